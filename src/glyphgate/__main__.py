@@ -1,0 +1,3 @@
+from glyphgate.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""From benchmarks and manifests to samples."""

@@ -1,0 +1,32 @@
+"""Seeded choices among samples, which depend on their ids and not on their order."""
+
+from glyphgate.benchmarks.sample import Sample
+from glyphgate.files import digest
+from glyphgate.metrics.characters import composed
+
+
+def shuffled(samples: list[Sample], seed: int) -> list[Sample]:
+    """A random order that keeps the outputs of one prompt together."""
+    return sorted(samples, key=lambda sample: digest([seed, sample.cluster or sample.id]))
+
+
+def limited(samples: list[Sample], limit: int, seed: int) -> list[Sample]:
+    """A random subset in manifest order. A larger limit only adds samples."""
+    chosen = {sample.id for sample in shuffled(samples, seed)[:limit]}
+    return [sample for sample in samples if sample.id in chosen]
+
+
+def identity(samples: list[Sample]) -> dict[str, int | str]:
+    """What was asked of the model. Where its outputs lie is no part of it."""
+    asked = [
+        (
+            sample.id,
+            sample.subset,
+            composed(sample.prompt or ""),
+            sample.size,
+            sample.camera,
+            [(composed(line.text), line.box, line.polygon, line.track) for line in sample.lines],
+        )
+        for sample in sorted(samples, key=lambda sample: sample.id)
+    ]
+    return {"count": len(samples), "digest": digest(asked)[:16]}

@@ -1,0 +1,6 @@
+"""Pure functions of strings and arrays. Nothing here imports torch or pytest."""
+
+from glyphgate.metrics.characters import cer, ned
+from glyphgate.metrics.words import WordCounts, match_words
+
+__all__ = ["WordCounts", "cer", "match_words", "ned"]

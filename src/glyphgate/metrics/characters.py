@@ -1,0 +1,23 @@
+"""Character-level distances."""
+
+from unicodedata import normalize
+
+from rapidfuzz.distance import Levenshtein
+
+
+def composed(text: str) -> str:
+    """Give composed and decomposed accents, which look the same, one spelling."""
+    return normalize("NFC", text)
+
+
+def cer(reading: str, target: str) -> float:
+    """Levenshtein distance over the longer length: 0 to 1, lower is better, 0 if both are empty."""
+    reading, target = composed(reading), composed(target)
+    longer = max(len(reading), len(target))
+    # The hint makes long, similar texts cost their distance times their length, not length squared.
+    return Levenshtein.distance(reading, target, score_hint=64) / longer if longer else 0.0
+
+
+def ned(reading: str, target: str) -> float:
+    """One minus `cer`: 0 to 1, higher is better, 1 if both are empty."""
+    return 1.0 - cer(reading, target)

@@ -1,0 +1,1 @@
+"""From samples to the media that a model made for them."""

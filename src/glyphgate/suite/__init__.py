@@ -1,0 +1,1 @@
+"""What to run: options, the suite file, and the samples they select."""

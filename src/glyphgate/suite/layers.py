@@ -1,0 +1,88 @@
+"""Settings come in layers: the suite file, then a marker's keywords, then the command line."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from glyphgate import limits
+from glyphgate.benchmarks.sources import is_name
+from glyphgate.errors import GlyphgateError, invalid, unknown
+from glyphgate.files import read_text
+from glyphgate.suite.options import OPTIONS
+from glyphgate.suite.settings import Settings
+
+Layer = dict[str, Any]
+
+
+def from_source(source: str) -> Layer:
+    """The settings that SUITE stands for: a suite file's, or only its samples."""
+    if not source.lower().endswith(".toml"):
+        return {"samples": [source]}
+    path = Path(source)
+    try:
+        return layer(tomllib.loads(read_text(path, limits.SUITE_BYTES)), path.parent, source)
+    except tomllib.TOMLDecodeError as error:
+        raise GlyphgateError(f"{path}: not valid TOML: {error}") from error
+    except RecursionError:
+        raise GlyphgateError(f"{path}: nested deeper than the limit of {limits.NESTING}") from None
+
+
+def layer(raw: Mapping[str, Any], folder: Path, where: str) -> Layer:
+    """Check keys, and anchor relative paths at `folder`."""
+    values: Layer = {}
+    for written, value in raw.items():
+        key = written.replace("-", "_")
+        if key not in Settings.model_fields:
+            raise GlyphgateError(f"{where}: {unknown('key', written, Settings.model_fields)}")
+        if key in values:
+            raise GlyphgateError(f"{where}: {key} is set twice")
+        kind = OPTIONS[key].kind if key in OPTIONS else None
+        if kind == "pairs":
+            value = dict(_pairs(value, f"{where}: {written}"))
+        elif key == "samples":
+            sources = value if isinstance(value, list) else [value]
+            value = [anchored(source, folder) for source in sources]
+        elif isinstance(value, str | Path):
+            path = folder / Path(value).expanduser()
+            # A model or a data set is a local path if there is one, and else a name on the hub.
+            if kind == "path" or (key.endswith(("dataset", "_weights")) and path.exists()):
+                value = str(path)
+        values[key] = value
+    return values
+
+
+def anchored(source: object, folder: Path) -> str:
+    name = str(source)
+    return name if is_name(name) else str(folder / Path(name).expanduser())
+
+
+def merged(layers: list[Layer], where: str) -> Settings:
+    """Later layers win. Tables such as `min` merge key by key."""
+    values: Layer = {}
+    for later in layers:
+        for key, value in later.items():
+            earlier = values.get(key)
+            values[key] = earlier | value if isinstance(earlier, dict) else value
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise GlyphgateError(f"{where}: {invalid(error)}") from error
+
+
+def _pairs(value: Any, where: str, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Flatten a table, or split NAME=VALUE strings."""
+    if isinstance(value, Mapping):
+        for key, inner in value.items():
+            if isinstance(inner, Mapping) and not where.endswith("options"):
+                yield from _pairs(inner, where, f"{prefix}{key}.")
+            else:
+                yield f"{prefix}{key}", inner
+        return
+    for pair in value if isinstance(value, list) else [value]:
+        name, equals, text = str(pair).partition("=")
+        if not equals:
+            raise GlyphgateError(f"{where} takes NAME=VALUE, not {pair!r}")
+        yield name.strip(), text.strip()
