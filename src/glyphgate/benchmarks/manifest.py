@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from glyphgate.benchmarks.sample import Sample, make_sample
+from glyphgate.benchmarks.sample import Sample, hinted, make_sample
 from glyphgate.benchmarks.tables import Row, parse_json
 from glyphgate.errors import GlyphgateError
 
@@ -33,4 +33,7 @@ def _sample(row: Row, folder: Path) -> Sample:
     if isinstance(size := fields.get("size"), str):  # a spreadsheet cell
         fields["size"] = parse_json(size, row.where) if "[" in size else size.lower().split("x")
     fields["extra"] = {name: value for name, value in row.fields.items() if name not in FIELDS}
-    return make_sample(row.where, fields)
+    sample = make_sample(row.where, fields)
+    if sample.prompt is None and isinstance(caption := sample.extra.get("caption"), str):
+        return sample.model_copy(update={"prompt": hinted(caption, sample.lines)})
+    return sample

@@ -1,6 +1,6 @@
 """One thing that a model is asked to draw."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -96,6 +96,12 @@ class Sample(BaseModel):
         if len(self.lines) == 1:
             return self.lines[0].text
         return " ".join(filter(None, (line.text.strip() for line in self.lines)))
+
+
+def hinted(caption: str, lines: Iterable[Line]) -> str:
+    """Text-Animator's prompt: the caption, and a hint that names the text."""
+    quoted = ", ".join(f'"{line.text}"' for line in lines)
+    return f"{caption.rstrip(' .,')}, these texts are written on it: {quoted}"
 
 
 def make_sample(where: str, fields: Mapping[str, Any]) -> Sample:

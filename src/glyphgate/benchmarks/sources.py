@@ -1,17 +1,17 @@
 """Turn what a suite names under `samples` into one list of samples."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from glyphgate import limits
-from glyphgate.benchmarks import manifest, textatlas
+from glyphgate.benchmarks import anytext, manifest, textatlas
 from glyphgate.benchmarks.sample import Sample
 from glyphgate.benchmarks.tables import SUFFIXES, Columns, read_rows
 from glyphgate.errors import GlyphgateError
 from glyphgate.metrics.characters import composed
 
-NAMES = ("textatlas",)
+NAMES = ("textatlas", "signs90", "laion90")
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Benchmark:
     label: str
     samples: list[Sample]
     folder: Path | None = None
-    protocol: str = "textatlas"
+    defaults: dict[str, object] = field(default_factory=dict)
 
 
 def is_name(source: str) -> bool:
@@ -32,11 +32,11 @@ def load(sources: Sequence[str], columns: Mapping[str, str], dataset: str | None
     parts = [part for source in sources for part in _load(source, columns, dataset)]
     if len(parts) == 1:
         return parts[0]
-    if len({part.protocol for part in parts}) > 1:
-        raise GlyphgateError(f"{', '.join(sources)} belong to different protocols")
+    if any(part.defaults != parts[0].defaults for part in parts):
+        raise GlyphgateError(f"{', '.join(sources)} are scored in different ways; run them apart")
     samples = [_within(part.label, sample) for part in parts for sample in part.samples]
     _check(", ".join(sources), samples)
-    return Benchmark(parts[0].label, samples, parts[0].folder, parts[0].protocol)
+    return Benchmark(parts[0].label, samples, parts[0].folder, parts[0].defaults)
 
 
 def _load(source: str, columns: Mapping[str, str], dataset: str | None) -> list[Benchmark]:
@@ -47,6 +47,14 @@ def _load(source: str, columns: Mapping[str, str], dataset: str | None) -> list[
         for loaded in parts:
             _check(source, loaded.samples)
         return parts
+    if source == "signs90":
+        signs = _from_file(Path(__file__).with_name("signs90.jsonl"), {}).samples
+        return [Benchmark(name, signs, None, {"protocol": "text-animator", "follow": True})]
+    if name == "laion90":
+        if not part:
+            raise GlyphgateError("name AnyText-benchmark's LAION file, as in laion90:test1k.json")
+        defaults = {"protocol": "text-animator", "limit": 90, "size": anytext.CLIP_SIZE}
+        return [Benchmark(name, _from_file(Path(part), columns).samples, None, defaults)]
     path = Path(source)
     if not path.exists():
         raise GlyphgateError(f"{path} does not exist, and is none of {', '.join(NAMES)}")
@@ -63,6 +71,9 @@ def _from_file(path: Path, columns: Mapping[str, str]) -> Benchmark:
     first = rows[0].fields if rows else {}
     if "raw_text" in first and "text" not in first:
         found = Benchmark(path.stem, textatlas.samples(rows, path.parent), path.parent)
+    elif "img_name" in first and "annotations" in first:
+        defaults = {"protocol": "text-animator", "seeds": anytext.OUTPUTS, "length": 1}
+        found = Benchmark(path.stem, anytext.samples(rows, path.parent), path.parent, defaults)
     else:
         found = Benchmark(path.stem, manifest.samples(rows, path.parent), path.parent)
     _check(str(path), found.samples)

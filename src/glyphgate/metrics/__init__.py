@@ -1,6 +1,7 @@
 """Pure functions of strings and arrays. Nothing here imports torch or pytest."""
 
 from glyphgate.metrics.characters import cer, ned
+from glyphgate.metrics.features import frechet_distance, kernel_distance
 from glyphgate.metrics.words import WordCounts, match_words
 
-__all__ = ["WordCounts", "cer", "match_words", "ned"]
+__all__ = ["WordCounts", "cer", "frechet_distance", "kernel_distance", "match_words", "ned"]

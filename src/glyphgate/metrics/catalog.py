@@ -6,7 +6,7 @@ ratio of their sums, so there is one way to aggregate and it cannot depend on or
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from math import fsum
+from math import fsum, inf
 
 Counts = dict[str, tuple[float, float]]
 
@@ -29,10 +29,15 @@ class Metric:
 
 
 _ATLAS = ("textatlas",)
+_ANIMATOR = ("text-animator",)
 
 
 def _percent(name: str) -> Metric:
     return Metric(name, "text", _ATLAS, tolerance=0.5, high=100, scale=100)
+
+
+def _distance(name: str, family: str, tolerance: float, low: float = 0.0) -> Metric:
+    return Metric(name, family, _ATLAS + _ANIMATOR, tolerance, low, inf, sign=-1, per_sample=False)
 
 
 METRICS = {
@@ -45,10 +50,24 @@ METRICS = {
         _percent("word_acc_mean"),
         _percent("word_f1_mean"),
         Metric("cer", "text", _ATLAS, tolerance=0.005, sign=-1),
+        Metric("sen_acc", "text", _ANIMATOR, tolerance=0.01),
+        Metric("ned", "text", _ANIMATOR, tolerance=0.005),
+        Metric("sen_acc_held", "text", _ANIMATOR, tolerance=0.02),
+        Metric("text_stability", "text", _ANIMATOR, tolerance=0.005),
+        Metric("clip_score", "clip", _ATLAS, tolerance=0.003, low=-1),
+        Metric("prompt_sim", "clip", _ANIMATOR, tolerance=0.003, low=-1),
+        Metric("frame_sim", "clip", _ANIMATOR, tolerance=0.003, low=-1),
+        Metric("frame_sim_dino", "dino", _ANIMATOR, tolerance=0.003, low=-1),
+        _distance("fid", "fid", tolerance=1.0),
+        _distance("kid", "fid", tolerance=0.001, low=-inf),
+        _distance("fd_dino", "dino", tolerance=10.0),
+        _distance("kid_dino", "dino", tolerance=0.05, low=-inf),
     )
 }
 
-PRIMARY = {"textatlas": "word_acc"}
+PRIMARY = {"textatlas": "word_acc", "text-animator": "sen_acc"}
+DISTANCES = {"fid": ("fid", "kid"), "dino": ("fd_dino", "kid_dino")}  # by family
+TEMPORAL = ("sen_acc_held", "text_stability", "frame_sim", "frame_sim_dino")
 
 
 def metrics_of(protocol: str, family: str | None = None) -> list[str]:

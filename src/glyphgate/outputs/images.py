@@ -22,7 +22,7 @@ _ENDINGS = {"GIF": b";", "PNG": b"IEND\xaeB`\x82"}
 def load_image(path: Path) -> Pixels:
     with opened(path) as image:
         if is_animated(image):
-            raise GlyphgateError(f"{path} is a clip, not an image; use --protocol text-animator")
+            raise GlyphgateError(f"{path} is a clip, where an image was expected")
         return to_pixels(image)
 
 
@@ -57,6 +57,13 @@ def check_size(path: Path, width: int, height: int) -> None:
         )
 
 
+def check_frames(path: Path, frames: int) -> None:
+    if not frames:
+        raise GlyphgateError(f"{path} holds no frames")
+    if frames > limits.FRAMES:
+        raise GlyphgateError(f"{path} is over the limit of {limits.FRAMES:,} frames")
+
+
 def _check_ending(path: Path, kind: str | None) -> None:
     """Pillow takes a file that stops between two frames for a whole one."""
     if kind in _ENDINGS:
@@ -76,7 +83,7 @@ def to_pixels(image: Image.Image) -> Pixels:
         return from_array(np.asarray(image))
     if image.has_transparency_data:
         return _on_contrasting_ground(image.convert("RGBA"))
-    return np.asarray(image.convert("RGB"))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 def _on_contrasting_ground(image: Image.Image) -> Pixels:

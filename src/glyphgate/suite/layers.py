@@ -20,7 +20,7 @@ Layer = dict[str, Any]
 def from_source(source: str) -> Layer:
     """The settings that SUITE stands for: a suite file's, or only its samples."""
     if not source.lower().endswith(".toml"):
-        return {"samples": [source]}
+        return {"samples": [source] if source else []}
     path = Path(source)
     try:
         return layer(tomllib.loads(read_text(path, limits.SUITE_BYTES)), path.parent, source)
@@ -42,21 +42,46 @@ def layer(raw: Mapping[str, Any], folder: Path, where: str) -> Layer:
         kind = OPTIONS[key].kind if key in OPTIONS else None
         if kind == "pairs":
             value = dict(_pairs(value, f"{where}: {written}"))
-        elif key == "samples":
-            sources = value if isinstance(value, list) else [value]
-            value = [anchored(source, folder) for source in sources]
+        elif key in ("samples", "merge"):
+            value = [anchored(source, folder) for source in _listed(value)]
+        elif key == "checkpoint":
+            value = [_path_or_name(str(name), folder) for name in _listed(value)]
+        elif key == "generator" and isinstance(value, str):
+            value = _anchored_generator(value, folder)
         elif isinstance(value, str | Path):
-            path = folder / Path(value).expanduser()
-            # A model or a data set is a local path if there is one, and else a name on the hub.
-            if kind == "path" or (key.endswith(("dataset", "_weights")) and path.exists()):
-                value = str(path)
+            if kind == "path":
+                value = str(folder / Path(value).expanduser())
+            elif key.endswith(("dataset", "_weights")):
+                value = _path_or_name(str(value), folder)
         values[key] = value
     return values
 
 
 def anchored(source: object, folder: Path) -> str:
     name = str(source)
+    if name.startswith("laion90:"):
+        return "laion90:" + anchored(name.removeprefix("laion90:"), folder)
     return name if is_name(name) else str(folder / Path(name).expanduser())
+
+
+def _path_or_name(name: str, folder: Path) -> str:
+    """A model or a data set is a local path if there is one, and else a name."""
+    path = folder / Path(name).expanduser()
+    return str(path) if name and path.exists() else name
+
+
+def _anchored_generator(spec: str, folder: Path) -> str:
+    kind, _, rest = spec.partition(":")
+    if kind == "diffusers":
+        return f"{kind}:{_path_or_name(rest, folder)}"
+    file, _, function = rest.rpartition(":")
+    if kind == "python" and file.endswith(".py"):
+        return f"{kind}:{anchored(file, folder)}:{function}"
+    return spec
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def merged(layers: list[Layer], where: str) -> Settings:
@@ -69,7 +94,7 @@ def merged(layers: list[Layer], where: str) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        raise GlyphgateError(f"{where}: {invalid(error)}") from error
+        raise GlyphgateError(f"{where or 'merge'}: {invalid(error)}") from error
 
 
 def _pairs(value: Any, where: str, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -81,8 +106,16 @@ def _pairs(value: Any, where: str, prefix: str = "") -> Iterator[tuple[str, Any]
             else:
                 yield f"{prefix}{key}", inner
         return
-    for pair in value if isinstance(value, list) else [value]:
+    for pair in _listed(value):
         name, equals, text = str(pair).partition("=")
         if not equals:
             raise GlyphgateError(f"{where} takes NAME=VALUE, not {pair!r}")
-        yield name.strip(), text.strip()
+        yield name.strip(), _typed(text.strip()) if where.endswith("options") else text.strip()
+
+
+def _typed(text: str) -> Any:
+    """A generator's option has the type that it would have in a suite file; else it is text."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return text

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 class Option(NamedTuple):
     name: str
-    kind: Literal["value", "path", "flag", "list", "pairs"]
+    kind: Literal["value", "path", "paths", "flag", "list", "pairs"]
     metavar: str
     help: str
 
@@ -21,30 +21,68 @@ GROUPS = {
         Option("outputs", "path", "DIR", "the generated media (default: the manifest's folder)"),
         Option("dataset", "value", "DIR", "a local copy or a mirror of TextAtlasEval"),
         Option("columns", "pairs", "FIELD=HEADER", "read a field from a column of another name"),
-        Option("limit", "value", "N", "score a seeded subset of N samples"),
-        Option("seed", "value", "N", "seed of subsets and of generation (default: 0)"),
+        Option("limit", "value", "N", "score a seeded subset of N prompts"),
+        Option("seed", "value", "N", "seed of subsets, generation and intervals (default: 0)"),
+        Option("seeds", "value", "N", "outputs per prompt, named ID_0 to ID_<N-1>"),
     ),
-    "measuring": (
-        Option("metrics", "list", "FAMILY,...", "the families that must be measured"),
-        Option("ocr", "value", "NAME", "the OCR engine (default: rapidocr)"),
+    "generating": (
+        Option("generator", "value", "SPEC", "how to make the outputs, such as diffusers:FOLDER"),
+        Option("generator_options", "pairs", "NAME=VALUE", "passed to the generator"),
+        Option("checkpoint", "list", "PATH|LABEL", "what identifies the model behind a generator"),
+        Option("size", "value", "WxH", "the size to generate, for samples without one"),
+        Option("length", "value", "N", "frames to generate (default: 16 for video, else 1)"),
+        Option("reuse_existing", "flag", "", "score files that the generator did not make"),
+    ),
+    "reading": (
+        Option("ocr", "value", "NAME", "rapidocr (default), paddleocr, easyocr, or a plugin"),
+        Option("ocr_language", "value", "CODE", "the engine's language"),
+        Option("ocr_models", "path", "DIR", "the engine's model folder"),
+        Option("ocr_python", "path", "FILE", "the interpreter that has PaddleOCR"),
+        Option("profile", "value", "NAME", "default, or fast for OpenVINO at bfloat16"),
         Option("readings", "path", "FILE", "text read elsewhere; needs no media and no OCR"),
         Option("word_similarity", "value", "N", "similarity at which words match (default: 80)"),
+        Option("frames", "value", "N", "frames to sample (default: 16), first, middle or all"),
+        Option("follow", "flag", "", "let boxes and polygons follow moving text"),
+        Option("fold", "list", "WHAT,...", "ignore case, spaces or punctuation in lines"),
+    ),
+    "embedding": (
+        Option("metrics", "list", "FAMILY,...", "the families to measure: text, clip, fid, dino"),
+        Option("clip_weights", "value", "NAME|PATH", "CLIP ViT-B/32 weights"),
+        Option("clip_text", "value", "WHICH", "embed the prompt (default) or the target"),
+        Option("clip_truncation", "value", "MODE", "keep-end (default), or paper"),
+        Option("references", "path", "DIR", "real media for FID, in place of each sample's own"),
+        Option("fid_variant", "value", "NAME", "clean (default) or torchvision"),
+        Option("fid_weights", "value", "NAME|PATH", "Inception weights"),
+        Option("dino_weights", "value", "NAME|PATH", "DINOv2 weights"),
+        Option("precision", "value", "NAME", "of embeddings: fp32 (default), tf32 or fp16"),
+        Option("batch", "value", "N", "frames embedded at once (default: 16)"),
     ),
     "gates": (
         Option("min", "pairs", "METRIC=V", "least value overall, or as SUBSET.METRIC=V"),
         Option("max", "pairs", "METRIC=V", "greatest value overall, or as SUBSET.METRIC=V"),
         Option("sample_min", "pairs", "METRIC=V", "least value for each sample"),
         Option("sample_max", "pairs", "METRIC=V", "greatest value for each sample"),
-        Option("allowance", "value", "SHARE", "share of samples that may miss those, as 0.1 or 10%%"),
+        Option("allowance", "value", "SHARE", "share of samples that may miss those, as 0.1"),
         Option("baseline", "path", "PATH", "the snapshot to hold the report against"),
         Option("snapshot_update", "flag", "", "accept this run as the baseline"),
+        Option("baseline_test", "value", "NAME", "tolerance (default), or paired for noisy models"),
         Option("tolerance", "pairs", "METRIC=V", "how far a metric may move from the baseline"),
         Option("strict", "flag", "", "also fail on a change for the better"),
+    ),
+    "the paired test": (
+        Option("gate", "list", "METRIC,...", "the metrics that can fail (default: the primary)"),
+        Option("margin", "pairs", "METRIC=V", "a drop that is accepted (default: 0)"),
+        Option("level", "value", "P", "the most false alarms accepted (default: 0.05)"),
     ),
     "running": (
         Option("out", "path", "DIR", "the run folder (default: glyphgate-runs/SUITE)"),
         Option("cache", "path", "DIR", "the observation cache (default: the user's cache folder)"),
-        Option("n", "value", "N", "xdist workers, or auto (default: 0, this process)"),
+        Option("n", "value", "N", "xdist workers, or auto (default: 0, one process)"),
+        Option("device", "value", "NAME", "auto (default), cpu or cuda"),
+        Option("timeout", "value", "SECONDS", "the longest that a sample may take (default: 3600)"),
+        Option("shard", "value", "I/N", "score one part of the suite, from 1/N to N/N"),
+        Option("merge", "paths", "DIR", "take the scores from these shards; repeatable"),
+        Option("stop_early", "flag", "", "fail as soon as a drop from the baseline is certain"),
     ),
 }
 OPTIONS = {option.name: option for group in GROUPS.values() for option in group}
@@ -60,7 +98,7 @@ def declare(add: Callable[..., object], option: Option, prefix: str = "") -> Non
     if option.kind == "flag":
         add(flag, action="store_true", **common)
     else:
-        action = "append" if option.kind in ("list", "pairs") else "store"
+        action = "append" if option.kind in ("paths", "list", "pairs") else "store"
         add(flag, action=action, metavar=option.metavar, **common)
 
 

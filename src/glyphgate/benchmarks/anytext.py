@@ -1,0 +1,39 @@
+"""AnyText-benchmark (Tuo et al. 2023): captions with a polygon for each line of text."""
+
+from pathlib import Path, PurePosixPath
+
+from glyphgate.benchmarks.sample import Sample, hinted, make_sample
+from glyphgate.benchmarks.tables import Row
+from glyphgate.errors import GlyphgateError
+
+OUTPUTS = 4
+CLIP_SIZE = (384, 256)  # of Text-Animator's clips
+_SIZE = (512, 512)
+# The benchmark's own script asks for no more than this.
+_LINES = 20
+_CHARACTERS = 20
+
+
+def samples(rows: list[Row], folder: Path) -> list[Sample]:
+    """One sample for each row that has a valid line. Real images lie in `imgs`, beside the file."""
+    real = folder / "imgs"
+    found = (_sample(row, real if real.is_dir() else None) for row in rows)
+    return [sample for sample in found if sample.lines]
+
+
+def _sample(row: Row, real: Path | None) -> Sample:
+    try:
+        name = PurePosixPath(row.fields["img_name"])
+        caption = str(row.fields.get("caption") or "")
+        lines = [
+            {"text": note["text"][:_CHARACTERS], "polygon": note["polygon"]}
+            for note in row.fields["annotations"]
+            if note["polygon"] and note.get("valid", True)
+        ]
+    except (KeyError, TypeError) as error:
+        raise GlyphgateError(
+            f"{row.where}: expected an img_name, and annotations with a polygon and a text each"
+        ) from error
+    fields = {"id": name.stem, "text": lines[:_LINES], "size": _SIZE}
+    sample = make_sample(row.where, {**fields, "reference": real and real / name})
+    return sample.model_copy(update={"prompt": hinted(caption, sample.lines)})

@@ -1,0 +1,165 @@
+"""Any output as a clip: frames in time, decoded one at a time. An image is a clip of one frame."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+import numpy as np
+from PIL import ImageSequence
+
+from glyphgate import limits
+from glyphgate.errors import GlyphgateError
+from glyphgate.outputs import images
+from glyphgate.outputs.images import Pixels
+from glyphgate.outputs.locate import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from glyphgate.suite.settings import Sampling
+
+Decoder = Callable[[], Pixels]  # valid until the next frame is asked for
+
+
+@dataclass(frozen=True)
+class Frame:
+    number: int  # in the whole clip, from 0
+    stored: int  # the same among the pictures in the file, where a GIF has merged equal frames
+    samples: int  # how many sampling instants fall on it
+    pixels: Decoder
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    times: Sequence[float]  # when each frame appears, in any unit
+    stored: Sequence[int]  # which of the file's pictures each frame shows
+    pictures: Callable[[], Iterator[Decoder]]
+
+    def picks(self, sampling: Sampling) -> list[int]:
+        """The frames on show at evenly spaced instants, from the first frame to the last."""
+        times = self.times
+        if sampling == "first" or len(times) == 1:
+            return [0]
+        if sampling == "all" or (isinstance(sampling, int) and len(times) <= sampling):
+            return list(range(len(times)))
+        many = isinstance(sampling, int) and sampling > 1
+        shares = np.linspace(0, 1, int(sampling)) if many else np.array([0.5])
+        # Half a step of slack takes the nearest frame, not the one before.
+        slack = 0.499 * min(later - earlier for earlier, later in pairwise(times))
+        instants = times[0] + shares * (times[-1] - times[0]) + slack
+        return [bisect_right(times, instant) - 1 for instant in instants.tolist()]
+
+    def frames(self, sampling: Sampling) -> Iterator[Frame]:
+        """Every frame, sampled or not, so that damage anywhere in the file is found."""
+        picks = Counter(self.picks(sampling))
+        number = 0
+        for stored, decode in enumerate(self.pictures()):
+            pixels = cache(decode)
+            while number < len(self.times) and self.stored[number] == stored:
+                yield Frame(number, stored, picks[number], pixels)
+                number += 1
+        if number < len(self.times):
+            raise GlyphgateError(
+                f"{self.path} is truncated or damaged: {number} of {len(self.times)} frames decode"
+            )
+
+
+def open_clip(path: Path) -> Clip:
+    if path.is_dir():
+        return _folder(path)
+    if not path.stat().st_size:
+        raise GlyphgateError(f"{path} is empty; generate it again")
+    if path.suffix.lower() == ".npy":
+        return _array(path)
+    if path.suffix.lower() in VIDEO_SUFFIXES:
+        from glyphgate.outputs import video  # PyAV is slow to import, and images do without it
+
+        times = video.frame_times(path)
+        return Clip(path, times, range(len(times)), partial(video.pictures, path))
+    with images.opened(path) as image:
+        animated = images.is_animated(image)
+    return _animation(path) if animated else _even(path, [partial(images.load_image, path)])
+
+
+def _even(path: Path, decoders: list[Decoder]) -> Clip:
+    images.check_frames(path, len(decoders))
+    return Clip(path, range(len(decoders)), range(len(decoders)), lambda: iter(decoders))
+
+
+def _folder(path: Path) -> Clip:
+    from natsort import natsorted
+
+    files = natsorted(
+        (
+            file
+            for file in path.iterdir()
+            if file.suffix.lower() in IMAGE_SUFFIXES and not file.name.startswith(".")
+        ),
+        key=lambda file: file.name,
+    )
+    clip = _even(path, [partial(images.load_image, file) for file in files])
+    for file in files:  # a frame that is not sampled must still be whole
+        with images.opened(file):
+            pass
+    return clip
+
+
+def _array(path: Path) -> Clip:
+    with _array_errors(path):
+        shape = np.lib.format.open_memmap(path, mode="r").shape
+    if len(shape) == 5 and shape[0] == 1:
+        shape = shape[1:]
+    if len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4):
+        shape = (1, *shape)
+    if len(shape) == 3 and shape[0] in (3, 4):
+        raise GlyphgateError(
+            f"{path}: {shape} could be one picture or {shape[0]} grey frames; "
+            "save it as frames x height x width x channels"
+        )
+    if len(shape) not in (3, 4):
+        raise GlyphgateError(f"{path}: expected frames x height x width x channels, not {shape}")
+    images.check_frames(path, shape[0])
+    images.check_size(path, *sorted(shape[1:])[-2:])
+
+    def decode(number: int) -> Pixels:
+        # Mapped anew for each frame, so that the pages already read are given back.
+        with _array_errors(path):
+            frames = np.lib.format.open_memmap(path, mode="r").reshape(shape)
+            return images.from_array(np.array(frames[number]))
+
+    return _even(path, [partial(decode, number) for number in range(shape[0])])
+
+
+@contextmanager
+def _array_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, EOFError, GlyphgateError) as error:
+        raise GlyphgateError(f"{path} is not a whole array of pixels: {error}") from error
+
+
+def _animation(path: Path) -> Clip:
+    """Writers merge equal frames into a longer one, so durations are cut back into steps."""
+    durations = []
+    with images.opened(path) as image:
+        images.check_frames(path, getattr(image, "n_frames", 1))
+        for picture in ImageSequence.Iterator(image):
+            if image.format != "GIF":  # the others give a duration once they are decoded
+                picture.load()
+            durations.append(picture.info.get("duration") or 100)  # as browsers show a zero
+    step = min(durations)
+    repeats = [round(duration / step) for duration in durations]
+    if sum(repeats) > limits.FRAMES:  # no rate lies behind such durations
+        times = [0, *accumulate(durations[:-1])]
+        return Clip(path, times, range(len(times)), partial(_pictures, path))
+    stored = [number for number, times in enumerate(repeats) for _ in range(times)]
+    return Clip(path, range(len(stored)), stored, partial(_pictures, path))
+
+
+def _pictures(path: Path) -> Iterator[Decoder]:
+    with images.opened(path) as image:
+        for picture in ImageSequence.Iterator(image):
+            picture.load()
+            yield partial(images.to_pixels, picture)
