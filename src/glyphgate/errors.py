@@ -1,6 +1,7 @@
 """The error that means "no verdict", and the wording that its messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -11,6 +12,21 @@ if TYPE_CHECKING:
 
 class GlyphgateError(Exception):
     """Bad input, a broken output or a failed engine. Shown without a traceback; exit code 2."""
+
+
+class RunError(GlyphgateError):
+    """A fault that is no one sample's, such as a model that does not load. It stops the run."""
+
+
+@contextmanager
+def fatal(what: str) -> Iterator[None]:
+    """Stop the run on whatever goes wrong in a block of other people's code."""
+    try:
+        yield
+    except RunError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise RunError(f"{what}: {cause(error)}") from error
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

@@ -8,8 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import xxhash
+from filelock import FileLock, Timeout
 
 from glyphgate.errors import GlyphgateError
+
+
+class BusyError(GlyphgateError):
+    """A lock was not freed in time."""
 
 
 def read_text(path: Path, limit: int) -> str:
@@ -78,3 +83,16 @@ def tree(folder: Path) -> list[Path]:
         if not entry.name.startswith(".") and entry.name != "__pycache__":
             found += tree(entry) if entry.is_dir() else [entry]
     return found
+
+
+@contextmanager
+def locked(path: Path, timeout: float) -> Iterator[None]:
+    """Hold a lock file. The system frees it if its holder dies; one that hangs is an error."""
+    try:
+        lock = FileLock(path).acquire(timeout, poll_interval=0.02)
+    except Timeout as error:
+        raise BusyError(f"another process has held {path} for over {timeout:g} s") from error
+    except OSError as error:
+        raise GlyphgateError(f"cannot lock {path}: {error.strerror}") from error
+    with lock:
+        yield

@@ -1,0 +1,1 @@
+"""Making the outputs that are missing."""

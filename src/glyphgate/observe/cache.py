@@ -1,0 +1,88 @@
+"""Observations on disk, one checksummed file each. It only saves time: any fault is a miss."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+import xxhash
+
+from glyphgate.errors import GlyphgateError
+from glyphgate.files import digest, sha256, write
+
+_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Observation:
+    facts: dict[str, Any]
+    blob: bytes = b""
+
+
+def cache_folder(chosen: Path | None) -> Path:
+    return chosen or Path(
+        os.environ.get("GLYPHGATE_CACHE") or platformdirs.user_cache_dir("glyphgate")
+    )
+
+
+class Cache:
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = cache_folder(folder)
+        self.fault: str | None = None  # why the last write failed
+        self._entries = self.folder / "observations-1"
+
+    def get(self, key: str) -> Observation | None:
+        path = f"{self._entries}/{key[:2]}/{key}"
+        try:
+            with open(path, "rb", buffering=0) as stream:  # noqa: PTH123 - pathlib is slow here
+                content = stream.read()
+                stale = time.time() - os.fstat(stream.fileno()).st_mtime > _DAY
+        except OSError:
+            return None
+        if content[:16] != _checksum(key, content[16:]):
+            return None
+        if stale:
+            with suppress(OSError):
+                os.utime(path)  # pruning goes by last use
+        facts, _, blob = content[16:].partition(b"\n")
+        return Observation(json.loads(facts), blob)
+
+    def put(self, key: str, observation: Observation) -> None:
+        content = json.dumps(observation.facts).encode() + b"\n" + observation.blob
+        try:
+            write(self._entries / key[:2] / key, _checksum(key, content) + content)
+        except GlyphgateError as error:
+            self.fault = f"the cache in {self.folder} takes no writes: {error.__cause__}"
+
+    def sha256(self, path: Path) -> str:
+        """The hash of a large file, worked out again only when the file has been touched."""
+        state = path.stat()
+        key = digest([path.resolve(), state.st_size, state.st_mtime_ns, state.st_ctime_ns])
+        if not (known := self.get(key)):
+            self.put(key, known := Observation({"sha256": sha256(path)}))
+        return str(known.facts["sha256"])
+
+    def entries(self) -> Iterator[tuple[Path, os.stat_result]]:
+        for path in self._entries.glob("??/*"):
+            with suppress(FileNotFoundError):
+                yield path, path.stat()
+
+    def prune(self, days: float | None, size: float | None) -> int:
+        """Remove what was not used for `days`, then the least recently used down to `size` bytes."""
+        oldest = 0 if days is None else time.time() - days * _DAY
+        total = removed = 0
+        for path, state in sorted(self.entries(), key=lambda entry: -entry[1].st_mtime):
+            total += state.st_size
+            if state.st_mtime <= oldest or (size is not None and total > size):
+                path.unlink(missing_ok=True)
+                removed += 1
+        return removed
+
+
+def _checksum(key: str, content: bytes) -> bytes:
+    return xxhash.xxh3_128_digest(key.encode() + content)

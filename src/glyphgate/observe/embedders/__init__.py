@@ -1,0 +1,1 @@
+"""Networks that embed frames. Only `models` can be imported without torch."""

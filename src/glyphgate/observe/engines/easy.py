@@ -1,0 +1,68 @@
+"""EasyOCR, on torch."""
+
+import tempfile
+from collections.abc import Sequence
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from glyphgate.errors import require
+from glyphgate.files import locked
+from glyphgate.observe.engines.interface import Detection, Engine
+from glyphgate.outputs.images import Pixels
+
+
+class Easy(Engine):
+    @cached_property
+    def _languages(self) -> list[str]:
+        return (self.options.language or "en").split(",")
+
+    def signature(self) -> dict[str, str]:
+        require("easyocr", "easyocr")
+        # EasyOCR refuses weights whose MD5 is not the one that its release lists for the language.
+        return {
+            "weights": f"those of easyocr {version('easyocr')}",
+            "language": ",".join(self._languages),
+            "precision": "fp32",
+        }
+
+    def load(self) -> str:
+        import easyocr
+
+        from glyphgate.observe.embedders.runner import set_up_torch
+
+        device = set_up_torch(self.options.device, self.options.threads, tf32=False)
+        folder = self.options.models
+        # All of its downloads go through one temporary file.
+        lock = Path(tempfile.gettempdir(), f"glyphgate-easyocr-{Path.home().name}.lock")
+        with locked(lock, self.options.timeout):
+            self._reader: Any = easyocr.Reader(
+                self._languages,
+                gpu=device == "cuda",
+                model_storage_directory=folder and str(folder),
+                download_enabled=folder is None,
+                quantize=False,
+                verbose=False,
+            )
+        return str(self._reader.device)
+
+    def read(self, image: Pixels) -> list[Detection]:
+        return [
+            Detection(text, tuple((float(x), float(y)) for x, y in corners), float(confidence))
+            for corners, text, confidence in self._reader.readtext(_bgr(image))
+        ]
+
+    def read_crops(self, crops: Sequence[Pixels]) -> list[tuple[str, float]]:
+        readings = [self._reader.recognize(_bgr(crop)) for crop in crops]
+        # Its confidence is a product, to the power 2 / sqrt(length); this is the mean per letter.
+        return [
+            (text, float(confidence) ** (0.5 / len(text) ** 0.5) if text else 0.0)
+            for ((_, text, confidence),) in readings
+        ]
+
+
+def _bgr(image: Pixels) -> Pixels:
+    return np.ascontiguousarray(image[:, :, ::-1])

@@ -1,0 +1,111 @@
+"""PaddleOCR 3.x or 2.9, in a child process: Paddle clashes with torch and with our OpenCV."""
+
+import json
+import os
+import select
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from glyphgate.errors import GlyphgateError, require
+from glyphgate.files import locked
+from glyphgate.observe.engines.interface import Detection, Engine
+from glyphgate.outputs.images import Pixels
+
+
+class _Child:
+    """Takes a line of JSON followed by raw pixels, and answers with a line of JSON."""
+
+    def __init__(self, python: str, timeout: float) -> None:
+        self._timeout = timeout
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the child
+        script = Path(__file__).with_name("paddle_child.py")
+        # Run as text, so that this folder, with its paddle.py, is not on the child's import path.
+        self._process = subprocess.Popen(
+            [python, "-c", script.read_text(encoding="utf-8")],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env={**os.environ, "PADDLE_PDX_DISABLE_MODEL_SOURCE_CHECK": "True"},
+        )
+
+    def ask(self, request: dict[str, Any], images: Sequence[Pixels] = ()) -> Any:
+        requests: IO[bytes] = self._process.stdin  # type: ignore[assignment]
+        answers: IO[bytes] = self._process.stdout  # type: ignore[assignment]
+        with suppress(BrokenPipeError):
+            header = {**request, "shapes": [image.shape for image in images]}
+            requests.write(json.dumps(header).encode() + b"\n")
+            requests.writelines(image.tobytes() for image in images)
+            requests.flush()
+        if os.name == "posix" and not select.select([answers], [], [], self._timeout)[0]:
+            raise GlyphgateError(f"PaddleOCR gave no answer in {self._timeout:g} s")
+        if not (line := answers.readline()):
+            code = self._process.wait()
+            self._log.seek(0)
+            last = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise GlyphgateError(f"PaddleOCR's process ended with code {code}: {last}")
+        answer = json.loads(line)
+        if "error" in answer:
+            raise GlyphgateError(f"PaddleOCR failed: {answer['error']}")
+        return answer["result"]
+
+    def stop(self) -> None:
+        self._process.kill()
+        with suppress(BrokenPipeError), self._process, self._log:
+            pass
+
+
+class Paddle(Engine):
+    _child: _Child | None = None
+    _loaded = False
+
+    def signature(self) -> dict[str, str]:
+        return {**self._ask({"do": "describe"}), "precision": "fp32"}
+
+    def load(self) -> str:
+        # PaddleOCR downloads its models without a lock.
+        lock = Path(tempfile.gettempdir(), f"glyphgate-paddleocr-{Path.home().name}.lock")
+        with locked(lock, self.options.timeout):
+            device = str(self._ask({"do": "load"}))
+        self._loaded = True
+        return device
+
+    def read(self, image: Pixels) -> list[Detection]:
+        return [
+            Detection(text, tuple(map(tuple, corners)), confidence)
+            for text, corners, confidence in self._read("read", [image])
+        ]
+
+    def read_crops(self, crops: Sequence[Pixels]) -> list[tuple[str, float]]:
+        return [(text, confidence) for text, confidence in self._read("crops", crops)]
+
+    def close(self) -> None:
+        if self._child:
+            self._child.stop()
+        self._child, self._loaded = None, False
+
+    def _read(self, task: str, images: Sequence[Pixels]) -> Any:
+        if not self._loaded:
+            self.load()
+        return self._ask({"do": task}, images)
+
+    def _ask(self, request: dict[str, Any], images: Sequence[Pixels] = ()) -> Any:
+        options = self.options
+        if not options.python:
+            require("paddleocr", "paddleocr")
+        self._child = self._child or _Child(str(options.python or sys.executable), options.timeout)
+        setup = {
+            "language": options.language or "en",
+            "models": options.models and str(options.models),
+            "device": options.device,
+            "threads": options.threads,
+        }
+        try:
+            return self._child.ask({**request, **setup}, images)
+        except BaseException:  # its state is unknown, so the next sample gets a new one
+            self.close()
+            raise

@@ -1,0 +1,149 @@
+"""The process that holds PaddleOCR. It may run in another environment: no glyphgate imports."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+
+def describe(request: dict[str, Any]) -> dict[str, str]:
+    release = version("paddleocr")
+    weights = f"the defaults of paddleocr {release}"
+    if request["models"]:
+        state = hashlib.sha256()
+        for part in ("det", "rec", "cls"):
+            for file in sorted(Path(request["models"], part).glob("[!.]*.*")):
+                state.update(file.read_bytes())
+        weights = state.hexdigest()[:24]
+    return {"version": release, "weights": weights, "language": request["language"]}
+
+
+def folders(request: dict[str, Any], *parts: str) -> dict[str, Path]:
+    found = {part: Path(request["models"], part) for part in parts} if request["models"] else {}
+    for folder in found.values():
+        if not folder.is_dir():
+            raise FileNotFoundError(f"{folder} is missing; ocr_models holds {', '.join(parts)}")
+    return found
+
+
+def device_for(request: dict[str, Any], onnx: bool) -> str:
+    if request["device"] == "cpu" or onnx:
+        return "cpu"
+    import paddle
+
+    return "cuda" if paddle.device.cuda.device_count() else "cpu"
+
+
+class Version3:
+    def __init__(self, request: dict[str, Any]) -> None:
+        import paddleocr
+        import yaml
+
+        models = folders(request, "det", "rec")
+        onnx = any((folder / "inference.onnx").exists() for folder in models.values())
+        self.device = device_for(request, onnx)
+        options: dict[str, Any] = {"engine": "onnxruntime"} if onnx else {"enable_mkldnn": False}
+        for part, stage in (("det", "text_detection"), ("rec", "text_recognition")):
+            if part in models:
+                config = yaml.safe_load((models[part] / "inference.yml").read_bytes())
+                options[f"{stage}_model_name"] = config["Global"]["model_name"]
+                options[f"{stage}_model_dir"] = str(models[part])
+        self.ocr = paddleocr.PaddleOCR(
+            lang=None if models else request["language"],
+            device="gpu" if self.device == "cuda" else "cpu",
+            cpu_threads=request["threads"],
+            text_recognition_batch_size=1,
+            text_rec_score_thresh=0.5,
+            # These three are for photographed paper, and distort generated images.
+            use_doc_orientation_classify=False,
+            use_doc_unwarping=False,
+            use_textline_orientation=False,
+            **options,
+        )
+
+    def read(self, image: Any) -> list[Any]:
+        (page,) = self.ocr.predict(image)
+        return [
+            (text, page["rec_polys"][n].tolist(), float(page["rec_scores"][n]))
+            for n, text in enumerate(page["rec_texts"])
+        ]
+
+    def crop(self, image: Any) -> tuple[str, float]:
+        (line,) = self.ocr.paddlex_pipeline.text_rec_model([image])
+        return line["rec_text"], float(line["rec_score"])
+
+
+class Version2:
+    """With the angle classifier on, as TextAtlasEval reads."""
+
+    def __init__(self, request: dict[str, Any]) -> None:
+        import pyclipper  # noqa: F401 - Paddle 2.6 crashes unless this comes first
+
+        # isort: split
+        import paddleocr
+
+        models = folders(request, "det", "rec", "cls")
+        onnx = any((folder / "inference.onnx").exists() for folder in models.values())
+        self.device = device_for(request, onnx)
+        options = {
+            f"{part}_model_dir": str(folder / "inference.onnx" if onnx else folder)
+            for part, folder in models.items()
+        }
+        if models and (models["rec"] / "dict.txt").exists():
+            options["rec_char_dict_path"] = str(models["rec"] / "dict.txt")
+        self.ocr = paddleocr.PaddleOCR(
+            lang=request["language"],
+            use_angle_cls=True,
+            use_gpu=self.device == "cuda",
+            use_onnx=onnx,
+            cpu_threads=request["threads"],
+            show_log=False,
+            **options,
+        )
+
+    def read(self, image: Any) -> list[Any]:
+        (lines,) = self.ocr.ocr(image, cls=True)
+        return [(text, corners, float(score)) for corners, (text, score) in lines or ()]
+
+    def crop(self, image: Any) -> tuple[str, float]:
+        (((text, score),),) = self.ocr.ocr(image, det=False, cls=False)
+        return text, float(score)
+
+
+def pixels(shape: list[int]) -> Any:
+    import numpy as np
+
+    data = sys.stdin.buffer.read(shape[0] * shape[1] * shape[2])
+    return np.frombuffer(data, np.uint8).reshape(shape)[:, :, ::-1].copy()
+
+
+def serve() -> None:
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # Paddle prints
+    engine: Any = None
+    while line := sys.stdin.buffer.readline():
+        request = json.loads(line)
+        answer: dict[str, Any] = {}
+        try:
+            images = [pixels(shape) for shape in request["shapes"]]
+            if request["do"] == "describe":
+                answer["result"] = describe(request)
+            elif request["do"] == "load":
+                engine = (Version2 if version("paddleocr").startswith("2.") else Version3)(request)
+                answer["result"] = engine.device
+            elif request["do"] == "read":
+                answer["result"] = engine.read(images[0])
+            else:
+                answer["result"] = [engine.crop(image) for image in images]
+        except Exception as error:  # the parent makes it the sample's error
+            answer["error"] = f"{type(error).__name__}: {error}"
+        print(json.dumps(answer), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    serve()

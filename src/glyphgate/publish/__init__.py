@@ -1,0 +1,1 @@
+"""What people read: the run folder, the terminal and the pages."""

@@ -1,0 +1,1 @@
+"""One run, shared by the processes that work on it."""

@@ -1,0 +1,1 @@
+"""From a report to a verdict: thresholds, baselines and comparisons."""
