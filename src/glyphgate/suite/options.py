@@ -29,7 +29,7 @@ GROUPS = {
         Option("generator", "value", "SPEC", "how to make the outputs, such as diffusers:FOLDER"),
         Option("generator_options", "pairs", "NAME=VALUE", "passed to the generator"),
         Option("checkpoint", "list", "PATH|LABEL", "what identifies the model behind a generator"),
-        Option("size", "value", "WxH", "the size to generate, for samples without one"),
+        Option("size", "value", "WxH", "the size to generate (default: each sample's own)"),
         Option("length", "value", "N", "frames to generate (default: 16 for video, else 1)"),
         Option("reuse_existing", "flag", "", "score files that the generator did not make"),
     ),

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -32,9 +32,10 @@ class Easy(Engine):
     def load(self) -> str:
         import easyocr
 
-        from glyphgate.observe.embedders.runner import set_up_torch
+        from glyphgate.observe.embedders.runner import torch_device, torch_settings
 
-        device = set_up_torch(self.options.device, self.options.threads, tf32=False)
+        self._settings = partial(torch_settings, self.options.threads)
+        device = torch_device(self.options.device)
         folder = self.options.models
         # All of its downloads go through one temporary file.
         lock = Path(tempfile.gettempdir(), f"glyphgate-easyocr-{Path.home().name}.lock")
@@ -50,13 +51,16 @@ class Easy(Engine):
         return str(self._reader.device)
 
     def read(self, image: Pixels) -> list[Detection]:
+        with self._settings():
+            lines = self._reader.readtext(_bgr(image))
         return [
             Detection(text, tuple((float(x), float(y)) for x, y in corners), float(confidence))
-            for corners, text, confidence in self._reader.readtext(_bgr(image))
+            for corners, text, confidence in lines
         ]
 
     def read_crops(self, crops: Sequence[Pixels]) -> list[tuple[str, float]]:
-        readings = [self._reader.recognize(_bgr(crop)) for crop in crops]
+        with self._settings():
+            readings = [self._reader.recognize(_bgr(crop)) for crop in crops]
         # Its confidence is a product, to the power 2 / sqrt(length); this is the mean per letter.
         return [
             (text, float(confidence) ** (0.5 / len(text) ** 0.5) if text else 0.0)

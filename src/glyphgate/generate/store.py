@@ -1,0 +1,75 @@
+"""Generated outputs, each with a record of what made it."""
+
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from glyphgate.benchmarks.sample import Sample
+from glyphgate.errors import GlyphgateError
+from glyphgate.files import content_digest, digest, replacing, write
+from glyphgate.generate.results import Media, save, suffix_of
+from glyphgate.outputs.locate import MEDIA_SUFFIXES
+
+RECORDS = ".glyphgate"
+
+
+class Record(BaseModel):
+    format: Literal[1] = 1
+    id: str
+    suffix: str
+    content: str  # the file's digest: a file that differs has become the user's own
+    model: str
+    label: str
+    request: str
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @cached_property
+    def in_use(self) -> bool:
+        return (self.root / RECORDS).is_dir()
+
+    def find(self, sample: Sample) -> tuple[Path, Record] | None:
+        """The sample's output, if a generator made it and nobody has changed it since."""
+        with suppress(OSError, ValidationError):
+            record = Record.model_validate_json(self.record_path(sample).read_bytes())
+            path = self._path(sample, record.suffix)
+            if record.suffix in MEDIA_SUFFIXES and content_digest(path) == record.content:
+                return path, record
+        return None
+
+    def put(self, sample: Sample, media: Media, **origin: str) -> tuple[Path, Record]:
+        suffix = suffix_of(media)
+        path = self._path(sample, suffix)
+        if path.exists() and not (isinstance(media, Path) and media.samefile(path)):
+            raise GlyphgateError(f"{path} is in the way, and is not glyphgate's to overwrite")
+        # The record comes first: a kill in between must not leave a file that looks like a user's.
+        with replacing(path) as temporary:
+            save(media, temporary)
+            fields = {"id": sample.id, "suffix": suffix, "content": content_digest(temporary)}
+            record = Record.model_validate(fields | origin)
+            write(self.record_path(sample), record.model_dump_json())
+        return path, record
+
+    def check_inside(self, sample: Sample) -> None:
+        if not self._path(sample, ".png").parent.resolve().is_relative_to(self.root.resolve()):
+            raise GlyphgateError(f"its output would lie outside {self.root}; rename it")
+
+    def record_path(self, sample: Sample) -> Path:
+        return self.root / RECORDS / f"{digest(stem_of(sample))}.json"
+
+    def _path(self, sample: Sample, suffix: str) -> Path:
+        return self.root / (stem_of(sample) + suffix)
+
+
+def stem_of(sample: Sample) -> str:
+    """Where a sample's output is written, short of the suffix, which depends on what is made."""
+    if not sample.output:
+        return sample.id
+    path = Path(sample.output)
+    return str(path.with_suffix("") if path.suffix.lower() in MEDIA_SUFFIXES else path)

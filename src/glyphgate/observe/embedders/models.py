@@ -1,0 +1,62 @@
+"""Which network stands behind each family of metrics. Nothing here imports torch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from glyphgate.errors import GlyphgateError, require
+from glyphgate.observe.cache import Cache
+from glyphgate.observe.embedders import weights
+from glyphgate.suite.settings import Settings
+
+CLIP = "timm/vit_base_patch32_clip_224.openai"
+DINO = "facebook/dinov2-small"
+TORCHVISION_INCEPTION = "timm/inception_v3.tv_in1k"
+CLEAN_INCEPTION = (
+    "https://github.com/mseitzer/pytorch-fid/releases/download/fid_weights/"
+    "pt_inception-2015-12-05-6726825d.pth"
+)
+# A .pth file is a pickle. Only these published ones, known by their SHA-256, are ever opened.
+_PUBLISHED = {"inception-clean": "6726825d", "inception-torchvision": "0cc3c7bd"}
+_MODULES = {"clip": "open_clip", "fid": "cleanfid", "dino": "transformers"}
+
+
+@dataclass(frozen=True)
+class Model:
+    architecture: str
+    file: Path
+    sha256: str
+    precision: str
+
+    @property
+    def signature(self) -> dict[str, str]:
+        return {"model": self.architecture, "weights": self.sha256[:12], "precision": self.precision}
+
+
+def find_model(family: str, settings: Settings, cache: Cache) -> Model:
+    """Raises, with the way out, if the family cannot be measured here."""
+    require("embeddings", "torch", "torchvision", _MODULES[family])
+    try:
+        architecture, file = _locate(family, settings, cache)
+    except GlyphgateError as error:
+        raise GlyphgateError(f"{error}; give a local copy with --{family}-weights") from error
+    checksum = cache.sha256(file)
+    if file.suffix != ".safetensors" and not checksum.startswith(_PUBLISHED.get(architecture, "-")):
+        raise GlyphgateError(f"{file} could be a pickle, which can run code; use a .safetensors file")
+    return Model(architecture, file, checksum, settings.precision)
+
+
+def _locate(family: str, settings: Settings, cache: Cache) -> tuple[str, Path]:
+    if family == "clip":
+        file = weights.from_hub(settings.clip_weights or CLIP, "open_clip_model.safetensors")
+        return "ViT-B-32-quickgelu", file
+    if family == "dino":
+        file = weights.from_hub(settings.dino_weights or DINO, "model.safetensors")
+        if not file.with_name("config.json").exists():
+            weights.from_hub(settings.dino_weights or DINO, "config.json")
+        return "dinov2", file
+    architecture = f"inception-{settings.fid_variant}"
+    if settings.fid_weights or settings.fid_variant == "torchvision":
+        name = settings.fid_weights or TORCHVISION_INCEPTION
+        return architecture, weights.from_hub(name, "model.safetensors")
+    checksum, folder = _PUBLISHED[architecture], cache.folder / "weights"
+    return architecture, weights.from_url(CLEAN_INCEPTION, checksum, folder, settings.timeout)

@@ -1,0 +1,106 @@
+"""Each architecture, with the preprocessing that its published numbers used."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from PIL import Image
+from safetensors.torch import load_file
+from torchvision import models, transforms
+
+from glyphgate.outputs.images import Pixels
+
+_IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_BICUBIC = transforms.InterpolationMode.BICUBIC
+CONTEXT = 77
+
+
+@dataclass(frozen=True)
+class Network:
+    module: Any
+    prepare: Callable[[Pixels], Any]
+    embed: Callable[[Any], Any]
+
+
+def build(architecture: str, file: Path) -> Network:
+    if architecture == "dinov2":
+        return _dino(file)
+    state = (
+        load_file(file)
+        if file.suffix == ".safetensors"
+        else torch.load(file, map_location="cpu", weights_only=True)
+    )
+    if architecture == "ViT-B-32-quickgelu":
+        return _clip(state)
+    state = {name: tensor for name, tensor in state.items() if not name.startswith("AuxLogits")}
+    return _inception(state, clean=architecture == "inception-clean")
+
+
+def _cropping(resize: Any, side: int, statistics: Any) -> Callable[[Pixels], Any]:
+    steps = [resize, transforms.CenterCrop(side), transforms.ToTensor()]
+    prepare: Callable[[Pixels], Any] = transforms.Compose(
+        [Image.fromarray, *steps, transforms.Normalize(*statistics)]
+    )
+    return prepare
+
+
+def _clip(state: dict[str, Any]) -> Network:
+    import open_clip
+
+    module = open_clip.create_model("ViT-B-32-quickgelu")
+    module.load_state_dict(state)
+    statistics = open_clip.OPENAI_DATASET_MEAN, open_clip.OPENAI_DATASET_STD
+    prepare = _cropping(transforms.Resize(224, _BICUBIC), 224, statistics)
+    return Network(module, prepare, module.encode_image)
+
+
+def clip_tokens(tokenizer: Any, text: str, keep_end: bool) -> tuple[list[int], bool]:
+    """CLIP's tokens for a text, and whether it had to be cut."""
+    tokens = [tokenizer.sot_token_id, *tokenizer.encode(text), tokenizer.eot_token_id]
+    if len(tokens) <= CONTEXT:
+        return tokens + [0] * (CONTEXT - len(tokens)), False
+    return [*tokens[: CONTEXT - 1], tokens[-1 if keep_end else CONTEXT - 1]], True
+
+
+def _dino(file: Path) -> Network:
+    from transformers import Dinov2Config, Dinov2Model
+
+    module = Dinov2Model.from_pretrained(
+        None, config=Dinov2Config.from_json_file(file.with_name("config.json")), state_dict=load_file(file)
+    )
+    prepare = _cropping(transforms.Resize(256, _BICUBIC), 224, _IMAGENET)
+    return Network(module, prepare, lambda batch: module(batch).pooler_output)
+
+
+def inception_module(clean: bool) -> Any:
+    # torchvision's ImageNet weights expect `transform_input`.
+    module = models.Inception3(
+        1008 if clean else 1000, aux_logits=False, transform_input=not clean, init_weights=False
+    )
+    if clean:  # the blocks in which TensorFlow's 2015 network pools differently
+        from cleanfid import inception_pytorch as blocks
+
+        for name, width, pool in (("5b", 192, 32), ("5c", 256, 64), ("5d", 288, 64)):
+            setattr(module, f"Mixed_{name}", blocks.FIDInceptionA(width, pool))
+        for name, width in (("6b", 128), ("6c", 160), ("6d", 160), ("6e", 192)):
+            setattr(module, f"Mixed_{name}", blocks.FIDInceptionC(768, width))
+        module.Mixed_7b, module.Mixed_7c = blocks.FIDInceptionE_1(1280), blocks.FIDInceptionE_2(2048)
+    return module
+
+
+def _inception(state: dict[str, Any], clean: bool) -> Network:
+    module = inception_module(clean)
+    module.load_state_dict(state)
+    module.fc = torch.nn.Identity()
+    if not clean:
+        return Network(module, _cropping(transforms.Resize(299), 299, _IMAGENET), module)
+    from cleanfid.resize import build_resizer
+
+    resize = build_resizer("clean")
+
+    def prepare(pixels: Pixels) -> Any:
+        return (torch.from_numpy(resize(pixels)).permute(2, 0, 1) - 128) / 128
+
+    return Network(module, prepare, module)
