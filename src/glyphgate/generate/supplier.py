@@ -70,11 +70,12 @@ class Supplier:
             lock = self._store.record_path(sample).with_suffix(".lock")
             with locked(lock, self._settings.timeout):
                 return self._generated(sample, origin)
-        if self._store.in_use and (ours := self._store.find(sample)):
-            if len(self._folder.candidates(sample)) > 1:
-                self._folder.find(sample)
-            return Output(ours[0], ours[1].content, ours[1])
-        path = self._folder.find(sample)
+        ours = self._store.find(sample) if self._store.in_use else None
+        # A generator may have given the file another suffix than the manifest does.
+        renamed = ours and not self._folder.candidates(sample)
+        path = ours[0] if ours and renamed else self._folder.find(sample)
+        if ours and path.samefile(ours[0]):
+            return Output(path, ours[1].content, ours[1])
         return Output(path, content_digest(path))
 
     def _generated(self, sample: Sample, origin: Origin) -> Output:

@@ -1,8 +1,11 @@
 """Character-level distances."""
 
+import re
 from unicodedata import normalize
 
 from rapidfuzz.distance import Levenshtein
+
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")  # Thai, Lao, CJK
 
 
 def composed(text: str) -> str:
@@ -21,3 +24,8 @@ def cer(reading: str, target: str) -> float:
 def ned(reading: str, target: str) -> float:
     """One minus `cer`: 0 to 1, higher is better, 1 if both are empty."""
     return 1.0 - cer(reading, target)
+
+
+def unspaced(text: str) -> bool:
+    """Whether most of a text is in a script that puts no spaces between words."""
+    return not text.isascii() and 2 * len(_UNSPACED.findall(text)) > len("".join(text.split()))

@@ -1,0 +1,67 @@
+"""Read a run folder."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from glyphgate import limits
+from glyphgate.errors import GlyphgateError, invalid
+from glyphgate.files import read_text
+from glyphgate.report.model import Report
+from glyphgate.scoring.score import Score, Tally
+
+REPORT, SAMPLES, FEATURES, PREVIEWS = "report.json", "samples.jsonl", "features.zip", "media"
+UNFINISHED = {"format": 1, "glyphgate": "", "complete": False, "verdict": "unfinished"}
+
+Stored = TypeVar("Stored", bound=BaseModel)
+
+
+def read_document(path: Path, what: str) -> dict[str, Any]:
+    """One of our JSON files, in a format that this release knows."""
+    try:
+        document = json.loads(read_text(path, limits.TABLE_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise GlyphgateError(f"{path} is damaged, or not a {what}: {error}") from error
+    if not isinstance(document, dict) or not {"format", "glyphgate"} <= set(document):
+        raise GlyphgateError(f"{path} is not a {what}")
+    if document["format"] != 1:
+        raise GlyphgateError(f"{path} has format {document['format']!r}; upgrade glyphgate")
+    return document
+
+
+def validated(model: type[Stored], document: Any, where: object) -> Stored:
+    try:
+        if isinstance(document, bytes):
+            return model.model_validate_json(document)
+        return model.model_validate(document)
+    except ValidationError as error:
+        raise GlyphgateError(f"{where} is damaged: {invalid(error)}") from error
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.document = read_document(path / REPORT, "glyphgate report")
+        if self.document.get("verdict") == "unfinished":
+            raise GlyphgateError(f"the run in {path} did not finish; run it again")
+        self.report = validated(Report, self.document, path / REPORT)
+        self.report.tallies = [
+            Tally(id=score.id, subset=score.subset, cluster=score.cluster, counts=score.counts)
+            for score in self.scores()
+            if score.error is None
+        ]
+        if len({tally.id for tally in self.report.tallies}) != self.report.samples:
+            raise GlyphgateError(f"{path / SAMPLES} does not hold the samples of its {REPORT}")
+
+    def scores(self) -> Iterator[Score]:
+        path = self.path / SAMPLES
+        try:
+            with path.open("rb") as lines:
+                for number, line in enumerate(lines, 1):
+                    if line.strip():
+                        yield validated(Score, line, f"{path}, line {number}")
+        except OSError as error:
+            raise GlyphgateError(f"cannot read {path}: {error.strerror}") from error

@@ -1,0 +1,23 @@
+"""The embeddings that distances between sets need, as bytes that processes and shards can share.
+
+An output's rows are stored under the family's name, and a reference's under `FAMILY:DIGEST`.
+"""
+
+import io
+
+import numpy as np
+
+from glyphgate.observe.embedding import Rows
+
+Features = dict[str, Rows]
+
+
+def pack(features: Features) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **features)
+    return buffer.getvalue()
+
+
+def unpack(content: bytes) -> Features:
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+        return dict(arrays)
