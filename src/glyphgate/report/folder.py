@@ -41,6 +41,10 @@ def validated(model: type[Stored], document: Any, where: object) -> Stored:
         raise GlyphgateError(f"{where} is damaged: {invalid(error)}") from error
 
 
+def preview_of(score: Score, run: Path) -> Path | None:
+    return score.media and run / PREVIEWS / score.media.preview
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from glyphgate.errors import GlyphgateError, unknown
 from glyphgate.metrics.catalog import METRICS, Counts
@@ -32,7 +32,7 @@ class Media(BaseModel):
     length: int
     motion: float | None
     frozen: bool
-    preview: str  # a file in the run folder's `media`
+    preview: str = Field(pattern=r"^[0-9a-f]{32}\.jpg$")  # a file in the run folder's `media`
     strip: list[int]  # the frames that it shows, side by side
 
 

@@ -89,19 +89,20 @@ class Baseline(BaseModel):
 
     def check_comparable(self, signature: dict[str, Any], what: str, finished: bool = True) -> None:
         """Families that only the new run has are no obstacle: they are not compared."""
-        old, new = dict(_flat(self.signature)), dict(_flat(signature))
-        parts = {name.partition(".")[0] for name in old}
-        differences = [
-            f"{name} was {old.get(name, 'unset')} and is {new.get(name, 'unset')}"
-            for name in {**old, **new}
-            if old.get(name) != new.get(name)
-            and name.partition(".")[0] in parts
-            and (finished or name.rpartition(".")[2] not in _LATE)
-        ]
-        if differences:
-            if differences[0].startswith("samples.digest"):
-                differences[0] = "the samples' ids, texts, prompts or positions differ"
-            raise GlyphgateError(f"{what} has another signature: {'; '.join(differences[:4])}")
+        shared = {name: part for name, part in signature.items() if name in self.signature}
+        if found := differences(self.signature, shared, () if finished else _LATE):
+            raise GlyphgateError(f"{what} has another signature: {'; '.join(found[:4])}")
+
+
+def differences(old: dict[str, Any], new: dict[str, Any], aside: tuple[str, ...] = ()) -> list[str]:
+    before, after = dict(_flat(old)), dict(_flat(new))
+    return [
+        "the samples differ in their ids, texts, prompts or positions"
+        if name == "samples.digest"
+        else f"{name} was {before.get(name, 'unset')} and is {after.get(name, 'unset')}"
+        for name in before | after
+        if before.get(name) != after.get(name) and name.rpartition(".")[2] not in aside
+    ]
 
 
 def check_replaceable(path: Path) -> None:
