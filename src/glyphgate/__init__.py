@@ -8,20 +8,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from glyphgate.benchmarks.sample import Line
     from glyphgate.errors import GlyphgateError
+    from glyphgate.generate.request import Request
     from glyphgate.observe.engines.interface import Detection, Engine, EngineOptions
-    from glyphgate.report.model import Report
+    from glyphgate.report.model import Report, Summary
     from glyphgate.scoring.score import Score
 
-__all__ = ["Detection", "Engine", "EngineOptions", "GlyphgateError", "Report", "Score"]
+__all__ = [
+    "Detection",
+    "Engine",
+    "EngineOptions",
+    "GlyphgateError",
+    "Line",
+    "Report",
+    "Request",
+    "Score",
+    "Summary",
+]
 
 _HOMES = {
     "Detection": "observe.engines.interface",
     "Engine": "observe.engines.interface",
     "EngineOptions": "observe.engines.interface",
     "GlyphgateError": "errors",
+    "Line": "benchmarks.sample",
     "Report": "report.model",
+    "Request": "generate.request",
     "Score": "scoring.score",
+    "Summary": "report.model",
 }
 
 

@@ -22,6 +22,8 @@ def load_readings(path: Path) -> dict[str, list[str]]:
         if not all(isinstance(line, str) for line in lines):
             raise GlyphgateError(f"{where}: a reading is a string in quotes or a list of them")
         if sum(map(len, lines)) > limits.TEXT_CHARACTERS:
-            raise GlyphgateError(f"{where}: over the limit of {limits.TEXT_CHARACTERS:,} characters")
+            raise GlyphgateError(
+                f"{where}: over the limit of {limits.TEXT_CHARACTERS:,} characters"
+            )
         readings[name] = lines
     return readings

@@ -11,7 +11,11 @@ from glyphgate.benchmarks.tables import SUFFIXES, Columns, read_rows
 from glyphgate.errors import GlyphgateError
 from glyphgate.metrics.characters import composed
 
-NAMES = ("textatlas", "signs90", "laion90")
+NAMES = ("textatlas", "signs90", "laion90", "demo-pages")
+_SHIPPED: dict[str, dict[str, object]] = {
+    "signs90": {"protocol": "text-animator", "follow": True},
+    "demo-pages": {},
+}
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,9 @@ def _load(source: str, columns: Mapping[str, str], dataset: str | None) -> list[
         for loaded in parts:
             _check(source, loaded.samples)
         return parts
-    if source == "signs90":
-        signs = _from_file(Path(__file__).with_name("signs90.jsonl"), {}).samples
-        return [Benchmark(name, signs, None, {"protocol": "text-animator", "follow": True})]
+    if source in _SHIPPED:
+        shipped = _from_file(Path(__file__).with_name(f"{source}.jsonl"), {})
+        return [Benchmark(name, shipped.samples, None, _SHIPPED[source])]
     if name == "laion90":
         if not part:
             raise GlyphgateError("name AnyText-benchmark's LAION file, as in laion90:test1k.json")

@@ -176,7 +176,9 @@ def _parquet(path: Path, columns: Columns) -> Iterator[Row]:
         if table.metadata.num_rows > limits.SAMPLES:
             raise GlyphgateError(f"{path} is over the limit of {limits.SAMPLES:,} samples")
         wanted = [name for name in table.schema_arrow.names if name != "image"]
-        rows = (row for batch in table.iter_batches(64, columns=wanted) for row in batch.to_pylist())
+        rows = (
+            row for batch in table.iter_batches(64, columns=wanted) for row in batch.to_pylist()
+        )
         for number, fields in enumerate(rows, 1):
             yield columns.row(f"{path}, row {number}", fields)
     except (OSError, pyarrow.ArrowException) as error:

@@ -37,7 +37,9 @@ def from_spec(spec: str, settings: Settings) -> Source:
         synthetic.Style.of(settings.generator_options)
         return Source(synthetic.LABEL, lambda: synthetic.render, lambda: synthetic.VERSION, False)
     if not rest:
-        raise GlyphgateError(f"the generator {kind} needs more after a colon; see docs/generators.md")
+        raise GlyphgateError(
+            f"the generator {kind} needs more after a colon; see docs/generators.md"
+        )
     if kind == "python":
         return _python(rest)
     if kind == "diffusers":
@@ -79,7 +81,9 @@ def file_digests(names: Iterable[object]) -> list[str]:
 def _python(target: str) -> Source:
     module, _, name = target.rpartition(":")
     if not module or not name:
-        raise GlyphgateError("write a Python generator as python:FILE.py:NAME or python:MODULE:NAME")
+        raise GlyphgateError(
+            "write a Python generator as python:FILE.py:NAME or python:MODULE:NAME"
+        )
     if module.endswith(".py"):
         spec = spec_from_file_location(f"glyphgate_generator_{digest(module)[:8]}", module)
     else:

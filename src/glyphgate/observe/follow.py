@@ -46,7 +46,9 @@ class Follower:
         if look.std() < 1:  # a blank patch matches everywhere
             return 0.0, around, zoom
         reach = max(_HEIGHT, round(0.08 * max(frame.shape) * self._scale))
-        scores = cv2.matchTemplate(self._view(frame, around, zoom, reach), look, cv2.TM_CCOEFF_NORMED)
+        scores = cv2.matchTemplate(
+            self._view(frame, around, zoom, reach), look, cv2.TM_CCOEFF_NORMED
+        )
         _, best, _, place = cv2.minMaxLoc(scores)
         return best, around + (np.array(place) - reach) * zoom / self._scale, zoom
 

@@ -22,7 +22,11 @@ class Watcher(Protocol):
 
 
 def observe(
-    path: Path, content: str, sampling: Sampling | None, watchers: Mapping[str, Watcher], cache: Cache
+    path: Path,
+    content: str,
+    sampling: Sampling | None,
+    watchers: Mapping[str, Watcher],
+    cache: Cache,
 ) -> dict[str, Observation]:
     """`content` is the file's digest. With no `sampling`, the file must be a still image."""
     keys = {name: digest([content, sampling, watcher.key]) for name, watcher in watchers.items()}

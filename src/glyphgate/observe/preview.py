@@ -56,4 +56,6 @@ class PreviewWatcher:
             "motion": round(float(np.mean(self._steps)), 6) if self._steps else None,
             "frozen": bool(self._steps) and self._changed < _FROZEN,
         }
-        return Observation(facts, cv2.imencode(".jpg", strip, [cv2.IMWRITE_JPEG_QUALITY, 70])[1].tobytes())
+        return Observation(
+            facts, cv2.imencode(".jpg", strip, [cv2.IMWRITE_JPEG_QUALITY, 70])[1].tobytes()
+        )

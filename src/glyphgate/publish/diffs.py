@@ -45,7 +45,11 @@ def _cut(text: str) -> str:
 
 def printable(text: str) -> str:
     """Users' text on one line, with nothing in it that a terminal would obey."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    )
 
 
 def explain(score: Score) -> list[str]:

@@ -32,7 +32,9 @@ def claim(out: Path, inputs: Iterable[Path]) -> AbstractContextManager[object]:
         try:
             stack.enter_context(locked(out / ".lock", 0))
         except BusyError as error:
-            raise GlyphgateError(f"another run is writing to {out}; choose another --out") from error
+            raise GlyphgateError(
+                f"another run is writing to {out}; choose another --out"
+            ) from error
         write(out / REPORT, json.dumps(UNFINISHED))
         for name in _FILES[1:]:
             (out / name).unlink(missing_ok=True)
@@ -43,7 +45,8 @@ def check_ours(out: Path, witness: str, names: Iterable[str]) -> None:
     """Files of these names may be replaced only if the `witness` beside them is one of ours."""
     present = [out / name for name in names if (out / name).exists()]
     if present and not (
-        (out / witness).is_file() and re.search(rb'"glyphgate": "(?!baseline)', (out / witness).read_bytes())
+        (out / witness).is_file()
+        and re.search(rb'"glyphgate": "(?!baseline)', (out / witness).read_bytes())
     ):
         raise GlyphgateError(f"{present[0]} is in the way and would be lost; choose another --out")
 

@@ -48,7 +48,10 @@ def write_page(outcome: Outcome, scores: Iterable[tuple[Score, Score | None]]) -
             card = _card(score, name) | {"old": old and _card(old, name), "change": change}
             card |= {"was": _shown(name, was), "failed": score.id in failed}
             order = np.inf if value is None else sign * value
-            yield (score.error is None, change, not card["failed"], order, score.number), to_json(card)
+            yield (
+                (score.error is None, change, not card["failed"], order, score.number),
+                to_json(card),
+            )
 
     cards = [card for _, card in heapq.nsmallest(_CARDS, ranked())]
     assets = files("glyphgate.publish") / "assets"

@@ -50,7 +50,11 @@ def change_table(comparison: Comparison, whole: bool = False) -> Table:
     for target, change in comparison.changes():
         moved = change.gate in ("failed", "improved") or change.verdict != "unclear"
         telling = target.metric == comparison.ranked_by or not METRICS[target.metric].per_sample
-        if whole or target.subset is None or (moved and (telling or _alone(comparison, target.subset, change))):
+        if (
+            whole
+            or target.subset is None
+            or (moved and (telling or _alone(comparison, target.subset, change)))
+        ):
             show = METRICS[target.metric].show
             allowed = change.margin if change.tolerance is None else change.tolerance
             rows.append(
@@ -77,12 +81,18 @@ def _alone(comparison: Comparison, subset: str, change: Change) -> bool:
 
 def _result(name: str, change: Change) -> str:
     if change.gate == "failed":
-        return "FAILED: " + ("better, and strict" if METRICS[name].sign * change.delta > 0 else "worse")
+        return "FAILED: " + (
+            "better, and strict" if METRICS[name].sign * change.delta > 0 else "worse"
+        )
     if change.gate == "improved":
         return "better"
     if not change.delta:
         return "same"
-    return "ok" if change.gate and change.verdict == "unclear" else change.verdict + ", allowed" * (change.gate == "held")
+    return (
+        "ok"
+        if change.gate and change.verdict == "unclear"
+        else change.verdict + ", allowed" * (change.gate == "held")
+    )
 
 
 def moved_tables(comparison: Comparison, most: int = 5) -> list[Table]:
@@ -115,7 +125,11 @@ def what_failed(comparison: Comparison) -> str:
         target.subset: None
         for target, moved in comparison.changes()
         if target.subset
-        and (moved.gate == "failed" or (target.metric, moved.verdict) == (failed[0].metric, "worse"))
+        and (
+            moved.gate == "failed" or (target.metric, moved.verdict) == (failed[0].metric, "worse")
+        )
     }
-    where = f", in subset {', '.join(list(subsets)[:5])}" if subsets and not failed[0].subset else ""
+    where = (
+        f", in subset {', '.join(list(subsets)[:5])}" if subsets and not failed[0].subset else ""
+    )
     return f"{failed[0]} went from {show(change.old)} to {show(change.new)}{where}"

@@ -48,7 +48,9 @@ def plain(table: Table) -> list[str]:
 def _alignment(table: Table) -> list[str]:
     columns = zip(*table[1:], strict=True)
     figures = [all(re.match(r"[-+]?\d|$", cell) for cell in column) for column in columns]
-    return ["right" if numeric and n and table[0][n] else "left" for n, numeric in enumerate(figures)]
+    return [
+        "right" if numeric and n and table[0][n] else "left" for n, numeric in enumerate(figures)
+    ]
 
 
 def comparison_lines(comparison: Comparison) -> list[str]:

@@ -95,7 +95,9 @@ def _incomplete(
     return f"only {scored:,} of {total:,} samples were scored" if scored < total else None
 
 
-def _notes(report: Report, settings: Settings, frozen: list[str], spaceless: list[str]) -> list[str]:
+def _notes(
+    report: Report, settings: Settings, frozen: list[str], spaceless: list[str]
+) -> list[str]:
     notes = []
     if spaceless:
         notes.append(

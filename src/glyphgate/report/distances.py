@@ -26,7 +26,10 @@ def add_distances(
             _measure(summary, family, [pair for pair in samples if pair[0].subset == label], shared)
         sizes = [f"{side.frames} frames in {side.clips}" for side in report.sets.values()]
         # The distance is biased by the size of each set, so equal counts are part of the signature.
-        report.signature[family] |= {"references": digest(real)[:16], "counts": " against ".join(sizes)}
+        report.signature[family] |= {
+            "references": digest(real)[:16],
+            "counts": " against ".join(sizes),
+        }
         for name in DISTANCES[family]:
             if name not in report.metrics:
                 report.not_measured[name] = "it needs two outputs and two distinct references"
@@ -42,7 +45,9 @@ def _measure(
     summary: Summary, family: str, samples: list[tuple[Tally, Features]], shared: Features
 ) -> list[str]:
     pools = [shared] if shared else [features for _, features in samples]
-    real = {key: rows for pool in pools for key, rows in pool.items() if key.startswith(f"{family}:")}
+    real = {
+        key: rows for pool in pools for key, rows in pool.items() if key.startswith(f"{family}:")
+    }
     sides = [features[family] for _, features in samples], [real[key] for key in sorted(real)]
     summary.sets = {
         name: Side(clips=len(clips), frames=sum(map(len, clips)))

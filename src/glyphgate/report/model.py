@@ -31,7 +31,9 @@ class Summary(BaseModel):
         return self.metrics[name]
 
     def __repr__(self) -> str:
-        return f"<report on {self.samples} samples>"
+        # With its metrics, or a plain syrupy `snapshot` of it would pass whatever they were.
+        metrics = " ".join(f"{name}={value:.6g}" for name, value in self.metrics.items())
+        return f"<report on {self.samples} samples: {metrics}>"
 
     if TYPE_CHECKING:
 

@@ -60,7 +60,9 @@ def least_visible(draws: Array, level: float) -> float:
     return float((_NORMAL.inv_cdf(1 - level / 2) + _NORMAL.inv_cdf(0.8)) * np.nanstd(draws))
 
 
-def intervals(tallies: Sequence[Tally], names: Sequence[str], seed: int) -> dict[str, tuple[float, float]]:
+def intervals(
+    tallies: Sequence[Tally], names: Sequence[str], seed: int
+) -> dict[str, tuple[float, float]]:
     counts = table(tallies, names)
     if len(counts) < FEWEST or not names:
         return {}

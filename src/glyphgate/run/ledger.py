@@ -80,5 +80,3 @@ class SharedLedger(Ledger):
         if instead:
             return instead()
         raise RunError(f"{_ATTEMPTS} workers died while working out the run's {name}")
-
-

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from glyphgate.files import digest
 from glyphgate.report.build import build_report
 from glyphgate.report.model import Report
 from glyphgate.run.ledger import Ledger
@@ -21,7 +22,8 @@ class Roster(BaseModel):
     settings: Settings
     out: Path
     schedule: list[int]  # the samples' numbers, in the order in which they run
-    cases: dict[str, tuple[Literal["sample", "gate"], str]]  # by node id: its kind and its name
+    # By node id: its kind, its name, and whether the plugin added it.
+    cases: dict[str, tuple[Literal["sample", "gate"], str, bool]]
     deselected_gates: list[str]
     baselines: list[Path]
 
@@ -30,6 +32,11 @@ def gating_of(settings: Settings) -> Gating:
     """When a run is tested both on the way and at the end, each test gets half of the level."""
     twice = settings.stop_early and settings.baseline_test == "paired"
     return settings.model_copy(update={"level": settings.level / 2}) if twice else settings
+
+
+def baseline_entry(kind: str, path: Path) -> str:
+    """The ledger's name for what a gate found out about a baseline: `comparison` or `accepted`."""
+    return f"{kind}-{digest(path)}"
 
 
 class Results:

@@ -109,7 +109,9 @@ def _check_match(shards: list[Shard]) -> None:
             raise GlyphgateError(f"{shard.path} does not match {first.path}: {some(found, 3)}")
         index, total = shard.report.shard or (1, 1)
         if index in seen:
-            raise GlyphgateError(f"shard {index}/{total} is given twice: {seen[index].path} and {shard.path}")
+            raise GlyphgateError(
+                f"shard {index}/{total} is given twice: {seen[index].path} and {shard.path}"
+            )
         seen[index] = shard
     if missing := [f"{n}/{total}" for n in range(1, total + 1) if n not in seen]:
         raise GlyphgateError(f"missing shard {some(missing)}")

@@ -55,7 +55,9 @@ class Scorer:
         if self._embedded or not self._settings.readings:
             seen = self._observe(sample, fields)
         if self._reads:
-            frames = seen["text"].facts["frames"] if "text" in seen else self._read_elsewhere(sample)
+            frames = (
+                seen["text"].facts["frames"] if "text" in seen else self._read_elsewhere(sample)
+            )
             fields |= (text.animator if self._video else text.textatlas)(
                 sample, frames, self._settings
             )
@@ -117,7 +119,9 @@ class Scorer:
             lines = [part for line in lines for part in line.splitlines() if part.strip()]
         return [{"number": 0, "crops": [], "detections": [[line, None] for line in lines]}]
 
-    def _similarities(self, sample: Sample, rows: dict[str, Rows], fields: dict[str, Any]) -> Counts:
+    def _similarities(
+        self, sample: Sample, rows: dict[str, Rows], fields: dict[str, Any]
+    ) -> Counts:
         counts: Counts = {}
         to_text = "prompt_sim" if self._video else "clip_score"
         if to_text in self._plan.metrics:

@@ -61,7 +61,9 @@ def check_targets(settings: Settings, subsets: Collection[str], where: str) -> N
         raise GlyphgateError(f"{where}: an allowance needs sample_min or sample_max")
 
 
-def _fault(settings: Gating, protocol: str, key: str, name: str, subsets: Collection[str]) -> str | None:
+def _fault(
+    settings: Gating, protocol: str, key: str, name: str, subsets: Collection[str]
+) -> str | None:
     subset, dot, metric = name.rpartition(".")
     known = metrics_of(protocol)
     if metric in METRICS and metric not in known:

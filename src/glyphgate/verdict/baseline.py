@@ -53,7 +53,12 @@ class Baseline(BaseModel):
             subsets={label: _rounded(part.metrics) for label, part in report.subsets.items()},
             columns=columns,
             samples=[
-                (t.id, t.subset, t.cluster, [round(x, 6) for c in columns for x in t.counts.get(c, (0, 0))])
+                (
+                    t.id,
+                    t.subset,
+                    t.cluster,
+                    [round(x, 6) for c in columns for x in t.counts.get(c, (0, 0))],
+                )
                 for t in sorted(report.tallies, key=lambda tally: tally.id)
             ],
         )
@@ -64,7 +69,9 @@ class Baseline(BaseModel):
             raise GlyphgateError(f"there is no baseline at {path}; make it with --snapshot-update")
         document = read_document(path, "glyphgate baseline")
         if document["glyphgate"] != "baseline":
-            raise GlyphgateError(f"{path} is not a glyphgate baseline; --snapshot-update writes one")
+            raise GlyphgateError(
+                f"{path} is not a glyphgate baseline; --snapshot-update writes one"
+            )
         return validated(cls, document, path)
 
     def text(self) -> str:

@@ -67,7 +67,9 @@ def compare(old: Baseline, new: Baseline, gating: Gating, what: str = "the basel
     if [row[:3] for row in sorted(old.samples)] != [row[:3] for row in sorted(new.samples)]:
         raise GlyphgateError(f"{what} is damaged: its samples are not those of its signature")
     protocol = new.signature["protocol"]
-    gated = paired_targets(gating, protocol, new.subsets) if gating.baseline_test == "paired" else []
+    gated = (
+        paired_targets(gating, protocol, new.subsets) if gating.baseline_test == "paired" else []
+    )
     level = gating.level / max(1, len(gated))  # Bonferroni
 
     result = Comparison(samples=len(new.samples), metrics={}, subsets={})
@@ -103,7 +105,9 @@ Draws = dict[str, tuple[resampling.Array, int]]  # a metric's resampled changes,
 def _changes(
     old: Baseline, new: Baseline, subset: str | None, seed: int, level: float
 ) -> tuple[dict[str, Change], Draws]:
-    before, after = (run.metrics if subset is None else run.subsets.get(subset) for run in (old, new))
+    before, after = (
+        run.metrics if subset is None else run.subsets.get(subset) for run in (old, new)
+    )
     if before is None or after is None:
         raise GlyphgateError(f"the subset {subset} is not in both runs")
     if lost := [name for name in before if name not in after]:
@@ -127,7 +131,9 @@ def _changes(
                 draws[name] = both[:, len(names) + column] - both[:, column], clusters
                 changes[name].interval = bounds = resampling.interval(*draws[name])
                 worst, best = sorted(METRICS[name].sign * bound for bound in bounds)
-                changes[name].verdict = "worse" if best < 0 else "better" if worst > 0 else "unclear"
+                changes[name].verdict = (
+                    "worse" if best < 0 else "better" if worst > 0 else "unclear"
+                )
     return changes, draws
 
 

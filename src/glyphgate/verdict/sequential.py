@@ -26,7 +26,9 @@ class _Bet:
     def __init__(self, target: Target, margin: float, old: Sequence[Tally]) -> None:
         self.target, self._metric = target, METRICS[target.metric]
         self._margin = margin / self._metric.scale
-        best = (self._metric.high if self._metric.sign > 0 else self._metric.low) / self._metric.scale
+        best = (
+            self._metric.high if self._metric.sign > 0 else self._metric.low
+        ) / self._metric.scale
         # The most that one prompt could gain sets the stake that can never lose everything.
         room: Counter[str] = Counter()
         for tally in old:

@@ -29,7 +29,11 @@ class Model:
 
     @property
     def signature(self) -> dict[str, str]:
-        return {"model": self.architecture, "weights": self.sha256[:12], "precision": self.precision}
+        return {
+            "model": self.architecture,
+            "weights": self.sha256[:12],
+            "precision": self.precision,
+        }
 
 
 def find_model(family: str, settings: Settings, cache: Cache) -> Model:
@@ -41,7 +45,9 @@ def find_model(family: str, settings: Settings, cache: Cache) -> Model:
         raise GlyphgateError(f"{error}; give a local copy with --{family}-weights") from error
     checksum = cache.sha256(file)
     if file.suffix != ".safetensors" and not checksum.startswith(_PUBLISHED.get(architecture, "-")):
-        raise GlyphgateError(f"{file} could be a pickle, which can run code; use a .safetensors file")
+        raise GlyphgateError(
+            f"{file} could be a pickle, which can run code; use a .safetensors file"
+        )
     return Model(architecture, file, checksum, settings.precision)
 
 

@@ -68,7 +68,9 @@ def _dino(file: Path) -> Network:
     from transformers import Dinov2Config, Dinov2Model
 
     module = Dinov2Model.from_pretrained(
-        None, config=Dinov2Config.from_json_file(file.with_name("config.json")), state_dict=load_file(file)
+        None,
+        config=Dinov2Config.from_json_file(file.with_name("config.json")),
+        state_dict=load_file(file),
     )
     prepare = _cropping(transforms.Resize(256, _BICUBIC), 224, _IMAGENET)
     return Network(module, prepare, lambda batch: module(batch).pooler_output)
@@ -86,7 +88,10 @@ def inception_module(clean: bool) -> Any:
             setattr(module, f"Mixed_{name}", blocks.FIDInceptionA(width, pool))
         for name, width in (("6b", 128), ("6c", 160), ("6d", 160), ("6e", 192)):
             setattr(module, f"Mixed_{name}", blocks.FIDInceptionC(768, width))
-        module.Mixed_7b, module.Mixed_7c = blocks.FIDInceptionE_1(1280), blocks.FIDInceptionE_2(2048)
+        module.Mixed_7b, module.Mixed_7c = (
+            blocks.FIDInceptionE_1(1280),
+            blocks.FIDInceptionE_2(2048),
+        )
     return module
 
 

@@ -1,0 +1,26 @@
+"""`glyphgate cache`: see its size, or prune it."""
+
+import argparse
+from pathlib import Path
+
+from glyphgate.errors import GlyphgateError, count
+from glyphgate.observe.cache import Cache
+
+
+def main(args: argparse.Namespace) -> int:
+    cache = Cache(args.cache and Path(args.cache).expanduser())
+    bounds = [bound for bound in (args.days, args.keep_mb) if bound is not None]
+    if bool(bounds) != (args.action == "prune") or not all(bound >= 0 for bound in bounds):
+        raise GlyphgateError(
+            "write `glyphgate cache prune` with --days, --keep-mb or both; --keep-mb 0 empties it"
+        )
+    if bounds:
+        removed = cache.prune(args.days, args.keep_mb and args.keep_mb * 1e6)
+        print(f"Removed {count(removed, 'observation')}.")
+    print(size_of(cache))
+    return 0
+
+
+def size_of(cache: Cache) -> str:
+    sizes = [state.st_size for _, state in cache.entries()]
+    return f"{cache.folder}: {count(len(sizes), 'observation')}, {sum(sizes) / 1e6:,.1f} MB"

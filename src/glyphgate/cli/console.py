@@ -1,0 +1,59 @@
+"""What `glyphgate run` shows: a progress bar, the worst failures and the verdict."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, TextIO
+
+from tqdm import tqdm
+
+from glyphgate.plugin.display import Display
+from glyphgate.plugin.record import Record
+from glyphgate.publish.diffs import printable
+from glyphgate.publish.outcome import Case, Outcome
+
+_FAILURES = 3
+_CODES = {"bold": 1, "red": 31, "green": 32, "yellow": 33}
+
+
+class Console(Display):
+    """`alone` says that pytest's own output is hidden."""
+
+    __name__ = "glyphgate-display"
+
+    def __init__(self, stream: TextIO, alone: bool = True) -> None:
+        super().__init__()
+        self._stream, self._alone = stream, alone
+        self._colour = stream.isatty() and not os.environ.get("NO_COLOR")
+        self._bar: Any = None
+        self.concluded = False
+
+    def begin(self, records: Sequence[Record]) -> None:
+        if self._alone:
+            total = sum(len(record.roster.schedule) for record in records)
+            tqdm.monitor_interval = 0  # it would draw while pytest captures the output
+            pace = 0.2 if self._stream.isatty() else 15  # a CI log gets a line now and then
+            self._bar = tqdm(total=total, unit="sample", leave=False, mininterval=pace, delay=pace)
+
+    def ended(self, case: Case) -> None:
+        if self._bar is not None and case.kind == "sample":
+            self._bar.update()
+
+    def line(self, line: str, **markup: bool) -> None:
+        if self._colour and markup:
+            line = f"\x1b[{';'.join(str(_CODES[name]) for name in markup)}m{line}\x1b[0m"
+        print(line, file=self._stream, flush=True)
+
+    def end(self, outcomes: Sequence[Outcome], fault: str | None) -> None:
+        if self._bar is not None:
+            self._bar.close()
+        self.concluded = bool(outcomes or fault)
+        for outcome in outcomes if self._alone else ():
+            failed = {case.name: case for case in outcome.samples("failed")}
+            ranked = dict.fromkeys(
+                [*(name for name, _ in outcome.worst(len(outcome.cases))), *failed]
+            )
+            for name in [name for name in ranked if name in failed][:_FAILURES]:
+                first, *rest = map(printable, failed[name].detail.split("\n"))
+                self.line(f"\nFAILED {printable(name)}: {first}", red=True)
+                self.line("\n".join(f"  {line}" for line in rest))
+        super().end(outcomes, fault)

@@ -1,0 +1,94 @@
+"""The `glyphgate` command: its arguments, and which module does the work."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from glyphgate.errors import GlyphgateError, cause
+from glyphgate.suite.options import GROUPS, OPTIONS, declare
+
+_EXITS = "exit codes: 0 all gates hold; 1 a gate failed; 2 no verdict"
+_PAIRED = [option.name for option in GROUPS["the paired test"]]
+_GATES = [*(option.name for option in GROUPS["gates"]), *_PAIRED]
+_ENGINE = ["ocr_language", "ocr_models", "ocr_python", "profile", "device"]
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        print("glyphgate", import_module("importlib.metadata").version("glyphgate"))
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="glyphgate",
+        description="Gate how well an image or video model draws text.",
+        epilog=_EXITS,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, about: str, options: Iterable[str] = ()) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        for option in options:
+            declare(added.add_argument, OPTIONS[option])
+        return added
+
+    demo = command("demo", "pass a synthetic renderer, then catch a degraded copy of it")
+    demo.add_argument("--out", type=Path, default="glyphgate-demo", metavar="DIR", help="where to")
+
+    init = command("init", "write a suite file, samples and a test module to start from")
+    init.add_argument("folder", type=Path, nargs="?", default=".", metavar="DIR")
+
+    run = command("run", "score a suite and apply its gates")
+    run.usage, run.epilog = "glyphgate run SUITE [options] [-- PYTEST_ARGS]", _EXITS
+    run.add_argument("suite", metavar="SUITE", help="a suite file, a manifest or a benchmark")
+    for title, options in GROUPS.items():
+        group = run.add_argument_group(title)
+        for option in options:
+            declare(group.add_argument, option)
+
+    compare = command("compare", "test whether a run is worse than another", [*_PAIRED, "seed"])
+    compare.add_argument("old", type=Path, metavar="OLD_RUN", help="a run folder, or a baseline")
+    compare.add_argument("new", type=Path, metavar="NEW_RUN", help="a run folder")
+    declare(compare.add_argument, OPTIONS["tolerance"])
+    default = Path("glyphgate-runs", "comparison")
+    compare.add_argument("--out", type=Path, default=default, metavar="DIR", help=f"or {default}")
+
+    merge = command("merge", "join the shards of a run and apply its gates", _GATES)
+    merge.add_argument("merge", nargs="+", metavar="RUN", help="the shards' run folders")
+    merge.add_argument("--out", required=True, metavar="DIR", help="the merged run's folder")
+
+    calibrate = command("calibrate", "measure the OCR engines on known text", _ENGINE)
+    calibrate.add_argument("manifest", nargs="?", help="media with the text that is really drawn")
+    calibrate.add_argument("--ocr", action="append", metavar="NAME", help="or all that work")
+    declare(calibrate.add_argument, OPTIONS["outputs"])
+
+    command("doctor", "say which engines, weights and devices work", [*_ENGINE, "cache"])
+
+    cache = command("cache", "show the size of the cache, or prune it", ["cache"])
+    cache.add_argument("action", nargs="?", choices=["size", "prune"], default="size")
+    cache.add_argument("--days", type=float, help="prune what was not used for so many days")
+    cache.add_argument("--keep-mb", type=float, metavar="MB", help="prune down to this size")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    split = words.index("--") if "--" in words and words[0] in ("run", "merge") else len(words)
+    args = _parser().parse_args(words[:split], argparse.Namespace(pytest_args=words[split + 1 :]))
+    module = "run" if args.command == "merge" else args.command
+    try:
+        return int(import_module(f"glyphgate.cli.{module}").main(args))
+    except KeyboardInterrupt:
+        fault = "interrupted"
+    except (GlyphgateError, OSError) as error:
+        fault = cause(error)
+    except Exception:  # Python would exit with 1, which says that the model is worse
+        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+        fault = "a fault in glyphgate itself"
+    print(f"NO VERDICT: {fault}", file=sys.stderr)
+    return 2

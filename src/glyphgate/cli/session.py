@@ -1,0 +1,84 @@
+"""The child process behind `glyphgate run`: pytest, on the cases in `glyphgate.cli.cases`."""
+
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from glyphgate.cli.console import Console
+from glyphgate.cli.run import OFFSET
+from glyphgate.devices import auto_workers
+from glyphgate.errors import GlyphgateError
+from glyphgate.suite.layers import anchored, layer
+from glyphgate.suite.options import OPTIONS, PYTEST_OWN
+from glyphgate.suite.suite import SuiteSpec
+
+_PLUGINS = ("glyphgate.plugin.hooks", "xdist.plugin", "syrupy")
+_UNUSED = ("cacheprovider", "logging", "doctest", "pastebin", "junitxml", "subtests", "unittest")
+
+
+def _arguments(suite: str, options: dict[str, Any], extra: list[str]) -> list[str]:
+    home = Path.cwd()
+    flags = layer(options, home, "the command line")
+    settings = SuiteSpec.of(suite and anchored(suite, home), [flags], home).settings()
+    if settings.snapshot_update and not (settings.baseline or settings.merge):
+        raise GlyphgateError("--snapshot-update needs --baseline PATH, the file to write")
+
+    # The user's pytest configuration and conftest files have no say in a CLI run.
+    words = ["--pyargs", "glyphgate.cli.cases", f"--config-file={os.devnull}", "--noconftest"]
+    words += [f"--rootdir={home}", "-q", *[f"--glyphgate-suite={suite}"] * bool(suite)]
+    for name, value in options.items():
+        if name not in PYTEST_OWN:
+            flag = f"--glyphgate-{name}".replace("_", "-")
+            values = value if isinstance(value, list) else [value]
+            words += [flag] if OPTIONS[name].kind == "flag" else [f"{flag}={v}" for v in values]
+    words += ["--snapshot-update"] * settings.snapshot_update
+    if workers := auto_workers(settings.device) if settings.n == "auto" else int(settings.n):
+        words += [f"--numprocesses={workers}", f"--max-worker-restart={20 + 4 * workers}"]
+    if not extra:
+        words += ["--disable-plugin-autoload", "--assert=plain", "--no-summary"]
+        words += [f"-p{name}" for name in (*_PLUGINS, *(f"no:{name}" for name in _UNUSED))]
+    return words + extra
+
+
+def _follow(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(2)
+
+
+def main() -> int:
+    suite, options, extra, parent = json.loads(sys.argv[1])
+    signal.signal(signal.SIGINT, lambda *_: None)  # the parent passes it on
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+    os.environ.pop("PYTEST_ADDOPTS", None)
+    console = Console(sys.stdout, alone=not extra)
+    try:
+        words = _arguments(suite, options, extra)
+        with (
+            Path(os.devnull).open("w") as nowhere,
+            redirect_stdout(sys.stdout if extra else nowhere),
+        ):
+            status = pytest.main(words, [console])
+    except (GlyphgateError, KeyboardInterrupt) as error:
+        console.end([], str(error) or "interrupted")
+        return 2
+    if console.concluded and status in (0, 1):
+        return status
+    if not console.concluded and status == 0:  # pytest was asked for its help, or only to collect
+        return 0
+    if not console.concluded:
+        console.end([], f"no case was run; pytest ended with status {int(status)}")
+    return 2
+
+
+if __name__ == "__main__":
+    sys.exit(OFFSET + main())

@@ -1,0 +1,90 @@
+"""The pytest entry point.
+
+pytest loads this in every project, so it imports nothing heavy until a `glyphgate` marker is seen.
+"""
+
+from collections.abc import Generator
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from glyphgate.plugin.link import MARKER, PREFIX, cases, take_seat
+from glyphgate.suite.options import OPTIONS, PYTEST_OWN, declare, given
+
+if TYPE_CHECKING:
+    from glyphgate.plugin.snapshot import ReportSnapshot
+    from glyphgate.report.model import Report
+    from glyphgate.scoring.score import Score
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("glyphgate", "glyphgate: these override every suite's settings")
+    group.addoption("--glyphgate-suite", metavar="SUITE", help="for markers that name no suite")
+    for option in OPTIONS.values():
+        if option.name not in PYTEST_OWN:
+            declare(group.addoption, option, PREFIX)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", f"{MARKER}(suite, **settings): the suite behind `score` and `report`"
+    )
+    if given(config.option, PREFIX) or config.option.glyphgate_suite:
+        take_seat(config)
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "score" in metafunc.fixturenames and metafunc.definition.get_closest_marker(MARKER):
+        cases(metafunc.config).parametrize(metafunc)
+
+
+@pytest.hookimpl(wrapper=True, trylast=True)  # innermost, to see what --lf is about to drop
+def pytest_make_collect_report(
+    collector: pytest.Collector,
+) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+    report = yield
+    if isinstance(collector, pytest.Module | pytest.Class) and any(
+        node.get_closest_marker(MARKER) for node in (collector, *report.result)
+    ):
+        return cases(collector.config).complete(collector, report)
+    return report
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    from glyphgate.plugin.crew import crew
+
+    crew(node.config).brief(node)
+
+
+@pytest.hookimpl(optionalhook=True, tryfirst=True)
+def pytest_xdist_auto_num_workers(config: pytest.Config) -> int | None:
+    """One worker for each GPU, when a glyphgate option shows that this is a glyphgate run."""
+    if not (given(config.option, PREFIX) or config.option.glyphgate_suite):
+        return None
+    from glyphgate.devices import auto_workers
+
+    return auto_workers(config.option.glyphgate_device or "auto")
+
+
+@pytest.fixture
+def score(request: pytest.FixtureRequest) -> "Score":
+    """One sample's result. A test that takes it runs once for each sample of the suite."""
+    return cases(request.config).score(request)
+
+
+@pytest.fixture
+def report(request: pytest.FixtureRequest) -> "Report":
+    """The aggregate over all samples of the suite, whichever workers scored them."""
+    return cases(request.config).report(request)
+
+
+@pytest.fixture
+def report_snapshot(request: pytest.FixtureRequest) -> "ReportSnapshot":
+    """The committed baseline, for `assert report == report_snapshot`."""
+    return cases(request.config).snapshot(request)
+
+
+@pytest.fixture(scope="session")
+def glyphgate_generator() -> None:
+    """Override this, at session scope, with a function that turns a `Request` into an output."""
