@@ -8,7 +8,7 @@ from glyphgate.errors import GlyphgateError
 
 
 def load_readings(path: Path) -> dict[str, list[str]]:
-    """Each sample's lines. A null reading is a failed read, so it is left out, not taken as empty."""
+    """Each sample's lines. A null reading is a failed read: left out, not taken as empty."""
     readings: dict[str, list[str]] = {}
     for where, fields in read_rows(path, Columns(("id", "reading", "error"), {})):
         if type(fields.get("id")) not in (str, int) or "reading" not in fields:

@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -117,7 +117,7 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         keys = sorted(key for key, _ in pairs)
-        twice = next(a for a, b in zip(keys, keys[1:], strict=False) if a == b)
+        twice = next(a for a, b in pairwise(keys) if a == b)
         raise ValueError(f"the key {twice!r} stands twice in one object")
     return fields
 

@@ -65,6 +65,7 @@ def _parser() -> argparse.ArgumentParser:
     calibrate = command("calibrate", "measure the OCR engines on known text", _ENGINE)
     calibrate.add_argument("manifest", nargs="?", help="media with the text that is really drawn")
     calibrate.add_argument("--ocr", action="append", metavar="NAME", help="or all that work")
+    calibrate.add_argument("--requested", metavar="MANIFEST", help="what the model was asked for")
     declare(calibrate.add_argument, OPTIONS["outputs"])
 
     command("doctor", "say which engines, weights and devices work", [*_ENGINE, "cache"])
@@ -88,7 +89,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (GlyphgateError, OSError) as error:
         fault = cause(error)
     except Exception:  # Python would exit with 1, which says that the model is worse
-        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+        sys.excepthook(*sys.exc_info())
         fault = "a fault in glyphgate itself"
     print(f"NO VERDICT: {fault}", file=sys.stderr)
     return 2

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import requests
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
@@ -67,5 +67,5 @@ class Endpoint:
             else:  # fetched without the key: the address may be another party's
                 content = self._session.get(image["url"], timeout=self._timeout).content
             return Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "WEBP"))
-        except (KeyError, IndexError, TypeError, ValueError, Image.UnidentifiedImageError) as error:
+        except (KeyError, IndexError, TypeError, ValueError, UnidentifiedImageError) as error:
             raise GlyphgateError(f"{self._url} answered with no image: {answer.text}") from error

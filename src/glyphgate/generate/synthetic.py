@@ -148,7 +148,7 @@ def _wrapped(text: str, size: int, room: float) -> list[str]:
 def _filmed(box: NDArray[np.float64], request: Request, progress: float) -> NDArray[np.float64]:
     x, y, zoom = _CAMERAS.get(str(request.camera), (0.0, 0.0, 1.0))
     size = np.array(request.size, np.float64)
-    return (box - size / 2) * zoom**progress + size / 2 + size * (x, y) * progress
+    return np.asarray((box - size / 2) * zoom**progress + size / 2 + size * (x, y) * progress)
 
 
 def _draw(cover: NDArray[np.uint8], line: _Placed, box: NDArray[np.float64]) -> None:

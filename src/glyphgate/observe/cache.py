@@ -73,7 +73,7 @@ class Cache:
                 yield path, path.stat()
 
     def prune(self, days: float | None, size: float | None) -> int:
-        """Remove what was not used for `days`, then the least recently used down to `size` bytes."""
+        """Remove what was not used for `days`, then the longest unused down to `size` bytes."""
         oldest = 0 if days is None else time.time() - days * _DAY
         total = removed = 0
         for path, state in sorted(self.entries(), key=lambda entry: -entry[1].st_mtime):

@@ -37,7 +37,7 @@ class TextWatcher:
     @property
     def key(self) -> object:
         places = [(line.box, line.polygon, line.track) for line in self._lines]
-        crops = places and [places, self._size, self._follow]
+        crops = [places, self._size, self._follow] if places else None
         return ["text", METHOD, self._reader.signature, self._detect, crops]
 
     def see(self, clip: Clip, frame: Frame) -> None:
@@ -77,7 +77,7 @@ class TextWatcher:
         if (inside := clipped(quad, width, height)) is None:
             raise GlyphgateError(
                 f"the position of {line.text!r:.60} has no area inside frame {frame.number} of "
-                f"{clip.path}, which is {width} x {height}; if it refers to another size, set 'size'"
+                f"{clip.path}, which is {width} x {height}; for another size, set 'size'"
             )
         if self._follow and not line.track:
             self._followers[index] = Follower(pixels, inside)

@@ -140,7 +140,9 @@ def _roster(entry: Entry, items: list[pytest.Item]) -> Roster:
     baselines: dict[Path, None] = {}
     for gate in entry.gates:
         role = gate.stash[ROLE]
-        holds = role.name == "baseline" if role.added else "report_snapshot" in gate.fixturenames
+        holds = (
+            role.name == gates.BASELINE if role.added else "report_snapshot" in gate.fixturenames
+        )
         if holds and gate in selected:
             baselines[baseline_path(run, gate)] = None
     if run.settings.shard and run.settings.baseline:  # the merge will need what it holds

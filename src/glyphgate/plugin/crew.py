@@ -74,6 +74,6 @@ def _host(spec: Any) -> str:
 def crew(config: pytest.Config) -> Crew:
     found: Crew | None = config.pluginmanager.get_plugin("glyphgate-crew")
     if found is None:
-        specs = config.pluginmanager.getplugin("dsession").nodemanager.specs  # type: ignore[union-attr]
+        specs = config.pluginmanager.getplugin("dsession").nodemanager.specs
         config.pluginmanager.register(found := Crew(config, specs), "glyphgate-crew")
     return found

@@ -25,7 +25,7 @@ _RETRIES = 3  # the ledger blames a sample after two crashes; the next try repor
 class Director:
     def __init__(self, config: pytest.Config) -> None:
         self._config, self._display = config, display(config)
-        self._session: pytest.Session = config.pluginmanager.getplugin("session")  # type: ignore[assignment]
+        self._session: pytest.Session = config.pluginmanager.getplugin("session")
         self._xdist: Any = config.pluginmanager.getplugin("dsession")
         self._records: list[Record] = []
         self._by_node: dict[str, Record] = {}
@@ -140,7 +140,7 @@ class Director:
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
         self._over.set()
         cut_short = (
-            session.shouldstop or session.shouldfail or getattr(self._xdist, "shouldstop", 0)
+            session.shouldstop or session.shouldfail or getattr(self._xdist, "shouldstop", False)
         )
         cut_short = cut_short or session.exitstatus not in (0, 1)
         yield

@@ -11,7 +11,7 @@ from glyphgate.report.model import Report
 from glyphgate.run.run import Run
 from glyphgate.verdict.thresholds import Finding, bounds, judge_allowance
 
-COMPLETE = "complete"
+COMPLETE, BASELINE = "complete", "baseline"
 DETAIL = pytest.StashKey[str]()
 
 Gate = Callable[[Report], Finding]
@@ -27,7 +27,7 @@ def gates_of(run: Run) -> dict[str, Gate]:
     if settings.sample_min or settings.sample_max:
         gates["allowance"] = partial(judge_allowance, settings)
     if settings.baseline:
-        gates["baseline"] = BaselineGate(run, settings.baseline).judge
+        gates[BASELINE] = BaselineGate(run, settings.baseline).judge
     return gates
 
 

@@ -20,6 +20,8 @@ PREFIX = "glyphgate_"
 ROSTER = "roster"
 
 _SEAT = pytest.StashKey["Seat"]()
+_CASES = pytest.StashKey["Cases"]()
+_DIRECTOR = pytest.StashKey["Director"]()
 
 
 class Briefing(TypedDict):
@@ -66,22 +68,22 @@ def take_seat(config: pytest.Config) -> "Seat":
 
 
 def cases(config: pytest.Config) -> "Cases":
-    found: Cases | None = config.pluginmanager.get_plugin("glyphgate-cases")
-    if found is None:
+    if _CASES not in config.stash:
         take_seat(config)
         from glyphgate.plugin.cases import Cases
 
-        config.pluginmanager.register(found := Cases(config), "glyphgate-cases")
-    return found
+        config.stash[_CASES] = Cases(config)
+        config.pluginmanager.register(config.stash[_CASES])
+    return config.stash[_CASES]
 
 
 def director(config: pytest.Config) -> "Director":
-    found: Director | None = config.pluginmanager.get_plugin("glyphgate-director")
-    if found is None:
+    if _DIRECTOR not in config.stash:
         from glyphgate.plugin.director import Director
 
-        config.pluginmanager.register(found := Director(config), "glyphgate-director")
-    return found
+        config.stash[_DIRECTOR] = Director(config)
+        config.pluginmanager.register(config.stash[_DIRECTOR])
+    return config.stash[_DIRECTOR]
 
 
 def only_listing(config: pytest.Config) -> bool:

@@ -1,7 +1,7 @@
 """From how a run's cases ended to its verdict. The order of the rules is their precedence."""
 
 from glyphgate.errors import count, some
-from glyphgate.plugin.gates import COMPLETE
+from glyphgate.plugin.gates import BASELINE, COMPLETE
 from glyphgate.publish.outcome import Case, Outcome, Verdict
 from glyphgate.report.model import Report
 from glyphgate.run.results import Roster
@@ -27,6 +27,7 @@ def _trouble(
         return "failed", f"stopped early: {caught}"
     failed = [case for case in cases if case.status == "failed"]
     if gates := [case for case in failed if case.kind == "gate"]:
+        gates.sort(key=lambda gate: gate.name != BASELINE)  # it can point at a subset
         more = f" (and {count(len(gates) - 1, 'more gate')})" if gates[1:] else ""
         return "failed", f"{gates[0].detail or gates[0].name}{more}"
     if failed:

@@ -42,7 +42,7 @@ def validated(model: type[Stored], document: Any, where: object) -> Stored:
 
 
 def preview_of(score: Score, run: Path) -> Path | None:
-    return score.media and run / PREVIEWS / score.media.preview
+    return run / PREVIEWS / score.media.preview if score.media else None
 
 
 class RunFolder:

@@ -36,7 +36,7 @@ def resampled(counts: Array, seed: int, draws: int = DRAWS) -> Array:
     for start in range(0, draws, step):
         rows = min(step, draws - start)
         picks = chance.integers(0, size, (rows, size), np.int32)
-        picks += np.arange(0, rows * size, size, np.int32)[:, None]
+        picks += np.arange(0, rows * size, size, dtype=np.int32)[:, None]
         sums.append(np.bincount(picks.ravel(), minlength=rows * size).reshape(rows, size) @ flat)
     total = np.concatenate(sums).reshape(draws, -1, 2)
     return total[:, :, 0] / np.where(total[:, :, 1] > 0, total[:, :, 1], np.nan)

@@ -65,7 +65,7 @@ class SequentialTest:
         self._goal = len(self._bets) / gating.level
 
     def add(self, new: Tally) -> str | None:
-        """Take the next sample of the seeded order. Returns the reason to stop, once there is one."""
+        """Take the next sample of the seeded order. Returns why to stop, once it is time."""
         self._pending.append((self._old[new.id], new))
         self._seen += 1
         if len(self._pending) < self._sizes[new.cluster or new.id]:
@@ -73,7 +73,8 @@ class SequentialTest:
         pairs, self._pending = self._pending, []
         for bet in self._bets:
             if bet.settle(pairs) >= self._goal:
-                return f"{bet.target} is worse than the baseline, shown by {count(self._seen, 'sample')}"
+                evidence = count(self._seen, "sample")
+                return f"{bet.target} is worse than the baseline, as {evidence} show"
         return None
 
 

@@ -1,0 +1,44 @@
+"""`glyphgate demo`: pass the synthetic renderer, then catch a degraded copy of it."""
+
+import argparse
+import shlex
+import sys
+from pathlib import Path
+
+from glyphgate.cli.compare import compared
+from glyphgate.cli.console import Console
+from glyphgate.cli.init import place
+from glyphgate.cli.main import main as glyphgate
+from glyphgate.errors import GlyphgateError
+from glyphgate.publish.page import PAGE
+
+_FAULTS = {"clips": ["fault=collapse", "at=9"], "pages": ["fault=typos", "subset=notices"]}
+
+
+def main(args: argparse.Namespace) -> int:
+    out: Path = args.out
+    console = Console(sys.stdout)
+    place(out, ["pages.toml", "clips.toml"])
+
+    def step(title: str, suite: str, run: str, options: list[str], expected: int) -> None:
+        words = ["run", str(out / f"{suite}.toml"), "--out", str(out / run), *options]
+        console.line(f"\n== {title}", bold=True)
+        console.line(f"$ glyphgate {shlex.join(words)}")
+        if (status := glyphgate(words)) != expected:
+            raise GlyphgateError(f"this step should exit with {expected}, but gave {status}")
+
+    console.line("A synthetic renderer stands in for a model here. The OCR and the gates are real.")
+    for suite in ("pages", "clips"):
+        step(f"Score the {suite}, and accept a baseline", suite, suite, ["--snapshot-update"], 0)
+    for suite, faults in _FAULTS.items():
+        run = f"{suite}-degraded"
+        options = ["--outputs", str(out / "outputs" / run)]
+        options += [f"--generator-options={fault}" for fault in faults]
+        step(f"Degrade the {suite}: the gate must fail", suite, run, options, 1)
+
+    outcome = compared(out / "pages", out / "pages-degraded", out / "comparison", {})
+    if outcome.verdict != "failed":
+        raise GlyphgateError("the comparison should have found the degraded pages worse")
+    console.line("\nThe demo passed: both degraded copies were caught.", green=True, bold=True)
+    console.line(f"See old beside new in {outcome.out / PAGE}")
+    return 0
