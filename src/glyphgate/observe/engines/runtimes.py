@@ -65,5 +65,6 @@ def on_openvino(path: Path, threads: int) -> Network:
     config = {"INFERENCE_PRECISION_HINT": "bf16", "INFERENCE_NUM_THREADS": threads}
     # With pinning, every worker would bind its thread to the same first core.
     config |= {"NUM_STREAMS": 1, "ENABLE_CPU_PINNING": False}
+    config["CPU_RUNTIME_CACHE_CAPACITY"] = 20_000  # kernels for every width of line
     request = core.compile_model(path, "CPU", config).create_infer_request()
     return Network(lambda tensor: request.infer(tensor, True, True)[0], "cpu")

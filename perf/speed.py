@@ -1,0 +1,173 @@
+"""Time glyphgate beside its peers, as whole processes on the same cores, and print the ratios.
+
+python perf/speed.py [pages] [clips] [warm] [dormant] [scale] [engines] [frechet]
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import workloads
+
+HERE = Path(__file__).resolve().parent
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float  # of the largest process
+
+
+def timed(*command, cwd=None):
+    with (WORK / "log").open("w") as log:
+        start = time.perf_counter()
+        child = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log, cwd=cwd or WORK)
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"{command} failed:\n{(WORK / 'log').read_text()[-2000:]}")
+    return Usage(time.perf_counter() - start, usage.ru_maxrss / 1024)
+
+
+def glyphgate(manifest, *options, cold=True):
+    for folder in ("out", "cache") if cold else ("out",):
+        shutil.rmtree(WORK / folder, ignore_errors=True)
+    common = "--metrics=text", "--cache=cache", "--out=out"
+    return timed(sys.executable, "-m", "glyphgate", "run", manifest, *common, *options)
+
+
+def score(name):
+    return f"{name} {json.loads((WORK / 'out/report.json').read_text())['metrics'][name]:.3f}"
+
+
+@cache
+def peer(name, manifest, models="", python=sys.executable):
+    return timed(python, HERE / "peers.py", name, manifest, models).seconds
+
+
+def row(work, ours, theirs, ratio, note=""):
+    print(f"| {work} | {ours:.2f} s | {theirs:.2f} s | {ratio} | {note} |", flush=True)
+
+
+def faster(work, ours, theirs, note=""):
+    row(work, ours, theirs, f"{theirs / ours:.1f} x as fast", note)
+
+
+def pages():
+    manifest = workloads.pages(WORK / f"pages{ARGS.pages}", ARGS.pages)
+    for profile in (
+        ("default", "fast") if "bf16" in Path("/proc/cpuinfo").read_text() else ("default",)
+    ):
+        ours = glyphgate(manifest, "-n2", f"--profile={profile}").seconds
+        work = f"{ARGS.pages} dense pages, {profile} profile"
+        faster(work, ours, peer("rapidocr", manifest), score("word_acc_exact"))
+
+
+def clips():
+    free, placed = workloads.clips(WORK / f"clips{ARGS.clips}", ARGS.clips)
+    for label, manifest in (("without", free), ("with", placed)):
+        ours = glyphgate(manifest, "-n2", "--protocol=text-animator", "--follow").seconds
+        work = f"{ARGS.clips} clips, {label} positions"
+        faster(work, ours, peer("rapidocr", free), score("sen_acc"))
+
+
+def engines():
+    manifest = workloads.pages(WORK / "pages20", 20)
+    ours = glyphgate(manifest, "-n2").seconds
+    if ARGS.paddle_models:
+        theirs = peer("paddleocr", manifest, ARGS.paddle_models, ARGS.paddle_python)
+        faster("20 dense pages, against PaddleOCR", ours, theirs)
+    if ARGS.easyocr_models:
+        faster(
+            "20 dense pages, against EasyOCR", ours, peer("easyocr", manifest, ARGS.easyocr_models)
+        )
+
+
+def empty_cases(number, *options):
+    (folder := WORK / "empty").mkdir(exist_ok=True)
+    (folder / "pytest.ini").write_text("[pytest]\n")
+    case = f"@pytest.mark.parametrize('n', range({number}))\ndef test_nothing(n):\n    pass\n"
+    (folder / "test_empty.py").write_text(f"import pytest\n{case}")
+    # Only what glyphgate brings, whatever else is installed.
+    plugins = "--disable-plugin-autoload", "-pxdist.plugin", "-psyrupy", *options
+    return timed(sys.executable, "-m", "pytest", "-q", *plugins, cwd=folder).seconds
+
+
+def alternating(times, *measures):
+    rounds = [[measure() for measure in measures] for _ in range(times)]
+    return [statistics.median(column) for column in zip(*rounds, strict=True)]
+
+
+@cache
+def warmed(number):
+    manifest = workloads.many(WORK / f"many{number}", number)
+    glyphgate(manifest, "--limit=1000", "-n2", cold=False)
+    return manifest
+
+
+def warm():
+    manifest = warmed(4000)
+    ours, theirs = alternating(
+        5, lambda: glyphgate(manifest, cold=False).seconds, lambda: empty_cases(4000)
+    )
+    row("4,000 samples, warm cache", ours, theirs, f"{ours / theirs:.1f} x the time")
+
+
+def dormant():
+    for number in (1, 4000):
+        ours, theirs = alternating(
+            21 if number == 1 else 7,
+            lambda n=number: empty_cases(n, "-pglyphgate.plugin.hooks"),
+            lambda n=number: empty_cases(n),
+        )
+        row(f"pytest on {number:,} other cases", ours, theirs, f"{ours / theirs - 1:+.0%}")
+
+
+def scale():
+    small, large = (glyphgate(warmed(number), cold=False) for number in (4000, 40_000))
+    ratio = f"{large.seconds / small.seconds:.1f} x the time"
+    row("40,000 against 4,000", large.seconds, small.seconds, ratio, f"{large.megabytes:.0f} MB")
+
+
+def frechet():
+    import numpy as np
+    from scipy.linalg import sqrtm
+
+    from glyphgate.metrics import frechet_distance
+
+    def textbook(a, b):
+        first, second = np.cov(a.T), np.cov(b.T)
+        root = np.trace(sqrtm(first @ second).real)
+        return np.sum((a.mean(0) - b.mean(0)) ** 2) + np.trace(first + second) - 2 * root
+
+    def seconds(distance):
+        start = time.perf_counter()
+        distance(*np.random.default_rng(0).random((2, 90, 2048)))
+        return time.perf_counter() - start
+
+    ours, theirs = alternating(3, lambda: seconds(frechet_distance), lambda: seconds(textbook))
+    faster("Frechet distance, 90 x 2,048", ours, theirs)
+
+
+PARTS = {part.__name__: part for part in (pages, clips, engines, warm, dormant, scale, frechet)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(PARTS))
+    parser.add_argument("--work", type=Path, default="glyphgate-runs/perf")
+    parser.add_argument("--pages", type=int, default=200)
+    parser.add_argument("--clips", type=int, default=90)
+    parser.add_argument("--paddle-python", default=sys.executable)
+    parser.add_argument("--paddle-models", help="a folder with det/ and rec/, as for --ocr-models")
+    parser.add_argument("--easyocr-models")
+    ARGS = parser.parse_args()
+    (WORK := ARGS.work.resolve()).mkdir(parents=True, exist_ok=True)
+    print("| work | glyphgate | the other | ratio | |\n|---|--:|--:|---|---|")
+    for name in ARGS.parts:
+        PARTS[name]()

@@ -1,0 +1,109 @@
+"""Seeded inputs for the benchmarks. They are made once, and kept in the work folder."""
+
+import json
+import random
+import re
+from fractions import Fraction
+
+import av
+import numpy as np
+from PIL import Image
+
+from glyphgate import Line, Request
+from glyphgate.benchmarks import sources
+from glyphgate.generate.synthetic import render
+
+_TEXTS = [sample.text for sample in sources.load(["demo-pages"], {}, None).samples]
+WORDS = sorted(set(re.findall(r"[A-Za-z]{2,}", " ".join(_TEXTS))))
+
+
+def prose(seed, least, most):
+    chance = random.Random(seed)
+    return " ".join(chance.choices(WORDS, k=chance.randint(least, most)))
+
+
+def page(text, seed, font_size, size=(1024, 1024)):
+    lines, options = (Line(text=text),), {"font_size": font_size}
+    request = Request(
+        id="", prompt="", seed=seed, size=size, frames=1, lines=lines, options=options
+    )
+    return render(request)[0]
+
+
+def dense_page(seed):
+    """30 to 150 words in type of 22 to 32 pixels."""
+    text = prose(seed, 30, 150)
+    return page(text, seed, 22 + seed % 11), text
+
+
+def small_page(seed):
+    text = prose(seed, 100, 200)
+    return page(text, seed, 10), text
+
+
+def mixed_page(seed):
+    """A large title above text of 10 pixels, which a coarse look alone would miss."""
+    title, body = prose(seed, 2, 3), prose(seed + 1000, 3, 60)
+    parts = page(title, seed, 64, (1024, 400)), page(body, seed, 10, (1024, 624))
+    return np.vstack(parts), f"{title} {body}"
+
+
+def _manifest(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def pages(folder, number):
+    if not (manifest := folder / "pages.jsonl").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        rows = []
+        for seed in range(number):
+            pixels, text = dense_page(seed)
+            Image.fromarray(pixels).save(folder / f"{seed}.png")
+            rows.append({"id": str(seed), "text": text})
+        _manifest(manifest, rows)
+    return manifest
+
+
+def clips(folder, number):
+    """`signs90` as H.264. Grain makes every frame differ, so no reading can be reused."""
+    free, placed = folder / "free.jsonl", folder / "placed.jsonl"
+    if not placed.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        samples = sources.load(["signs90"], {}, None).samples
+        samples = samples[:: len(samples) // number][:number]
+        for seed, s in enumerate(samples):
+            fields = {"size": s.size, "lines": s.lines, "camera": s.camera}
+            frames = render(Request(id=s.id, prompt="", seed=seed, frames=16, **fields))
+            grain = np.random.default_rng(seed).normal(0, 3, (16, *frames[0].shape))
+            _encode(folder / f"{s.id}.mp4", np.clip(frames + grain, 0, 255).astype(np.uint8))
+        _manifest(free, ({"id": s.id, "text": [line.text for line in s.lines]} for s in samples))
+        _manifest(
+            placed, ({"id": s.id, "text": [x.model_dump() for x in s.lines]} for s in samples)
+        )
+    return free, placed
+
+
+def _encode(path, frames):
+    with av.open(path, "w") as container:
+        stream = container.add_stream("libx264", Fraction(8), {"crf": "18"})
+        stream.height, stream.width = frames[0].shape[:2]
+        for frame in (*(av.VideoFrame.from_ndarray(pixels, "rgb24") for pixels in frames), None):
+            container.mux(stream.encode(frame))
+
+
+def many(folder, number, distinct=50):
+    """Samples with a file each. The pictures repeat, so that the cache is warmed in a moment."""
+    if not (manifest := folder / "many.jsonl").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        texts = []
+        for seed in range(distinct):
+            pixels, text = dense_page(seed)
+            Image.fromarray(pixels).save(folder / f"{seed}.png")
+            texts.append(text)
+        for n in range(distinct, number):
+            (folder / f"{n}.png").hardlink_to(folder / f"{n % distinct}.png")
+        # Each target has words of its own that the picture lacks.
+        targets = (f"{texts[n % distinct]} {prose(n + distinct, 1, 10)}" for n in range(number))
+        _manifest(manifest, ({"id": str(n), "text": text} for n, text in enumerate(targets)))
+    return manifest
