@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from io import TextIOWrapper
 from typing import Any, TextIO
 
 from tqdm import tqdm
@@ -25,6 +26,8 @@ class Console(Display):
         self._stream, self._alone = stream, alone
         self._colour = stream.isatty() and not os.environ.get("NO_COLOR")
         self._bar: Any = None
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
         self.concluded = False
 
     def begin(self, records: Sequence[Record]) -> None:
@@ -41,7 +44,10 @@ class Console(Display):
     def line(self, line: str, **markup: bool) -> None:
         if self._colour and markup:
             line = f"\x1b[{';'.join(str(_CODES[name]) for name in markup)}m{line}\x1b[0m"
-        print(line, file=self._stream, flush=True)
+        try:
+            print(line, file=self._stream, flush=True)
+        except BrokenPipeError:  # as under `| head`, which must not change the verdict
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
 
     def end(self, outcomes: Sequence[Outcome], fault: str | None) -> None:
         if self._bar is not None:

@@ -1,5 +1,6 @@
 """The child process behind `glyphgate run`: pytest, on the cases in `glyphgate.cli.cases`."""
 
+import gc
 import json
 import os
 import signal
@@ -21,7 +22,18 @@ from glyphgate.suite.options import OPTIONS, PYTEST_OWN
 from glyphgate.suite.suite import SuiteSpec
 
 _PLUGINS = ("glyphgate.plugin.hooks", "xdist.plugin", "syrupy")
-_UNUSED = ("cacheprovider", "logging", "doctest", "pastebin", "junitxml", "subtests", "unittest")
+# Each of these costs time for every case, and no one would see what it adds.
+_UNUSED = (
+    "cacheprovider",
+    "logging",
+    "subtests",
+    "threadexception",
+    "unittest",
+    "unraisableexception",
+    "warnings",
+    "faulthandler",
+    "tmpdir",
+)
 
 
 def _arguments(suite: str, options: dict[str, Any], extra: list[str]) -> list[str]:
@@ -81,4 +93,8 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(OFFSET + main())
+    gc.freeze()  # most of what a session makes lives to its end, so collecting it is time lost
+    gc.set_threshold(50_000)
+    code = OFFSET + main()
+    gc.freeze()
+    sys.exit(code)

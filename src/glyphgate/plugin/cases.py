@@ -12,7 +12,7 @@ from glyphgate.plugin.collection import GENERATOR, ROLE
 from glyphgate.plugin.endings import SCORE, Ending
 from glyphgate.plugin.gates import whole_report
 from glyphgate.plugin.link import ROSTER, Result, briefing, director, only_listing
-from glyphgate.plugin.runs import Runs
+from glyphgate.plugin.runs import Entry, Runs
 from glyphgate.plugin.snapshot import BaselineGate, ReportSnapshot, baseline_path
 from glyphgate.publish.diffs import printable
 from glyphgate.report.model import Report
@@ -100,7 +100,14 @@ class Cases:
         return whole_report(self._run(request))
 
     def _run(self, request: pytest.FixtureRequest) -> Run:
-        entry, generator = self._runs.of(request.node), request.getfixturevalue(GENERATOR)
+        role = request.node.stash.get(ROLE, None)
+        if not role:
+            self._runs.of(request.node)  # it names the marker, if that is what is missing
+            raise GlyphgateError(f"{request.fixturename} must be an argument of the test")
+        entry: Entry = role.entry
+        if entry.generator_known and entry.run.generator is None:
+            return entry.run
+        generator = request.getfixturevalue(GENERATOR)
         if not entry.generator_known:
             entry.run.generator, entry.generator_known = generator, True
         elif entry.run.generator != generator:
