@@ -43,6 +43,9 @@ def _arguments(suite: str, options: dict[str, Any], extra: list[str]) -> list[st
     if settings.snapshot_update and not (settings.baseline or settings.merge):
         raise GlyphgateError("--snapshot-update needs --baseline PATH, the file to write")
 
+    if not settings.generator:  # a model may count on the collector to free its memory
+        gc.set_threshold(50_000)
+
     # The user's pytest configuration and conftest files have no say in a CLI run.
     words = ["--pyargs", "glyphgate.cli.cases", f"--config-file={os.devnull}", "--noconftest"]
     words += [f"--rootdir={home}", "-q", *[f"--glyphgate-suite={suite}"] * bool(suite)]
@@ -94,7 +97,6 @@ def main() -> int:
 
 if __name__ == "__main__":
     gc.freeze()  # most of what a session makes lives to its end, so collecting it is time lost
-    gc.set_threshold(50_000)
     code = OFFSET + main()
     gc.freeze()
     sys.exit(code)

@@ -13,6 +13,7 @@ _HEIGHT = 24  # pixels of the line's thickness at which it is matched
 _ZOOMS = (1.0, 0.96, 1.04)
 _SAME = 0.7  # correlation with the first frame from which that frame is the one to go by
 _LOST = 0.4
+_NEARNESS = 0.15
 
 
 class Follower:
@@ -49,11 +50,14 @@ class Follower:
         scores = cv2.matchTemplate(
             self._view(frame, around, zoom, reach), look, cv2.TM_CCOEFF_NORMED
         )
-        _, best, _, place = cv2.minMaxLoc(scores)
+        # Of like matches the nearest wins, since a neighbouring line looks much like this one.
+        offsets = np.linspace(-1, 1, len(scores), dtype=np.float32) ** 2
+        _, best, _, place = cv2.minMaxLoc(scores - _NEARNESS * (offsets + offsets[:, None]))
+        best -= _NEARNESS * abs(zoom / self._zoom - 1)
         return best, around + (np.array(place) - reach) * zoom / self._scale, zoom
 
     def _view(self, frame: Pixels, centre: NDArray[np.float64], zoom: float, margin: int) -> Grey:
-        """The frame around a point, in grey, at the size that the text had in the first frame."""
+        """The edges around a point, at the size that the text had in the first frame."""
         # Sampled at twice the size and averaged down, so that thin strokes survive.
         width, height = (2 * (self._size + 2 * margin)).tolist()
         step = zoom / self._scale / 2
@@ -63,4 +67,6 @@ class Follower:
         view = cv2.warpAffine(frame, back, (width, height), None, flags, cv2.BORDER_REPLICATE)
         grey = cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)
         half = cv2.resize(grey, (width // 2, height // 2), interpolation=cv2.INTER_AREA)
-        return np.asarray(half, np.uint8)
+        # Strokes, whichever their colour. Light and shade on the surface would outweigh them.
+        strokes = cv2.morphologyEx(half, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        return np.asarray(strokes, np.uint8)

@@ -1,5 +1,6 @@
 """Settings come in layers: the suite file, then a marker's keywords, then the command line."""
 
+import os
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -50,23 +51,27 @@ def layer(raw: Mapping[str, Any], folder: Path, where: str) -> Layer:
             value = _anchored_generator(value, folder)
         elif isinstance(value, str | Path):
             if kind == "path":
-                value = str(folder / Path(value).expanduser())
+                value = str(_within(folder, value))
             elif key.endswith(("dataset", "_weights")):
                 value = _path_or_name(str(value), folder)
         values[key] = value
     return values
 
 
+def _within(folder: Path, name: str | Path) -> Path:
+    return folder / os.path.expanduser(name)  # noqa: PTH111 - pathlib raises on a name like ~1
+
+
 def anchored(source: object, folder: Path) -> str:
     name = str(source)
     if name.startswith("laion90:"):
         return "laion90:" + anchored(name.removeprefix("laion90:"), folder)
-    return name if is_name(name) else str(folder / Path(name).expanduser())
+    return name if is_name(name) else str(_within(folder, name))
 
 
 def _path_or_name(name: str, folder: Path) -> str:
     """A model or a data set is a local path if there is one, and else a name."""
-    path = folder / Path(name).expanduser()
+    path = _within(folder, name)
     return str(path) if name and path.exists() else name
 
 

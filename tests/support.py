@@ -1,0 +1,136 @@
+"""Inputs for the tests, and the two ways in which they run a suite."""
+
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from glyphgate.devices import Seat
+from glyphgate.run.ledger import Ledger
+from glyphgate.run.run import Run
+from glyphgate.suite.layers import layer
+from glyphgate.suite.suite import SuiteSpec
+
+ROOT = Path(__file__).parent.parent
+GLYPHGATE = [sys.executable, "-m", "glyphgate"]
+WORDS = ["harbour", "garden", "market", "window", "bridge", "meadow", "lantern", "orchard"]
+
+
+def picture(text, size=(320, 96), ink="black", ground="white", mode="RGB", font=40):
+    image = Image.new(mode, size, ground)
+    middle = size[0] // 2, size[1] // 2
+    ImageDraw.Draw(image).text(middle, text, ink, ImageFont.load_default(font), "mm")
+    return image
+
+
+def jsonl(path, rows):
+    (path := Path(path)).parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def signs(words=WORDS[:3], folder="."):
+    """A manifest, and a picture of each word."""
+    manifest = jsonl(Path(folder, "signs.jsonl"), ({"id": word, "text": word} for word in words))
+    for word in words:
+        picture(word).save(Path(folder, f"{word}.png"))
+    return manifest
+
+
+def readings(number=10, wrong=(), path="read.jsonl"):
+    """A file that is both manifest and readings. The samples in `wrong` lose half their words."""
+    return jsonl(
+        path,
+        (
+            {
+                "id": f"s{n}",
+                "subset": "odd" if n % 2 else "even",
+                "text": "north harbour south garden",
+                "reading": "north harbour" if n in wrong else "north harbour south garden",
+            }
+            for n in range(number)
+        ),
+    )
+
+
+def video(path, frames, codec="libx264", pixels="yuv420p", times=None, rotation=0, **options):
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, 10)
+        stream.height, stream.width = np.shape(frames[0])[:2]
+        stream.pix_fmt = pixels
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for number, each in enumerate(frames):
+            frame = av.VideoFrame.from_ndarray(np.asarray(each), "rgb24")
+            frame.pts, frame.time_base = times[number] if times else number, Fraction(1, 10)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return Path(path)
+
+
+def suite(source, **settings):
+    here = Path.cwd()
+    return SuiteSpec.of(str(source), [layer(settings, here, "the test")], here).load()
+
+
+def open_run(source, **settings):
+    """A run in this process, without pytest around it."""
+    loaded = suite(source, **{"metrics": "text", **settings})
+    return Run(loaded, Ledger(), Seat(0, 2), Path.cwd() / "out")
+
+
+def scores(source, **settings):
+    run = open_run(source, **settings)
+    try:
+        return {sample.id: run.score(sample) for sample in run.suite.samples}
+    finally:
+        run.close()
+
+
+@dataclass
+class Done:
+    code: int
+    text: str
+
+    def exits(self, code, *phrases):
+        assert self.code == code, self.text
+        assert "Traceback" not in self.text
+        for phrase in phrases:
+            assert phrase in self.text
+        return self
+
+
+def glyphgate(*words, **popen):
+    """The real command, in its own process."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    done = subprocess.run([*GLYPHGATE, *map(str, words)], text=True, timeout=600, **pipes, **popen)
+    return Done(done.returncode, done.stdout)
+
+
+def run(source, *options, out="out", **popen):
+    return glyphgate("run", source, "--metrics=text", f"--out={out}", *options, **popen)
+
+
+def run_readings(*options, path="read.jsonl", **more):
+    return run(path, f"--readings={path}", *options, **more)
+
+
+def report(out="out"):
+    return json.loads(Path(out, "report.json").read_text())
+
+
+def rows(out="out"):
+    lines = Path(out, "samples.jsonl").read_text().split("\n")
+    return {row["id"]: row for row in map(json.loads, filter(None, lines))}
+
+
+def figures(out="out"):
+    """All of a report that must not depend on how it was run."""
+    found = report(out)
+    return {key: found[key] for key in ("signature", "metrics", "intervals", "subsets", "complete")}
