@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,12 +55,18 @@ def on_onnxruntime(path: Path, device: str, threads: int) -> Network:
     return Network(lambda tensor: session.run(None, {name: tensor})[0], used)
 
 
-def on_openvino(path: Path, threads: int) -> Network:
+@cache
+def _openvino() -> Any:
+    """Kept for good: once its CPU plugin is unloaded, the next signal crashes the process."""
     # Importing OpenVINO's converter sends usage statistics. It is optional, so keep it out.
     sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
     import openvino
 
-    core = openvino.Core()
+    return openvino.Core()
+
+
+def on_openvino(path: Path, threads: int) -> Network:
+    core = _openvino()
     if "BF16" not in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
         raise GlyphgateError("this CPU has no bfloat16 instructions; use the default profile")
     config = {"INFERENCE_PRECISION_HINT": "bf16", "INFERENCE_NUM_THREADS": threads}

@@ -1,0 +1,65 @@
+"""How often the paired test and --stop-early raise an alarm, on a simulated model.
+
+python perf/simulate.py [RE-ROLLS]
+
+A prompt has 5 to 60 words and a difficulty drawn from Beta(4, 2). Each output has its own rate,
+drawn around that with a standard deviation of about 17 points, and its words are right at that
+rate. A drop scales every rate down. Both runs are rolled anew each time.
+"""
+
+import sys
+from statistics import median
+
+import numpy as np
+
+from glyphgate.suite.settings import Gating
+from glyphgate.verdict.baseline import Baseline
+from glyphgate.verdict.comparison import compare
+from glyphgate.verdict.sequential import SequentialTest
+
+PAIRED = Gating(baseline_test="paired")
+
+
+def pairs(samples, drop, rolls):
+    chance = np.random.default_rng([samples, drop])
+    words, ease = chance.integers(5, 61, samples), chance.beta(4, 2, samples)
+
+    def roll(points):
+        rates = chance.beta(6 * ease, 6 * (1 - ease))
+        right = chance.binomial(words, rates * (1 - points / 100 / np.average(ease, weights=words)))
+        counts = np.column_stack([right, words]).tolist()
+        return Baseline(
+            signature={"protocol": "textatlas"},
+            metrics={"word_acc": 100 * right.sum() / words.sum()},
+            subsets={},
+            columns=["word_acc"],
+            samples=[(str(n), None, None, row) for n, row in enumerate(counts)],
+        )
+
+    for _ in range(rolls):
+        yield roll(0), roll(drop)
+
+
+def alarms(samples, drop, rolls):
+    return sum(not compare(*pair, PAIRED).passed for pair in pairs(samples, drop, rolls)) / rolls
+
+
+def stops(samples, drop, rolls):
+    """After how many samples each run was stopped; infinity for one that was not."""
+    found = []
+    for old, new in pairs(samples, drop, rolls):
+        test = SequentialTest(old, PAIRED)
+        found.append(next((n for n, tally in enumerate(new.tallies, 1) if test.add(tally)), np.inf))
+    return found
+
+
+if __name__ == "__main__":
+    rolls = int(sys.argv[1]) if sys.argv[1:] else 1000
+    print("| samples | true drop | paired test fails | stops early | after a median of |")
+    print("|--:|--:|--:|--:|--:|")
+    for samples in (90, 1000):
+        for drop in (0, 5, 10):
+            after = stops(samples, drop, rolls)
+            middle = f"{median(after):.0f}" if np.isfinite(median(after)) else ""
+            shares = f"{alarms(samples, drop, rolls):.1%} | {np.isfinite(after).mean():.1%}"
+            print(f"| {samples:,} | {drop} | {shares} | {middle} |", flush=True)

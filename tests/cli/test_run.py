@@ -1,0 +1,172 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from support import (
+    ROOT,
+    figures,
+    glyphgate,
+    jsonl,
+    picture,
+    readings,
+    report,
+    rows,
+    run,
+    run_readings,
+    signs,
+)
+
+
+def test_the_run_folder_holds_what_the_contract_says():
+    run(signs(), "--min=word_acc=100").exits(0, "PASSED")
+    found = report()
+    assert (found["format"], found["protocol"], found["complete"]) == (1, "textatlas", True)
+    assert (found["subsets"], found["not_measured"], found["devices"]) == (
+        {},
+        {},
+        {"text": ["cpu"]},
+    )
+    first = rows()["harbour"]
+    assert (first["reading"], first["error"], first["metrics"]["cer"]) == ("harbour", None, 0)
+    assert all(
+        Path("out", name).stat().st_size for name in ("junit.xml", "summary.md", "report.html")
+    )
+
+
+def test_a_failing_sample_shows_the_difference_and_the_file():
+    manifest = signs()
+    picture("gardem").save("garden.png")
+    phrases = "asked: garde[n]", "read:  garde[m]", str(Path("garden.png").absolute())
+    run(manifest, "--sample-max=cer=0").exits(1, *phrases)
+
+
+def test_broken_outputs_exit_2_and_the_rest_is_kept():
+    manifest = signs(["harbour", "garden", "market", "window"])
+    Path("garden.png").unlink()
+    Path("market.png").write_bytes(b"")
+    Path("window.png").write_bytes(Path("window.png").read_bytes()[:-40])
+    words = "--min=word_acc=1", "--baseline=b.json", "--snapshot-update"
+    run(manifest, *words).exits(
+        2, "garden: no output", "market.png is empty", "window.png is trunc"
+    )
+    assert (report()["complete"], rows()["harbour"]["reading"]) == (False, "harbour")
+    assert not Path("b.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("option", "phrase"),
+    [
+        ("--min=word_ac=1", "did you mean 'word_acc'"),
+        ("--min=word_acc", "NAME=VALUE"),
+        ("--limit=many", "limit"),
+        ("--snapshot-update", "needs --baseline"),
+        ("--baseline=absent.json", "there is no baseline at"),
+        ("--stop-early", "needs a baseline"),
+        ("--shard=1/11", "cannot fill"),
+    ],
+)
+def test_a_slip_in_an_option(option, phrase):
+    readings()
+    run_readings(option).exits(2, phrase)
+
+
+def test_a_malformed_manifest_under_workers():
+    Path("read.jsonl").write_text('{"id": "a", "text": "b"}\n{"id"')
+    run_readings("-n2").exits(2, "read.jsonl, line 2")
+
+
+def test_a_users_file_is_not_taken_for_a_baseline_or_a_report():
+    before = readings().read_text()
+    run_readings("--baseline=read.jsonl", "--snapshot-update").exits(2, "not overwritten")
+    shutil.copy("read.jsonl", "samples.jsonl")
+    run_readings(out=".").exits(2, "choose another --out")
+    assert Path("read.jsonl").read_text() == Path("samples.jsonl").read_text() == before
+
+
+def test_pytest_arguments_pass_through_and_the_users_config_does_not(monkeypatch):
+    readings(wrong=[0])
+    Path("conftest.py").write_text("raise SystemExit")
+    Path("pytest.ini").write_text("[pytest]\naddopts = --no-such-option")
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-k nothing")
+    run_readings("--min=word_acc=100").exits(1)
+    run_readings("--min=word_acc=100", "--", "-k", "s1").exits(0, "NOT JUDGED")
+    run_readings("--", "-k", "nothing").exits(2, "no case was run")
+
+
+def test_an_upgrade_points_at_the_subset_that_got_worse():
+    texts = [
+        f"{a} {b}"
+        for a in ("harbour", "garden", "market")
+        for b in ("wall", "lane", "gate", "shop")
+    ]
+    samples = ({"id": f"s{n}", "text": t, "subset": "ab"[n % 2] * 3} for n, t in enumerate(texts))
+    common = (
+        jsonl("m.jsonl", samples),
+        "--generator=synthetic",
+        "--size=400x240",
+        "--baseline=b.json",
+    )
+    run(*common, "--snapshot-update", out="old").exits(0)
+    faults = (f"--generator-options={o}" for o in ("fault=blur", "subset=bbb", "amount=1"))
+    done = run(*common, *faults, out="new").exits(1)
+    compared = glyphgate("compare", "old", "new", "--out=both").exits(1)
+    files = (
+        Path(f, name).read_text() for f in ("new", "both") for name in ("summary.md", "report.html")
+    )
+    for text in (done.text, compared.text, *files):
+        assert "in subset bbb" in text
+        assert "s11" in text
+        assert "aaa.word" not in text.partition("<details>")[0]
+    change = json.loads(Path("both/comparison.json").read_text())["metrics"]["word_acc"]
+    assert (change["old"], change["new"], change["delta"], change["verdict"]) == (
+        100,
+        50,
+        -50,
+        "worse",
+    )
+    assert change["interval"][0] < -50 < change["interval"][1] < 0
+    glyphgate("compare", "new", "old", "--out=both").exits(0)
+    glyphgate("compare", "b.json", "new", "--margin=word_acc=45", "--out=both").exits(0)
+
+
+def test_compare_refuses_runs_that_are_unlike_or_incomplete():
+    readings()
+    run_readings(out="whole")
+    run_readings("--limit=8", out="fewer")
+    run_readings("--shard=1/2", out="part")
+    glyphgate("compare", "whole", "fewer").exits(2, "samples.count was 10 and is 8")
+    glyphgate("compare", "whole", "part").exits(2, "incomplete")
+    glyphgate("compare", "whole", "absent").exits(2, "absent")
+
+
+@pytest.mark.parametrize("workers", ["-n0", "-n2"])
+def test_stop_early(workers):
+    readings(400)
+    run_readings("--baseline=b.json", "--snapshot-update").exits(0)
+    run_readings("--baseline=b.json", "--stop-early", workers).exits(0, "PASSED")
+    readings(400, wrong=range(0, 400, 3))
+    run_readings("--baseline=b.json", "--stop-early", workers).exits(1, "stopped early: word_acc")
+    assert not report()["complete"]
+    assert report()["samples"] < 200
+    run_readings("--baseline=b.json", "--stop-early", "--snapshot-update").exits(
+        2, "not go together"
+    )
+
+
+def test_format_1_still_opens():
+    stored = ROOT / "fixtures/format-1"
+    common = {"path": stored / "read.jsonl"}
+    run_readings(f"--baseline={stored}/baseline.json", "--strict", **common).exits(0)
+    assert figures()["metrics"] == figures(stored / "run")["metrics"]
+    glyphgate("compare", stored / "run", "out").exits(0)
+    glyphgate("compare", stored / "baseline.json", stored / "run").exits(0)
+    glyphgate("compare", stored / "clips", stored / "clips", "--out=clips").exits(0)
+    glyphgate("merge", stored / "shard-1", stored / "shard-2", "--out=merged").exits(0, "PASSED")
+    glyphgate("run", stored / "suite.toml", "--out=again").exits(0, "PASSED")
+
+
+def test_a_later_format_is_refused():
+    readings()
+    Path("b.json").write_text('{"glyphgate": "baseline", "format": 2}')
+    run_readings("--baseline=b.json").exits(2, "upgrade glyphgate")

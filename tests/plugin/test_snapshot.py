@@ -1,0 +1,80 @@
+import json
+from pathlib import Path
+
+import pytest
+from support import report
+
+BASELINE = Path("__baselines__/test_gate/test_report.json")
+REPORT = "def test_report(report, report_snapshot):\n    assert report == report_snapshot\n"
+CRASH = """
+import os, pathlib
+def test_sample(score):
+    if score.id == "s2" and (ALWAYS or not pathlib.Path("crashed").exists()):
+        pathlib.Path("crashed").touch()
+        os._exit(1)
+"""
+
+
+def test_the_life_of_a_baseline(project, workers):
+    pytest_run = project(REPORT, wrong=[1])
+    assert "--snapshot-update" in pytest_run(workers, code=2).outlines[-1]
+    pytest_run(workers, "--snapshot-update", code=0)
+    accepted = BASELINE.read_text()
+    assert sum(line.startswith('  ["s') for line in accepted.splitlines()) == 10
+
+    done = project(REPORT, wrong=[1, 4])(workers, code=1)
+    done.stdout.re_match_lines(
+        [r"E +word_acc +95.00 +90.00 +-5.00 .* 0.50 +FAILED", r"E +s4 +even"]
+    )
+    assert "in subset even" in done.outlines[-1]
+
+    project(REPORT)(workers, code=0).stdout.fnmatch_lines(["*raise the baseline*"])
+    assert BASELINE.read_text() == accepted
+
+
+def test_strict_fails_on_a_gain(project):
+    project(REPORT, "strict = true", wrong=[1])("--snapshot-update", code=0)
+    project(REPORT, "strict = true")(code=1)
+
+
+def test_another_signature_is_refused_before_any_work(project):
+    project(REPORT)("--snapshot-update", code=0)
+    done = project(REPORT, "word_similarity = 20")(code=2)
+    assert "text.word_similarity was 80 and is 20" in done.outlines[-1]
+    assert report("glyphgate-runs/suite")["samples"] == 0
+
+
+def test_a_crash_is_survived(project):
+    project(REPORT)("--snapshot-update", code=0)
+    project(REPORT + CRASH.replace("ALWAYS", "False"))("-n2", code=0)
+    assert Path("crashed").exists()
+
+
+@pytest.mark.parametrize(
+    ("tests", "words", "code"),
+    [
+        (CRASH.replace("ALWAYS", "False"), ["-n2"], 2),
+        (CRASH.replace("ALWAYS", "True"), ["-n2"], 2),
+        (CRASH.replace("ALWAYS", "True"), ["-n2", "--max-worker-restart=0"], 2),
+        ("def test_last():\n    assert False", ["-x"], 1),
+        ("def test_sample(score):\n    assert score.cer == 0", ["-n2", "-x"], 1),
+        ("def test_last():\n    raise KeyboardInterrupt", [], 2),
+        ("", ["-k", "s1"], 0),
+        ("", ["--glyphgate-readings=suite.toml"], 2),
+    ],
+    ids=["crash", "crashes", "no restart", "-x", "-x -n2", "interrupt", "-k", "incomplete"],
+)
+def test_no_broken_run_changes_a_baseline(project, tests, words, code):
+    project(REPORT)("--snapshot-update", code=0)
+    accepted = BASELINE.read_bytes()
+    project(REPORT + tests, wrong=[1])("--snapshot-update", *words, code=code)
+    assert BASELINE.read_bytes() == accepted
+
+
+def test_other_snapshots_keep_syrupys_own_ways(project):
+    other = "def test_other(snapshot):\n    assert 1 == snapshot\n"
+    project(REPORT + other)("--snapshot-update", code=0)
+    assert Path("__snapshots__/test_gate.ambr").exists()
+    project(REPORT)("--snapshot-update", code=0)
+    assert not Path("__snapshots__/test_gate.ambr").exists()
+    assert json.loads(BASELINE.read_text())["format"] == 1

@@ -1,0 +1,50 @@
+"""Input past a limit is refused under a cap on memory and on processor time."""
+
+import resource
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import jsonl, picture, run
+
+from glyphgate import limits
+
+
+def capped():
+    resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+    resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+
+
+def many_pixels():
+    picture("a").save("a.png")
+    content = bytearray(Path("a.png").read_bytes())
+    content[16:24] = struct.pack(">II", 100_000, 100_000)
+    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
+    Path("a.png").write_bytes(content)
+
+
+def huge_file():
+    with Path("m.jsonl").open("wb") as stream:
+        stream.truncate(2**33)
+
+
+PAST = {
+    "pixels": many_pixels,
+    "frames": lambda: np.lib.format.open_memmap("a.npy", "w+", np.uint8, (10**5, 128, 128, 3)),
+    "characters": lambda: jsonl("m.jsonl", [{"id": "a", "text": "ab " * 10**7}]),
+    "samples": lambda: Path("m.jsonl").write_text(
+        '{"id": "a", "text": "b"}\n' * 5 * limits.SAMPLES
+    ),
+    "nested": lambda: Path("m.jsonl").write_text("[" * 10**6),
+    "MiB": huge_file,
+}
+
+
+@pytest.mark.parametrize("what", PAST)
+def test_past_a_limit(what):
+    jsonl("m.jsonl", [{"id": "a", "text": "b"}])
+    PAST[what]()
+    done = run("m.jsonl", "--protocol=text-animator", preexec_fn=capped).exits(2, what)
+    assert "limit" in done.text or "at most" in done.text

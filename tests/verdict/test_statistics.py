@@ -1,0 +1,79 @@
+"""A short version of perf/simulate.py, and what the tests may be told."""
+
+from statistics import median
+
+import numpy as np
+import pytest
+import simulate
+from support import jsonl, open_run, readings
+
+from glyphgate import GlyphgateError
+from glyphgate.suite.settings import Gating
+from glyphgate.verdict.baseline import Baseline
+from glyphgate.verdict.comparison import compare
+
+
+def test_false_alarms_stay_within_the_level():
+    assert simulate.alarms(90, 0, 1000) <= 0.05
+    assert np.isfinite(simulate.stops(300, 0, 300)).mean() <= 0.05
+
+
+def test_a_real_drop_is_caught():
+    assert simulate.alarms(1000, 5, 60) >= 0.95
+    assert median(simulate.stops(1000, 10, 60)) <= 200
+
+
+def report_of(number, wrong=()):
+    return open_run(path := readings(number, wrong), readings=path).report
+
+
+def held(old, new, **gating):
+    return compare(Baseline.of(old), Baseline.of(new), Gating(**gating))
+
+
+def test_tolerances():
+    good, bad = report_of(10), report_of(10, [1])
+    assert "odd.word_acc" in map(str, held(good, bad).where("failed"))
+    assert held(good, bad, tolerance={"word_acc": 10}).metrics["word_acc"].gate == "held"
+    assert held(bad, good).passed
+    assert held(bad, good).where("improved")
+    assert not held(bad, good, strict=True).passed
+    assert held(good, good, strict=True).passed
+
+
+def test_the_paired_test_tells_change_from_noise():
+    old, paired = report_of(60, range(20)), {"baseline_test": "paired"}
+    noise = held(old, report_of(60, range(19, 40)), **paired)
+    assert (noise.passed, noise.metrics["word_acc"].verdict) == (True, "unclear")
+    assert "With 60 prompts, drops in word_acc under" in noise.notes[0]
+
+    worse = report_of(60, range(40))
+    drop = held(old, worse, **paired)
+    assert (drop.passed, drop.metrics["word_acc"].verdict) == (False, "worse")
+    assert {sample.id for sample in drop.lost} == {f"s{n}" for n in range(20, 40)}
+    assert held(old, worse, margin={"word_acc": 15}, **paired).passed
+
+
+def test_gating_several_metrics_asks_for_more_evidence():
+    old, new = report_of(60), report_of(60, range(5))
+    assert not held(old, new, baseline_test="paired").passed
+    assert held(
+        old, new, baseline_test="paired", gate="word_acc,cer,*.word_acc,*.cer,*.word_f1"
+    ).passed
+
+
+def test_too_few_samples_are_no_pass():
+    with pytest.raises(GlyphgateError, match="prompts or more"):
+        held(report_of(3), report_of(3, range(3)), baseline_test="paired")
+
+
+def test_the_outputs_of_one_prompt_count_as_one():
+    plain = report_of(20, range(8))
+    rows = (
+        {"id": f"s{n}_{seed}", "reading": "north harbour" + " south garden" * (n >= 8)}
+        for n in range(20)
+        for seed in range(4)
+    )
+    seeded = open_run("read.jsonl", seeds=4, readings=jsonl("seeded.jsonl", rows)).report
+    assert seeded.samples == 80
+    assert seeded.intervals["word_acc"] == pytest.approx(plain.intervals["word_acc"], abs=2.5)
