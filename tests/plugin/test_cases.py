@@ -128,7 +128,8 @@ GENERATOR = """
 import pytest
 from glyphgate.generate.synthetic import render
 
-pytestmark = pytest.mark.glyphgate("read.jsonl", metrics="text", size="400x300", min={"word_acc": 99})
+SUITE = {"metrics": "text", "size": "400x300", "min": {"word_acc": 99}}
+pytestmark = pytest.mark.glyphgate("read.jsonl", **SUITE)
 
 @pytest.fixture(scope="SCOPE")
 def glyphgate_generator():

@@ -24,7 +24,7 @@ def test_the_life_of_a_baseline(project, workers):
 
     done = project(REPORT, wrong=[1, 4])(workers, code=1)
     done.stdout.re_match_lines(
-        [r"E +word_acc +95.00 +90.00 +-5.00 .* 0.50 +FAILED", r"E +s4 +even"]
+        [r"word_acc +95.00 +90.00 +-5.00 .* 0.50 +FAILED", "s4 +even", "=+ 1 failed"]
     )
     assert "in subset even" in done.outlines[-1]
 
@@ -56,7 +56,7 @@ def test_a_crash_is_survived(project):
         (CRASH.replace("ALWAYS", "False"), ["-n2"], 2),
         (CRASH.replace("ALWAYS", "True"), ["-n2"], 2),
         (CRASH.replace("ALWAYS", "True"), ["-n2", "--max-worker-restart=0"], 2),
-        ("def test_last():\n    assert False", ["-x"], 1),
+        ("def test_last():\n    assert False", ["-x"], 2),
         ("def test_sample(score):\n    assert score.cer == 0", ["-n2", "-x"], 1),
         ("def test_last():\n    raise KeyboardInterrupt", [], 2),
         ("", ["-k", "s1"], 0),
@@ -73,8 +73,8 @@ def test_no_broken_run_changes_a_baseline(project, tests, words, code):
 
 def test_other_snapshots_keep_syrupys_own_ways(project):
     other = "def test_other(snapshot):\n    assert 1 == snapshot\n"
+    project(REPORT + other + other.replace("other", "gone"))("--snapshot-update", code=0)
+    assert "test_gone" in Path("__snapshots__/test_gate.ambr").read_text()
     project(REPORT + other)("--snapshot-update", code=0)
-    assert Path("__snapshots__/test_gate.ambr").exists()
-    project(REPORT)("--snapshot-update", code=0)
-    assert not Path("__snapshots__/test_gate.ambr").exists()
+    assert "test_gone" not in Path("__snapshots__/test_gate.ambr").read_text()
     assert json.loads(BASELINE.read_text())["format"] == 1

@@ -195,11 +195,11 @@ def test_a_full_disk(workers, room):
 
     words = "--baseline=b.json", "--snapshot-update", workers
     readings(40)
-    run_readings(*words).exits(0)
+    run_readings(*words, out="before").exits(0)
     accepted = Path("b.json").read_bytes()
     readings(40, wrong=[1])
     env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
     run_readings(*words, preexec_fn=fill, env=env).exits(2, "cannot write")
     assert Path("b.json").read_bytes() == accepted
-    assert report()["verdict"] != "passed"
+    assert not Path("out/report.json").exists() or report()["verdict"] != "passed"
     run_readings(*words).exits(0)

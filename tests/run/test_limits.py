@@ -32,7 +32,7 @@ def huge_file():
 
 PAST = {
     "pixels": many_pixels,
-    "frames": lambda: np.lib.format.open_memmap("a.npy", "w+", np.uint8, (10**5, 128, 128, 3)),
+    "frames": lambda: np.lib.format.open_memmap("a.npy", "w+", np.uint8, (10**6, 4, 8, 3)),
     "characters": lambda: jsonl("m.jsonl", [{"id": "a", "text": "ab " * 10**7}]),
     "samples": lambda: Path("m.jsonl").write_text(
         '{"id": "a", "text": "b"}\n' * 5 * limits.SAMPLES

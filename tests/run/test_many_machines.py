@@ -10,6 +10,8 @@ from support import figures, glyphgate, readings, report, rows, run, run_reading
 
 SERVER = """
 import socket, sys, execnet.script.socketserver as server
+from execnet.gateway_base import get_execmodel
+server.execmodel = get_execmodel("thread")
 server.startserver(socket.socket(fileno=int(sys.argv[1])), loop=True)
 """
 
@@ -35,6 +37,7 @@ def test_remote_workers():
     run_readings(out="local")
     with remote_workers(2) as remote:
         run_readings("--min=word_acc=99", *remote).exits(1, "word_acc is 96.67")
+        run_readings("--min=word_acc=90", *remote).exits(0)  # the servers keep nothing of that
     assert figures() == figures("local")
     assert not list(Path("out").glob(".glyphgate-work*"))
 

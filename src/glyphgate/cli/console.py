@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from io import TextIOWrapper
 from typing import Any, TextIO
 
+import pytest
 from tqdm import tqdm
 
+from glyphgate.errors import cause
 from glyphgate.plugin.display import Display
 from glyphgate.plugin.record import Record
 from glyphgate.publish.diffs import printable
@@ -29,6 +31,11 @@ class Console(Display):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
         self.concluded = False
+        self.breakdown: str | None = None
+
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        """xdist passes on a worker's whole traceback, whose last line is the cause."""
+        self.breakdown = self.breakdown or cause(excinfo.value).splitlines()[-1]
 
     def begin(self, records: Sequence[Record]) -> None:
         if self._alone:

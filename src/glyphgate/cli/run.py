@@ -26,7 +26,7 @@ def run(suite: str, options: dict[str, Any], pytest_args: list[str]) -> int:
     order = json.dumps([suite, options, pytest_args, os.getpid()])
     sys.stdout.flush()
     with subprocess.Popen([sys.executable, "-P", "-m", "glyphgate.cli.session", order]) as child:
-        # The child hears of an interrupt once, from here, and then writes what it has.
+        # The child gets the interrupt, and the time to write what it has.
         def interrupt(*_: object) -> None:
             child.send_signal(signal.SIGTERM)
 

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import math
 import os
 import signal
 import sys
@@ -69,10 +70,23 @@ def _follow(parent: int) -> None:
     os._exit(2)
 
 
+def _hear_interrupts() -> None:
+    """Ctrl-C comes twice, from the terminal and from the parent. The echo must not count."""
+    last = -math.inf
+
+    def interrupt(*_: object) -> None:
+        nonlocal last
+        if time.monotonic() > last + 1:
+            last = time.monotonic()
+            raise KeyboardInterrupt
+
+    for kind in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(kind, interrupt)
+
+
 def main() -> int:
     suite, options, extra, parent = json.loads(sys.argv[1])
-    signal.signal(signal.SIGINT, lambda *_: None)  # the parent passes it on
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _hear_interrupts()
     threading.Thread(target=_follow, args=(parent,), daemon=True).start()
     os.environ.pop("PYTEST_ADDOPTS", None)
     console = Console(sys.stdout, alone=not extra)
@@ -91,7 +105,7 @@ def main() -> int:
     if not console.concluded and status == 0:  # pytest was asked for its help, or only to collect
         return 0
     if not console.concluded:
-        console.end([], f"no case was run; pytest ended with status {int(status)}")
+        console.end([], console.breakdown or f"no case was run (pytest's status {int(status)})")
     return 2
 
 

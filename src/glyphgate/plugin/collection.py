@@ -1,6 +1,6 @@
 """Add the cases that a suite calls for, put them in order, and list them in a roster."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -54,7 +54,9 @@ def enrol(
             tests = [] if entry in sampled else [gates.sample_test()]
             tests.append(gates.gate_test(gates.gates_of(entry.run), report_for))
             for test in tests:
-                for item in _collect(collector, test, pattern):
+                for item in _collect(
+                    collector, test, pattern, {done.originalname for done in added}
+                ):
                     _cast(item, entry, added=True)
                     added.append(item)
     return added
@@ -77,17 +79,21 @@ def _collect(
     collector: pytest.Module | pytest.Class,
     test: Callable[..., None],
     pattern: pytest.Function | None,
-) -> Iterator[pytest.Function]:
+    taken: set[str],
+) -> list[pytest.Function]:
     if pattern and any(mark.name == MARKER for mark in pattern.own_markers):
         lent = [mark for mark in pattern.own_markers if mark.name not in ("parametrize", "xfail")]
         vars(test).setdefault("pytestmark", []).extend(lent)
     name, number = test.__name__, 1
-    while hasattr(collector.obj, name):
+    while name in taken or hasattr(collector.obj, name):
         name = f"{test.__name__}_{(number := number + 1)}"
     in_class = isinstance(collector, pytest.Class)
     setattr(collector.obj, name, staticmethod(test) if in_class else test)
-    # Not through pytest_pycollect_makeitem, where `python_functions` could drop a gate unseen.
-    yield from collector._genfunctions(name, test)
+    try:
+        # Not through pytest_pycollect_makeitem, where `python_functions` could drop a gate unseen.
+        return list(collector._genfunctions(name, test))
+    finally:  # a subclass, or a later session in this process, must not find it there
+        delattr(collector.obj, name)
 
 
 def _check_one_generator(entry: Entry, node: pytest.Item | pytest.Collector) -> None:

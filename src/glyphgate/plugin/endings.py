@@ -58,18 +58,21 @@ class Ending:
             status = "passed"
         elif report.failed and report.when != "call":
             status = "error"
-        detail = self._detail()
-        if self._score and report.failed and not self._error:
-            shown = "\n".join(explain(self._score))
+        snapshot = getattr(self._item, "funcargs", {}).get("report_snapshot")
+        finding = snapshot.finding if isinstance(snapshot, ReportSnapshot) else None
+        detail = finding.detail if finding else self._item.stash.get(DETAIL, "")
+        if self._call.excinfo and (not finding or finding.held):
+            detail = str(self._call.excinfo.value)
+        detail, _, table = detail.partition("\n")
+        if report.failed and finding and not finding.held:
+            _add_section(report, "old against new", table)  # pytest would cut so long a diff short
+        if report.failed and self._score and not self._error:
+            _add_section(report, "what was read", shown := "\n".join(explain(self._score)))
             detail = f"{detail}\n{shown}"
-            if add_section := getattr(report.longrepr, "addsection", None):
-                add_section("what was read", shown)
         (self._error or Result(status, detail)).attach(report)
         return report
 
-    def _detail(self) -> str:
-        snapshot = getattr(self._item, "funcargs", {}).get("report_snapshot")
-        finding = snapshot.finding if isinstance(snapshot, ReportSnapshot) else None
-        if self._call.excinfo and (not finding or finding.held):
-            return str(self._call.excinfo.value).partition("\n")[0]
-        return (finding.detail if finding else self._item.stash.get(DETAIL, "")).partition("\n")[0]
+
+def _add_section(report: pytest.TestReport, title: str, content: str) -> None:
+    if add := getattr(report.longrepr, "addsection", None):
+        add(title, content)

@@ -41,6 +41,8 @@ def _clean(report: Report, roster: Roster, cases: list[Case]) -> tuple[Verdict, 
     """Nothing went wrong, which is a pass only if all that could have failed was tried."""
     if report.shard:
         return "not judged", "shard {}/{} is scored; merge applies the gates".format(*report.shard)
+    if roster.settings.merge and roster.settings.snapshot_update and not roster.baselines:
+        return "no verdict", "--snapshot-update needs --baseline PATH, the file to write"
     gates = [case for case in cases if case.kind == "gate"]
     if idle := [gate.name for gate in gates if gate.status in ("not run", "skipped")]:
         return "not judged", f"{count(len(idle), 'gate')} did not run: {some(idle)}"

@@ -86,6 +86,7 @@ class Runs:
         ledger = SharedLedger(Path(told["work"], spec.key)) if told else Ledger()
         shards = Shards(spec) if spec.settings().merge else None
         suite = shards.suite if shards else spec.load()
+        _ = suite.schedule  # it refuses more shards than samples
         shard = "-{}of{}".format(*suite.settings.shard) if suite.settings.shard else ""
         out = suite.settings.out or self._home / "glyphgate-runs" / f"{suite.name}{shard}"
         return MergedRun(shards, ledger, seat, out) if shards else Run(suite, ledger, seat, out)

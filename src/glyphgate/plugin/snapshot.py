@@ -63,7 +63,7 @@ class ReportSnapshot(SnapshotAssertion):
         return f"<baseline {self._gate.path}>"
 
     def get_assert_diff(self, **_: Any) -> list[str]:
-        return self.finding.detail.splitlines() if self.finding else []
+        return self.finding.detail.splitlines()[:1] if self.finding else []
 
 
 def baseline_path(run: Run, item: pytest.Function) -> Path:

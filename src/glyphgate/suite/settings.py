@@ -1,5 +1,6 @@
 """A suite's validated settings."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -59,6 +60,12 @@ def _frames(value: Any) -> Any:
     if value not in ("first", "middle", "all"):
         raise ValueError(f"must be from 1 to {limits.FRAMES:,}, first, middle or all")
     return value
+
+
+def _workers(value: Any) -> str:
+    if not re.fullmatch(r"auto|[0-9]+", str(value)):
+        raise ValueError(f"must be a number of workers or auto, not {value!r}")
+    return str(value)
 
 
 Number = Annotated[float, BeforeValidator(_not_boolean)]
@@ -130,7 +137,7 @@ class Settings(Gating):
     snapshot_update: bool = False
     out: Path | None = None
     cache: Path | None = None
-    n: Annotated[str, BeforeValidator(str), Field(pattern=r"^(auto|\d+)$")] = "0"
+    n: Annotated[str, BeforeValidator(_workers)] = "0"
     device: Literal["auto", "cpu", "cuda"] = "auto"
     timeout: Annotated[Number, Field(gt=0, le=1e6)] = 3600
     shard: (

@@ -1,0 +1,11 @@
+"""TEXTATLAS_OUTPUTS=DIR pytest evals/test_textatlas.py; textatlas.toml has the gates."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+if not (outputs := os.environ.get("TEXTATLAS_OUTPUTS")):
+    pytest.skip("TEXTATLAS_OUTPUTS does not name your model's images", allow_module_level=True)
+
+pytestmark = pytest.mark.glyphgate("textatlas.toml", outputs=Path(outputs).absolute())
