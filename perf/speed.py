@@ -11,13 +11,14 @@ import statistics
 import subprocess
 import sys
 import time
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import workloads
 
 HERE = Path(__file__).resolve().parent
+BROUGHT = "-pxdist.plugin", "-psyrupy"
 
 
 class Usage(NamedTuple):
@@ -78,15 +79,15 @@ def clips():
 
 
 def engines():
-    manifest = workloads.pages(WORK / "pages20", 20)
-    ours = glyphgate(manifest, "-n2").seconds
-    if ARGS.paddle_models:
-        theirs = peer("paddleocr", manifest, ARGS.paddle_models, ARGS.paddle_python)
-        faster("20 dense pages, against PaddleOCR", ours, theirs)
-    if ARGS.easyocr_models:
-        faster(
-            "20 dense pages, against EasyOCR", ours, peer("easyocr", manifest, ARGS.easyocr_models)
-        )
+    peers = (
+        ("PaddleOCR", ARGS.pages, ARGS.paddle_models, ARGS.paddle_python),
+        ("EasyOCR", 20, ARGS.easyocr_models, sys.executable),
+    )
+    for name, number, models, python in peers:
+        if models:
+            manifest = workloads.pages(WORK / f"pages{number}", number)
+            ours, theirs = glyphgate(manifest, "-n2"), peer(name.lower(), manifest, models, python)
+            faster(f"{number} dense pages, against {name}", ours.seconds, theirs)
 
 
 def empty_cases(number, *options):
@@ -94,8 +95,7 @@ def empty_cases(number, *options):
     (folder / "pytest.ini").write_text("[pytest]\n")
     case = f"@pytest.mark.parametrize('n', range({number}))\ndef test_nothing(n):\n    pass\n"
     (folder / "test_empty.py").write_text(f"import pytest\n{case}")
-    # Only what glyphgate brings, whatever else is installed.
-    plugins = "--disable-plugin-autoload", "-pxdist.plugin", "-psyrupy", *options
+    plugins = "--disable-plugin-autoload", *options  # whatever else is installed
     return timed(sys.executable, "-m", "pytest", "-q", *plugins, cwd=folder).seconds
 
 
@@ -114,19 +114,20 @@ def warmed(number):
 def warm():
     manifest = warmed(4000)
     ours, theirs = alternating(
-        5, lambda: glyphgate(manifest, cold=False).seconds, lambda: empty_cases(4000)
+        5, lambda: glyphgate(manifest, cold=False).seconds, lambda: empty_cases(4000, *BROUGHT)
     )
     row("4,000 samples, warm cache", ours, theirs, f"{ours / theirs:.1f} x the time")
 
 
 def dormant():
-    for number in (1, 4000):
-        ours, theirs = alternating(
-            21 if number == 1 else 7,
-            lambda n=number: empty_cases(n, "-pglyphgate.plugin.hooks"),
-            lambda n=number: empty_cases(n),
-        )
-        row(f"pytest on {number:,} other cases", ours, theirs, f"{ours / theirs - 1:+.0%}")
+    """Against the plugins that glyphgate depends on, and against none."""
+    for number, times in ((1, 61), (4000, 21)):
+        plugins = ((*BROUGHT, "-pglyphgate.plugin.hooks"), BROUGHT, ())
+        ours, *others = alternating(times, *(partial(empty_cases, number, *p) for p in plugins))
+        for label, theirs in zip(("with xdist and syrupy", "alone"), others, strict=True):
+            row(
+                f"{number:,} other cases, pytest {label}", ours, theirs, f"{ours / theirs - 1:+.0%}"
+            )
 
 
 def scale():

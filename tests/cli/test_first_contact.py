@@ -9,7 +9,7 @@ def test_the_demo():
     done = glyphgate("demo", "--out=demo").exits(0, "not a model", "in subset notices")
     assert done.text.endswith("demo/comparison/report.html\n")
     assert Path("demo/comparison/report.html").exists()
-    runs = ("pages", "clips", "pages-degraded", "clips-degraded")
+    runs = ("", "clips", "pages-degraded", "clips-degraded")
     assert [report(f"demo/{run}")["verdict"] for run in runs] == ["passed"] * 2 + ["failed"] * 2
 
 

@@ -42,6 +42,14 @@ def test_remote_workers():
     assert not list(Path("out").glob(".glyphgate-work*"))
 
 
+def test_a_remote_worker_generates_from_the_users_folder():
+    Path("model.py").write_text("from glyphgate.generate.synthetic import render")
+    readings(2)
+    with remote_workers(1) as remote:
+        options = "--generator=python:model:render", "--size=400x300", "--min=word_acc=100"
+        run("read.jsonl", *options, *remote).exits(0, "PASSED")
+
+
 def test_a_worker_that_does_not_share_the_folder_is_no_verdict(monkeypatch):
     readings()
     Path("elsewhere.py").write_text(

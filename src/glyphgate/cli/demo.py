@@ -28,15 +28,15 @@ def main(args: argparse.Namespace) -> int:
             raise GlyphgateError(f"this step should exit with {expected}, but gave {status}")
 
     console.line("A synthetic renderer stands in for a model here. The OCR and the gates are real.")
-    for suite in ("pages", "clips"):
-        step(f"Score the {suite}, and accept a baseline", suite, suite, ["--snapshot-update"], 0)
+    for suite, run in (("pages", ""), ("clips", "clips")):
+        step(f"Score the {suite}, and accept a baseline", suite, run, ["--snapshot-update"], 0)
     for suite, faults in _FAULTS.items():
         run = f"{suite}-degraded"
         options = ["--outputs", str(out / "outputs" / run)]
         options += [f"--generator-options={fault}" for fault in faults]
         step(f"Degrade the {suite}: the gate must fail", suite, run, options, 1)
 
-    outcome = compared(out / "pages", out / "pages-degraded", out / "comparison", {})
+    outcome = compared(out, out / "pages-degraded", out / "comparison", {})
     if outcome.verdict != "failed":
         raise GlyphgateError("the comparison should have found the degraded pages worse")
     console.line("\nThe demo passed: both degraded copies were caught.", green=True, bold=True)

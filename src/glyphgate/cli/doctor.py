@@ -29,7 +29,8 @@ def main(args: argparse.Namespace) -> int:
     """Exits with 2 only if the default engine does not work: all else is optional."""
     settings = bare_settings(args)
     print(f"glyphgate {version('glyphgate')} on Python {platform.python_version()}")
-    print(f"{count(cores(), 'core')}, {count(len(visible_gpus()), 'visible GPU')}\n")
+    print(f"{count(cores(), 'core')}, {count(len(visible_gpus()), 'visible GPU')}")
+    print("Weights that an installed extra lacks are downloaded now.\n", flush=True)
     checks: dict[str, Callable[[], str]] = {
         f"OCR {name}": partial(_engine, for_engine(settings, name)) for name in engine_names()
     }

@@ -1,5 +1,6 @@
 """Which run a test belongs to: the one for its marker's suite and settings."""
 
+import os
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -41,6 +42,8 @@ class Entry:
 class Runs:
     def __init__(self, config: pytest.Config) -> None:
         self._config, self._home = config, home(config)
+        if config.option.glyphgate_suite:  # a remote worker must find a command's relative paths
+            os.chdir(self._home)
         self._by_mark: dict[tuple[int, Path], tuple[pytest.Mark, Entry]] = {}
         self.entries: dict[str, Entry] = {}
 

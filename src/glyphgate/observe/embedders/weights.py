@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shutil
 from pathlib import Path
 from urllib.request import urlopen
@@ -30,7 +31,7 @@ def from_hub(name: str, file: str) -> Path:
         hub.get_hf_file_metadata(hub.hf_hub_url(name, file), timeout=_PATIENCE)
         return Path(hub.hf_hub_download(name, file))  # it locks, so workers download once
     except Exception as error:  # the hub's client passes on its network layer's errors
-        reason = cause(error).partition("\n")[0].partition(" (Request ID")[0]
+        reason = re.split(r"\n| \(Request ID| for url", cause(error))[0]
         raise GlyphgateError(f"cannot fetch {file} of {name} ({reason:.120})") from error
 
 
