@@ -103,6 +103,7 @@ def moved_tables(comparison: Comparison, most: int = 5) -> list[Table]:
         [
             [f"{count(number, 'sample')} {verb} {name}", "subset", "old", "new"],
             *([s.id, s.subset or "", show(s.old), show(s.new)] for s in samples[:most]),
+            *([[f"and {number - most:,} more", "", "", ""]] if number > most else []),
         ]
         for verb, number, samples in (
             ("lost", comparison.samples_lost, comparison.lost),
