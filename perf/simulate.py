@@ -18,6 +18,7 @@ from glyphgate.verdict.comparison import compare
 from glyphgate.verdict.sequential import SequentialTest
 
 PAIRED = Gating(baseline_test="paired")
+EARLY = Gating(baseline_test="paired", level=PAIRED.level / 2)  # as under --stop-early
 
 
 def pairs(samples, drop, rolls):
@@ -48,7 +49,7 @@ def stops(samples, drop, rolls):
     """After how many samples each run was stopped; infinity for one that was not."""
     found = []
     for old, new in pairs(samples, drop, rolls):
-        test = SequentialTest(old, PAIRED)
+        test = SequentialTest(old, EARLY)
         found.append(next((n for n, tally in enumerate(new.tallies, 1) if test.add(tally)), np.inf))
     return found
 

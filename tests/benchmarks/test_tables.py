@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from support import jsonl, scores, suite
+from support import jsonl, run_readings, scores, suite
 
 from glyphgate import GlyphgateError
 
@@ -31,6 +31,8 @@ FORMS = {
     "hint.csv": "sep=;\n" + separated(";"),
     "tabs.tsv": separated("\t"),
     "UPPER.CSV": CSV.replace("id,text", " ID , Text "),
+    "spaced.csv": separated(", "),
+    "no-break.csv": CSV.replace("; now", ";\u00a0now"),
     "title.csv": "Sign prompts, spring\n,\n" + CSV,
     "gaps.csv": CSV.replace("c,1.50", "\n,\nc,1.50") + ",\n\n",
     "spare-columns.csv": CSV.replace("id,text", "id,text,,").replace("NA", "NA,,"),
@@ -77,6 +79,19 @@ def test_decomposed_accents_score_as_composed_ones():
     assert scores(path, readings=path)["a"].cer == 0
 
 
+def test_ids_labels_and_spaces_that_look_the_same_are_the_same():
+    jsonl("m.jsonl", [{"id": "e\u0301", "text": "a\u00a0b c", "subset": "e\u0301"}])
+    read = jsonl("r.jsonl", [{"id": "e\u0301", "reading": "a b\u202fc"}])
+    score = scores("m.jsonl", readings=read)["é"]
+    assert (score.subset, score.cer) == ("é", 0)
+
+
+def test_subsets_that_look_like_one_are_pointed_out():
+    labels = "Signs", "signs.", "menus"
+    jsonl("read.jsonl", ({"id": s, "text": "a", "reading": "a", "subset": s} for s in labels))
+    assert run_readings().exits(0, "'Signs' and 'signs.' are two").text.count("two subsets") == 1
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -95,6 +110,7 @@ def test_decomposed_accents_score_as_composed_ones():
         ("m.jsonl", '{"id": "a", "text": 1.50}', "string in quotes"),
         ("m.jsonl", '{"id": "a", "text": null}', "string in quotes"),
         ("m.jsonl", '{"id": "a", "text": [{"text": "b", "box": [5, 5, 1, 9]}]}', "x1 > x0"),
+        ("m.jsonl", json.dumps(ROWS, indent=1), r"name a JSON list \.json"),
         ("m.json", LINES, r"one object per line \.jsonl"),
         ("m.xlsx", b"PK", "not a table that can be read"),
     ],

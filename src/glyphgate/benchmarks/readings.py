@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from glyphgate import limits
+from glyphgate.benchmarks.sample import plain_spaces
 from glyphgate.benchmarks.tables import Columns, read_rows
 from glyphgate.errors import GlyphgateError
+from glyphgate.metrics.characters import composed
 
 
 def load_readings(path: Path) -> dict[str, list[str]]:
@@ -13,7 +15,7 @@ def load_readings(path: Path) -> dict[str, list[str]]:
     for where, fields in read_rows(path, Columns(("id", "reading", "error"), {})):
         if type(fields.get("id")) not in (str, int) or "reading" not in fields:
             raise GlyphgateError(f"{where}: a row of readings needs an 'id' and a 'reading'")
-        name, reading = str(fields["id"]).strip(), fields["reading"]
+        name, reading = composed(str(fields["id"]).strip()), fields["reading"]
         if name in readings:
             raise GlyphgateError(f"{where}: duplicate id {name!r}")
         if reading is None or fields.get("error"):
@@ -25,5 +27,5 @@ def load_readings(path: Path) -> dict[str, list[str]]:
             raise GlyphgateError(
                 f"{where}: over the limit of {limits.TEXT_CHARACTERS:,} characters"
             )
-        readings[name] = lines
+        readings[name] = list(map(plain_spaces, lines))
     return readings

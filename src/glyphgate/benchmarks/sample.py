@@ -1,5 +1,6 @@
 """One thing that a model is asked to draw."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -17,6 +18,12 @@ from pydantic import (
 
 from glyphgate import limits
 from glyphgate.errors import GlyphgateError, invalid
+from glyphgate.metrics.characters import composed
+
+
+def plain_spaces(text: str) -> str:
+    """No-break spaces come with pasted text, and no picture can tell them from plain ones."""
+    return re.sub("[\u00a0\u2007\u202f]", " ", text)
 
 
 def _corners_in_order(box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
@@ -37,7 +44,7 @@ class Line(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    text: Text
+    text: Annotated[Text, AfterValidator(plain_spaces)]
     box: Box | None = None
     polygon: tuple[tuple[Coordinate, Coordinate], ...] | None = Field(None, min_length=3)
     track: tuple[Box, ...] | None = Field(None, min_length=1, max_length=limits.FRAMES)
@@ -74,7 +81,7 @@ class Sample(BaseModel):
             return str(value)
         if isinstance(value, str) and any(c < " " for c in value.strip()):
             raise ValueError(f"{value!r:.60} holds a control character")
-        return value.strip() if isinstance(value, str) else value
+        return composed(value.strip()) if isinstance(value, str) else value
 
     @field_validator("lines", mode="before")
     @classmethod

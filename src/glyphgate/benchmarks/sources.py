@@ -9,7 +9,6 @@ from glyphgate.benchmarks import anytext, manifest, textatlas
 from glyphgate.benchmarks.sample import Sample
 from glyphgate.benchmarks.tables import SUFFIXES, Columns, read_rows
 from glyphgate.errors import GlyphgateError
-from glyphgate.metrics.characters import composed
 
 NAMES = ("textatlas", "signs90", "laion90", "demo-pages")
 _SHIPPED: dict[str, dict[str, object]] = {
@@ -99,7 +98,7 @@ def _check(where: str, samples: list[Sample]) -> None:
         raise GlyphgateError(f"{where} is over the limit of {limits.SAMPLES:,} samples")
     seen: dict[str, int] = {}
     for number, sample in enumerate(samples, 1):
-        if (first := seen.setdefault(composed(sample.id), number)) != number:
+        if (first := seen.setdefault(sample.id, number)) != number:
             raise GlyphgateError(
                 f"{where}: duplicate id {sample.id!r}, in samples {first} and {number}"
             )

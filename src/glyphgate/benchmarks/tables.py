@@ -69,6 +69,8 @@ def _json_lines(path: Path, columns: Columns) -> Iterator[Row]:
     for number, line in enumerate(io.StringIO(read_text(path, limits.TABLE_BYTES)), 1):
         if line.strip():
             where = f"{path}, line {number}"
+            if line.startswith("["):
+                raise GlyphgateError(f"{where}: a list, not an object; name a JSON list .json")
             yield columns.row(where, parse_json(line.rstrip("\n"), where))
 
 
@@ -129,7 +131,8 @@ def _delimited(path: Path, columns: Columns) -> Iterator[Row]:
         return
     delimiter, skipped, headers = _header(path, text, columns)
     body = islice(io.StringIO(text), skipped, None)
-    reader = csv.reader(body, delimiter=delimiter, strict=True)
+    spaced = all(header.startswith(" ") for header in headers[1:])  # typed as `id, text`
+    reader = csv.reader(body, delimiter=delimiter, strict=True, skipinitialspace=spaced)
     first = skipped + 1
     try:
         for cells in reader:

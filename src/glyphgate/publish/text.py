@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
+from textwrap import shorten
 
 from tabulate import tabulate
 
@@ -36,7 +37,8 @@ def _blocks(outcome: Outcome) -> Iterator[Block]:
     if len(errors) > _SHOWN:
         yield f"... and {len(errors) - _SHOWN:,} more errors, which are in samples.jsonl"
     if outcome.gates and outcome.report.samples:
-        yield [["gate", "result", ""], *([g.name, g.status, g.detail[:160]] for g in outcome.gates)]
+        gates = ([g.name, g.status, shorten(g.detail, 160)] for g in outcome.gates)
+        yield [["gate", "result", ""], *gates]
     yield from outcome.all_notes()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from importlib.metadata import version
 from math import fsum
+from unicodedata import normalize
 
 from glyphgate.errors import count, some
 from glyphgate.metrics.catalog import METRICS, TEMPORAL, pool, values
@@ -103,6 +104,11 @@ def _notes(
         notes.append(
             f"Word metrics mean little for text without spaces ({some(spaceless, 3)}): use cer."
         )
+    spellings: dict[str, str] = {}
+    for label in report.subsets:
+        first = spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
+        if first != label:
+            notes.append(f"{first!r} and {label!r} are two subsets; spell them alike for one.")
     if frozen:
         notes.append(f"Frozen, so perfectly alike from frame to frame: {some(frozen)}.")
     if report.prompts_cut:
