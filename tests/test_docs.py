@@ -86,7 +86,8 @@ def test_every_name_is_documented():
 def test_links_lead_somewhere():
     for page in PAGES.values():
         for name, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
-            assert (target := page.parent / name).exists()
+            target = page.parent / name
+            assert target.exists()
             headings = re.findall("#+ (.*)", target.read_text().lower()) if anchor else [""]
             assert anchor.replace("-", " ") in headings
 

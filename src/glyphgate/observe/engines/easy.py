@@ -1,8 +1,10 @@
 """EasyOCR, on torch."""
 
 import tempfile
-from collections.abc import Sequence
-from functools import cached_property, partial
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -32,9 +34,8 @@ class Easy(Engine):
     def load(self) -> str:
         import easyocr
 
-        from glyphgate.observe.embedders.runner import torch_device, torch_settings
+        from glyphgate.observe.embedders.runner import torch_device
 
-        self._settings = partial(torch_settings, self.options.threads)
         device = torch_device(self.options.device)
         folder = self.options.models
         # All of its downloads go through one temporary file.
@@ -49,6 +50,14 @@ class Easy(Engine):
                 verbose=False,
             )
         return str(self._reader.device)
+
+    @contextmanager
+    def _settings(self) -> Iterator[None]:
+        from glyphgate.observe.embedders.runner import torch_settings
+
+        with torch_settings(self.options.threads), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "'pin_memory'")  # EasyOCR asks for it on a CPU too
+            yield
 
     def read(self, image: Pixels) -> list[Detection]:
         with self._settings():
