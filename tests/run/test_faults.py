@@ -32,6 +32,10 @@ import os, signal, time
 from pathlib import Path
 from glyphgate.generate.synthetic import render
 
+class Finaliser:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+
 def generate(request):
     with open("log", "a") as log:
         print(request.id, os.getpid(), os.getppid(), file=log)
@@ -41,6 +45,8 @@ def generate(request):
         os._exit(0)
     if request.id == "freeze":
         os.kill(os.getpid(), signal.SIGSTOP)
+    if request.id == "finaliser":
+        Finaliser()
     if request.id == "deaf":
         signal.signal(signal.SIGALRM, signal.SIG_IGN)
         time.sleep(600)
@@ -141,6 +147,14 @@ def test_an_interrupted_run_goes_on_where_it_stopped(workers, how):
     run(*words).exits(0, "an interrupted run were kept")
     times = Counter(name for name, *_ in log())
     assert {times[name] for name in made} == {1}
+
+
+def test_an_interrupt_that_lands_in_a_finaliser_still_ends_the_run():
+    suite_of(["s0", "finaliser", "s2"])
+    run(*GENERATE, "--baseline=b.json", "--snapshot-update", "-n0").exits(2, "interrupted")
+    assert [name for name, *_ in log()] == ["s0", "finaliser"]
+    assert not report()["complete"]
+    assert not Path("b.json").exists()
 
 
 @pytest.mark.parametrize("culprit", ["crash", "deaf"])

@@ -2,7 +2,6 @@
 
 import gc
 import json
-import math
 import os
 import signal
 import sys
@@ -70,23 +69,29 @@ def _follow(parent: int) -> None:
     os._exit(2)
 
 
-def _hear_interrupts() -> None:
-    """Ctrl-C comes twice, from the terminal and from the parent. The echo must not count."""
-    last = -math.inf
+class _Interrupts:
+    """Turns Ctrl-C and SIGTERM into a KeyboardInterrupt that cannot be lost."""
 
-    def interrupt(*_: object) -> None:
-        nonlocal last
-        if time.monotonic() > last + 1:
-            last = time.monotonic()
+    def __init__(self) -> None:
+        self._last: float | None = None
+        for kind in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(kind, self._hear)
+
+    def _hear(self, *_: object) -> None:
+        """Ctrl-C comes twice, from the terminal and from the parent. The echo must not count."""
+        if self._last is None or time.monotonic() > self._last + 1:
+            self._last = time.monotonic()
             raise KeyboardInterrupt
 
-    for kind in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(kind, interrupt)
+    def pytest_runtest_logfinish(self) -> None:
+        """Python drops an exception that is raised in a finaliser, and the case runs to its end."""
+        if self._last is not None:
+            raise KeyboardInterrupt
 
 
 def main() -> int:
     suite, options, extra, parent = json.loads(sys.argv[1])
-    _hear_interrupts()
+    interrupts = _Interrupts()
     threading.Thread(target=_follow, args=(parent,), daemon=True).start()
     os.environ.pop("PYTEST_ADDOPTS", None)
     console = Console(sys.stdout, alone=not extra)
@@ -96,7 +101,7 @@ def main() -> int:
             Path(os.devnull).open("w") as nowhere,
             redirect_stdout(sys.stdout if extra else nowhere),
         ):
-            status = pytest.main(words, [console])
+            status = pytest.main(words, [console, interrupts])
     except (GlyphgateError, KeyboardInterrupt) as error:
         console.end([], str(error) or "interrupted")
         return 2
