@@ -1,10 +1,19 @@
+from functools import partial
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from glyphgate.metrics.animator import clip_counts, collapse, folded, line_counts
-from glyphgate.metrics.catalog import values
+from glyphgate.metrics import metric
+from glyphgate.protocols.text_animator import (
+    TextAnimator,
+    clip_counts,
+    collapse,
+    folded,
+    line_counts,
+)
 
+values = partial(metric.values, TextAnimator().catalog)
 lines = st.text("aA", max_size=3)
 frames = st.lists(lines, min_size=2, max_size=8)
 

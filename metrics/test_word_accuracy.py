@@ -1,14 +1,16 @@
 import json
 from fractions import Fraction
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from glyphgate.metrics import WordCounts, match_words
-from glyphgate.metrics.catalog import pool, values
-from glyphgate.metrics.textatlas import text_counts
+from glyphgate.metrics import WordCounts, match_words, metric
+from glyphgate.metrics.metric import pool
+from glyphgate.protocols.textatlas import TextAtlas, text_counts
 
+values = partial(metric.values, TextAtlas().catalog)
 texts = st.lists(st.text("abB,", min_size=1, max_size=8), max_size=10).map(" ".join)
 pairs = st.lists(st.tuples(texts, texts), min_size=1, max_size=8)
 

@@ -12,15 +12,15 @@ import workloads
 
 from glyphgate import EngineOptions
 from glyphgate.benchmarks import sources
+from glyphgate.cli.calibration import token_f1
 from glyphgate.devices import cores
-from glyphgate.observe.reader import Reader
+from glyphgate.observe.ocr import Ocr
 from glyphgate.outputs.images import load_image
 from glyphgate.outputs.locate import OutputFolder
-from glyphgate.scoring.calibration import token_f1
 
 
 def ours(profile):
-    reader = Reader("rapidocr", EngineOptions(threads=cores(), profile=profile))
+    reader = Ocr("rapidocr", EngineOptions(threads=cores(), profile=profile))
     return lambda rgb: [line.text for line in reader.read(rgb)]
 
 

@@ -4,7 +4,9 @@ python perf/simulate.py [RE-ROLLS]
 
 A prompt has 5 to 60 words and a difficulty drawn from Beta(4, 2). Each output has its own rate,
 drawn around that with a standard deviation of about 17 points, and its words are right at that
-rate. A drop scales every rate down. Both runs are rolled anew each time.
+rate. Of the wrong words, about half are near misses, which `word_acc` forgives and `spelling` does
+not, and up to five stray words are added. A drop scales every rate down. Both runs are rolled anew
+each time, and held to the default gates: `word_acc`, `spelling` and `extra_text`.
 """
 
 import sys
@@ -12,11 +14,13 @@ from statistics import median
 
 import numpy as np
 
-from glyphgate.suite.settings import Gating
+from glyphgate.protocols.textatlas import TextAtlas
 from glyphgate.verdict.baseline import Baseline
-from glyphgate.verdict.comparison import compare
+from glyphgate.verdict.compare import compare
+from glyphgate.verdict.gating import Gating
 from glyphgate.verdict.sequential import SequentialTest
 
+CATALOG, COLUMNS = TextAtlas().catalog, ["spelling", "extra_text", "word_acc"]
 PAIRED = Gating(baseline_test="paired")
 EARLY = Gating(baseline_test="paired", level=PAIRED.level / 2)  # as under --stop-early
 
@@ -28,13 +32,21 @@ def pairs(samples, drop, rolls):
     def roll(points):
         rates = chance.beta(6 * ease, 6 * (1 - ease))
         right = chance.binomial(words, rates * (1 - points / 100 / np.average(ease, weights=words)))
-        counts = np.column_stack([right, words]).tolist()
+        near = chance.binomial(words - right, chance.beta(2, 2, samples))
+        extra = near + chance.integers(0, 6, samples)
+        one = np.ones(samples)
+        counts = np.column_stack(
+            [right / words, one, extra / (right + extra + 1e-9), one, right + near, words]
+        )
+        totals = counts.sum(axis=0)
         return Baseline(
             signature={"protocol": "textatlas"},
-            metrics={"word_acc": 100 * right.sum() / words.sum()},
+            primary="word_acc",
+            catalog=CATALOG,
+            metrics=dict(zip(COLUMNS, 100 * totals[::2] / totals[1::2], strict=True)),
             subsets={},
-            columns=["word_acc"],
-            samples=[(str(n), None, None, row) for n, row in enumerate(counts)],
+            columns=COLUMNS,
+            samples=[(str(n), None, None, row) for n, row in enumerate(counts.tolist())],
         )
 
     for _ in range(rolls):

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import av
 import numpy as np
+import warm
 from PIL import Image, ImageDraw, ImageFont
 
-from glyphgate.devices import Seat
+from glyphgate.devices import Worker
 from glyphgate.run.ledger import Ledger
 from glyphgate.run.run import Run
 from glyphgate.suite.layers import layer
@@ -82,7 +83,7 @@ def suite(source, **settings):
 def open_run(source, **settings):
     """A run in this process, without pytest around it."""
     loaded = suite(source, **{"metrics": "text", **settings})
-    return Run(loaded, Ledger(), Seat(0, 2), Path.cwd() / "out")
+    return Run(loaded, Ledger(), Worker(0, 2), Path.cwd() / "out")
 
 
 def scores(source, **settings):
@@ -105,12 +106,20 @@ class Done:
             assert phrase in self.text
         return self
 
+    @property
+    def last(self):
+        return self.text.splitlines()[-1]
 
-def glyphgate(*words, **popen):
-    """The real command, in its own process."""
+
+def command(*words, **popen):
+    """The real command, in a process of its own."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     done = subprocess.run([*GLYPHGATE, *map(str, words)], text=True, timeout=600, **pipes, **popen)
     return Done(done.returncode, done.stdout)
+
+
+def glyphgate(*words, **popen):
+    return command(*words, **popen) if popen else Done(*warm.call("glyphgate", words))
 
 
 def run(source, *options, out="out", **popen):

@@ -8,39 +8,59 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from glyphgate.benchmarks.sample import Line
-    from glyphgate.errors import GlyphgateError
-    from glyphgate.generate.request import Request
-    from glyphgate.observe.engines.interface import Detection, Engine, EngineOptions
-    from glyphgate.report.model import Report, Summary
-    from glyphgate.scoring.score import Score
+    from glyphgate.benchmarks.benchmark import Benchmark as Benchmark
+    from glyphgate.errors import GlyphgateError as GlyphgateError
+    from glyphgate.evaluator.evaluation import Evaluation as Evaluation
+    from glyphgate.evaluator.evaluator import Evaluator as Evaluator
+    from glyphgate.evaluator.evaluator import load_samples as load_samples
+    from glyphgate.generate.request import Request as Request
+    from glyphgate.metrics.metric import Metric as Metric
+    from glyphgate.observe.engines.interface import Detection as Detection
+    from glyphgate.observe.engines.interface import Engine as Engine
+    from glyphgate.observe.engines.interface import EngineOptions as EngineOptions
+    from glyphgate.observe.observed import Needs as Needs
+    from glyphgate.observe.observed import Observed as Observed
+    from glyphgate.observe.observed import TextLine as TextLine
+    from glyphgate.observe.reader import CropReader as CropReader
+    from glyphgate.observe.reader import Reader as Reader
+    from glyphgate.report.model import Report as Report
+    from glyphgate.report.model import Summary as Summary
+    from glyphgate.sample import Line as Line
+    from glyphgate.sample import Sample as Sample
+    from glyphgate.scoring.protocol import Protocol as Protocol
+    from glyphgate.scoring.protocol import Scored as Scored
+    from glyphgate.scoring.score import Score as Score
+    from glyphgate.verdict.verdict import Verdict as Verdict
 
-__all__ = [
-    "Detection",
-    "Engine",
-    "EngineOptions",
-    "GlyphgateError",
-    "Line",
-    "Report",
-    "Request",
-    "Score",
-    "Summary",
-]
-
-_HOMES = {
-    "Detection": "observe.engines.interface",
-    "Engine": "observe.engines.interface",
-    "EngineOptions": "observe.engines.interface",
-    "GlyphgateError": "errors",
-    "Line": "benchmarks.sample",
-    "Report": "report.model",
-    "Request": "generate.request",
-    "Score": "scoring.score",
-    "Summary": "report.model",
+_MODULES = {
+    "benchmarks.benchmark": ["Benchmark"],
+    "errors": ["GlyphgateError"],
+    "evaluator.evaluation": ["Evaluation"],
+    "evaluator.evaluator": ["Evaluator", "load_samples"],
+    "generate.request": ["Request"],
+    "metrics.metric": ["Metric"],
+    "observe.engines.interface": ["Detection", "Engine", "EngineOptions"],
+    "observe.observed": ["Needs", "Observed", "TextLine"],
+    "observe.reader": ["CropReader", "Reader"],
+    "report.model": ["Report", "Summary"],
+    "sample": ["Line", "Sample"],
+    "scoring.protocol": ["Protocol", "Scored"],
+    "scoring.score": ["Score"],
+    "verdict.verdict": ["Verdict"],
 }
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "metrics":
+        return import_module("glyphgate.metrics")
     if name not in _HOMES:
         raise AttributeError(f"module 'glyphgate' has no attribute {name!r}")
     return getattr(import_module(f"glyphgate.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, "metrics"]

@@ -11,8 +11,8 @@ from glyphgate.errors import RunError
 
 
 @dataclass(frozen=True)
-class Seat:
-    """A worker's place among the workers on its machine."""
+class Worker:
+    """A process's place among the workers on its machine."""
 
     index: int = 0
     of: int = 1
@@ -52,10 +52,10 @@ def visible_gpus() -> list[str]:
     return visible
 
 
-def pin(seat: Seat) -> None:
+def pin(worker: Worker) -> None:
     """Leave this worker one GPU. It works only before CUDA starts."""
-    if seat.of > 1 and (gpus := visible_gpus()):
-        os.environ["CUDA_VISIBLE_DEVICES"] = gpus[seat.index % len(gpus)]
+    if worker.of > 1 and (gpus := visible_gpus()):
+        os.environ["CUDA_VISIBLE_DEVICES"] = gpus[worker.index % len(gpus)]
 
 
 def auto_workers(asked: str) -> int:

@@ -18,6 +18,10 @@ class RunError(GlyphgateError):
     """A fault that is no one sample's, such as a model that does not load. It stops the run."""
 
 
+class UnmeasuredError(GlyphgateError, AttributeError):
+    """A score or a report was asked for a metric that it does not have."""
+
+
 @contextmanager
 def fatal(what: str) -> Iterator[None]:
     """Stop the run on whatever goes wrong in a block of other people's code."""
@@ -45,6 +49,7 @@ def some(names: Iterable[str], most: int = 5) -> str:
 
 
 def count(number: int, noun: str) -> str:
+    """A number with its noun, as in "2 samples"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

@@ -8,6 +8,7 @@ from support import glyphgate, jsonl, picture, readings, scores, suite
 
 from glyphgate import GlyphgateError
 from glyphgate.benchmarks.textatlas import SUBSETS
+from glyphgate.sample import identity
 
 
 @pytest.fixture
@@ -60,7 +61,7 @@ def test_the_authors_json_gives_ids_that_outlive_a_model():
     (sample,) = load("old").samples
     assert (sample.id, sample.text, sample.output) == ("1", "a b", "old/1.png")
     assert sample.reference.match("real/1.png")
-    assert load("old").identity == load("new").identity
+    assert identity(load("old").samples) == identity(load("new").samples)
 
 
 def test_the_exported_json():
@@ -69,6 +70,7 @@ def test_the_exported_json():
     assert (sample.id, sample.prompt, sample.text) == ("0007", "p", "t")
 
 
+@pytest.mark.full
 def test_all_4000_real_rows_load_and_collect(real_data):
     done = glyphgate("run", real_data / "data/textatlas", "--", "--collect-only").exits(0)
     assert done.text.count("::test_sample[") == 4000
@@ -108,13 +110,15 @@ def test_laion90_is_a_seeded_choice():
 def test_a_limit_does_not_depend_on_the_order_of_the_manifest():
     lines = readings(30).read_text().splitlines()
     backwards = jsonl("backwards.jsonl", map(json.loads, reversed(lines)))
-    assert suite("read.jsonl", limit=7).identity == suite(backwards, limit=7).identity
+    assert identity(suite("read.jsonl", limit=7).samples) == identity(
+        suite(backwards, limit=7).samples
+    )
 
 
 def test_signs90():
     loaded = suite("signs90")
     assert (len(loaded.samples), loaded.settings.protocol) == (90, "text-animator")
-    assert loaded.subsets == ["digits", "long", "mixed case", "short"]
+    assert loaded.groups == ["digits", "long", "mixed case", "short"]
     assert {len(sample.lines) for sample in loaded.samples} == {1, 2, 3}
     for sample in loaded.samples:
         assert sample.camera

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from support import jsonl, run_readings, scores, suite
 
 from glyphgate import GlyphgateError
+from glyphgate.sample import identity
 
 CLEAN = [("007", "NA"), ("1e3", "null"), ("c", "1.50"), ("d", 'café, "open"; now\nlate')]
 ROWS = [{"id": name, "text": text} for name, text in CLEAN]
@@ -53,7 +54,7 @@ def written(name, content):
 def test_each_form_is_its_clean_twin(name):
     loaded = suite(written(name, FORMS[name]))
     assert [sample.id for sample in loaded.samples] == [name for name, _ in CLEAN]
-    assert loaded.identity == suite(jsonl("clean.jsonl", ROWS)).identity
+    assert identity(loaded.samples) == identity(suite(jsonl("clean.jsonl", ROWS)).samples)
 
 
 def test_parquet():

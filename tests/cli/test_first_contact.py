@@ -2,11 +2,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support import glyphgate, report
+from support import command, report
 
 
 def test_the_demo():
-    done = glyphgate("demo", "--out=demo").exits(0, "not a model", "in subset notices")
+    done = command("demo", "--out=demo").exits(0, "not a model", "in subset notices")
     assert done.text.endswith("demo/comparison/report.html\n")
     assert Path("demo/comparison/report.html").exists()
     runs = ("", "clips", "pages-degraded", "clips-degraded")
@@ -14,12 +14,13 @@ def test_the_demo():
 
 
 def test_what_init_writes_runs_as_it_is():
-    glyphgate("init").exits(0)
-    glyphgate("run", "glyphgate.toml").exits(0, "PASSED")
+    command("init").exits(0)
+    command("run", "glyphgate.toml").exits(0, "PASSED")
     done = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True)
-    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "PASSED: all gates hold")
+    last = done.stdout.splitlines()[-1]
+    assert (done.returncode, last) == (0, "PASSED: all gates hold (outputs: 3 reused)")
     Path("glyphgate.toml").write_text("# mine")
-    glyphgate("init").exits(2, "would be lost")
+    command("init").exits(2, "would be lost")
     assert Path("glyphgate.toml").read_text() == "# mine"
 
 
@@ -27,6 +28,6 @@ def test_doctor_says_what_works_and_how_to_get_the_rest(monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("HF_HOME", "empty")
     Path("models").mkdir()
-    done = glyphgate("doctor", "--ocr-models=models").exits(0, "ok  OCR rapidocr", "ok  cache")
+    done = command("doctor", "--ocr-models=models").exits(0, "ok  OCR rapidocr", "ok  cache")
     (clip,) = (line for line in done.text.splitlines() if line.startswith("no  CLIP"))
     assert "--clip-weights" in clip or "pip install" in clip

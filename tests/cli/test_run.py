@@ -127,7 +127,8 @@ def test_an_upgrade_points_at_the_subset_that_got_worse():
     )
     assert change["interval"][0] < -50 < change["interval"][1] < 0
     glyphgate("compare", "new", "old", "--out=both").exits(0)
-    glyphgate("compare", "b.json", "new", "--margin=word_acc=45", "--out=both").exits(0)
+    margins = (f"--margin={name}=45" for name in ("word_acc", "spelling", "extra_text"))
+    glyphgate("compare", "b.json", "new", *margins, "--out=both").exits(0)
 
 
 def test_compare_refuses_runs_that_are_unlike_or_incomplete():
@@ -158,7 +159,7 @@ def test_format_1_still_opens():
     stored = ROOT / "fixtures/format-1"
     common = {"path": stored / "read.jsonl"}
     run_readings(f"--baseline={stored}/baseline.json", "--strict", **common).exits(0)
-    assert figures()["metrics"] == figures(stored / "run")["metrics"]
+    assert figures()["metrics"].items() > figures(stored / "run")["metrics"].items()
     glyphgate("compare", stored / "run", "out").exits(0)
     glyphgate("compare", stored / "baseline.json", stored / "run").exits(0)
     glyphgate("compare", stored / "clips", stored / "clips", "--out=clips").exits(0)
@@ -168,5 +169,5 @@ def test_format_1_still_opens():
 
 def test_a_later_format_is_refused():
     readings()
-    Path("b.json").write_text('{"glyphgate": "baseline", "format": 2}')
+    Path("b.json").write_text('{"glyphgate": "baseline", "format": 3}')
     run_readings("--baseline=b.json").exits(2, "upgrade glyphgate")

@@ -10,13 +10,11 @@ from PIL import Image, ImageFilter
 from support import WORDS, figures, glyphgate, jsonl, open_run, picture, report, run, signs
 
 from glyphgate import GlyphgateError
-from glyphgate.devices import Seat
 from glyphgate.metrics import frechet_distance
 from glyphgate.metrics.features import cosines
 from glyphgate.observe.cache import Cache
 from glyphgate.observe.embedders.models import find_model
-from glyphgate.observe.embedding import rows_of
-from glyphgate.scoring.instruments import Instruments
+from glyphgate.observe.models import Models
 from glyphgate.suite.settings import Settings
 
 torch = pytest.importorskip("torch")
@@ -25,7 +23,7 @@ save_file = pytest.importorskip("safetensors.torch").save_file
 
 
 def embedder(family, **settings):
-    return Instruments(Settings(samples=["-"], **settings), Seat(0, 2)).embedder(family)
+    return Models(Settings(**settings), Cache(None), 1).embedder(family)
 
 
 def real(family, **settings):
@@ -111,7 +109,7 @@ def test_clip_metrics_of_a_clip(twin_clips):
     manifest = jsonl("m.jsonl", [{"id": "a", "text": "", "prompt": "a sign"}])
     found = open_run(manifest, protocol="text-animator", metrics="clip", clip_weights=twin_clips[1])
     model = embedder("clip", clip_weights=twin_clips[1])
-    rows, text = embed(model, [noise(0), noise(1)]), rows_of(model.text("a sign", Cache(None)))
+    rows, text = embed(model, [noise(0), noise(1)]), model.text("a sign", Cache(None)).matrix
     assert found.report.frame_sim == pytest.approx((1 + cosines(*rows)) / 2, abs=1e-5)
     assert found.report.prompt_sim == pytest.approx(cosines(rows[[0, 0, 1]], text).mean(), abs=1e-5)
 
@@ -138,7 +136,7 @@ def test_fid_wiring(variant):
 
     features = embed(embedder("fid", **settings), map(noise, [0, 1, 2, 5, 6, 7]))
     assert features.shape == (6, 2048)
-    assert measured("{}.png").fid == pytest.approx(0, abs=1e-3)
+    assert measured("{}.png", outputs=".").fid == pytest.approx(0, abs=1e-3)
     own, shared = measured("real/{}.png"), measured("", references="real")
     assert own.metrics == shared.metrics
     assert own.fid == pytest.approx(frechet_distance(features[:3], features[3:]), rel=1e-4)
@@ -148,7 +146,7 @@ def test_fid_wiring(variant):
 def test_real_clip_prefers_the_prompt_that_fits():
     model = real("clip")
     image = embed(model, [Image.new("RGB", (224, 224), "red")])
-    red, dog = (rows_of(model.text(t, Cache(None))) for t in ("a plain red image", "a dog"))
+    red, dog = (model.text(t, Cache(None)).matrix for t in ("a plain red image", "a dog"))
     assert cosines(image, red) > cosines(image, dog)
 
 
@@ -193,6 +191,7 @@ def test_running_out_of_memory_halves_the_batch():
     assert model.runner.batch == 2
 
 
+@pytest.mark.full
 def test_real_clips_give_one_report_on_workers_and_in_shards(real_data):
     real("dino")
     videos = real_data / "data/videos"

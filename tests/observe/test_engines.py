@@ -14,9 +14,9 @@ import pytest
 from support import glyphgate, jsonl, open_run, picture, report, run, scores, signs
 
 from glyphgate import EngineOptions, GlyphgateError
-from glyphgate.observe.reader import Reader
+from glyphgate.cli.calibration import rendered, token_f1
+from glyphgate.observe.ocr import Ocr
 from glyphgate.outputs.images import load_image
-from glyphgate.scoring.calibration import rendered, token_f1
 from glyphgate.verdict.baseline import Baseline
 
 
@@ -47,7 +47,7 @@ def engine(request, tmp_path_factory):
 
 def reader_for(engine, **more):
     options = {key.removeprefix("ocr_"): value for key, value in engine.items() if key != "ocr"}
-    return closing(Reader(engine["ocr"], EngineOptions(**options, **more)))
+    return closing(Ocr(engine["ocr"], EngineOptions(**options, **more)))
 
 
 def pixels(*words, **style):
@@ -67,11 +67,16 @@ def test_conformance(engine):
         assert reader.read(pixels("")) == []
 
         crops = [pixels(text, (20 + 22 * len(text), 50)) for text in ("market", "", "2468")]
-        assert reader.read_crops(crops) == ["market", "", "2468"]
-        assert reader.read_crops(crops[2:]) == ["2468"]
-        assert reader.read_crops([]) == []
+
+        def texts(crops):
+            return [line.text * line.reaches(0.5) for line in reader.read_crops(crops)]
+
+        assert texts(crops) == ["market", "", "2468"]
+        assert texts(crops[2:]) == ["2468"]
+        assert texts([]) == []
 
 
+@pytest.mark.full
 def test_real_images_are_scored_and_another_engines_baseline_is_refused(engine, real_data):
     images = real_data / "data/images"
     rows = map(json.loads, (images / "requested.jsonl").read_text().splitlines())
@@ -95,7 +100,7 @@ def test_real_images_are_scored_and_another_engines_baseline_is_refused(engine, 
 def test_a_lost_paddle_child_is_one_error_and_is_replaced(fate, tmp_path):
     with reader_for(paddle(2, tmp_path / "models")) as reader:
         assert reader.device == "cpu"
-        child = reader._engine._child
+        child = reader.reader.engine._child
         child._timeout = 1
         child._process.send_signal(fate)
         with pytest.raises(GlyphgateError, match=r"ended with code|no answer"):
@@ -103,6 +108,7 @@ def test_a_lost_paddle_child_is_one_error_and_is_replaced(fate, tmp_path):
         assert reader.read(pixels("harbour"))[0].text == "harbour"
 
 
+@pytest.mark.full
 def test_the_default_reads_at_least_as_well_as_rapidocr_does(real_data):
     from rapidocr import RapidOCR
 

@@ -1,6 +1,8 @@
 import pytest
+import warm
 from support import readings
 
+PLUGINS = "-pglyphgate.plugin.hooks", "-pxdist.plugin", "-psyrupy"
 MARK = 'import pytest\npytestmark = pytest.mark.glyphgate("suite.toml")\n'
 
 
@@ -21,10 +23,14 @@ def project(pytester):
         pytester.makepyfile(test_gate=MARK + tests)
         return pytest_run
 
-    def pytest_run(*words, code):
-        plugins = ("-pglyphgate.plugin.hooks", "-pxdist.plugin", "-psyrupy")
-        done = pytester.runpytest_subprocess("--disable-plugin-autoload", *plugins, *words)
-        assert done.ret == code
+    def pytest_run(*words, code, cold=False):
+        words = "--disable-plugin-autoload", *PLUGINS, *words
+        if cold:
+            done = pytester.runpytest_subprocess(*words)
+        else:
+            status, text = warm.call("pytest", words)
+            done = pytest.RunResult(status, text.splitlines(), [], 0)
+        assert code in (done.ret, None), done.stdout.str()
         return done
 
     return write

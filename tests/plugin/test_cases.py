@@ -159,5 +159,5 @@ def test_a_project_that_does_not_use_the_plugin_pays_nothing(project, pytester, 
             assert not {"numpy", "pydantic", "PIL", "cv2"} & set(sys.modules)
         """
     )
-    pytest_run(workers, code=0).stdout.no_fnmatch_line("*VERDICT*")
+    pytest_run(workers, code=0, cold=True).stdout.no_fnmatch_line("*VERDICT*")
     assert not Path("glyphgate-runs").exists()

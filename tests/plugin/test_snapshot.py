@@ -77,4 +77,32 @@ def test_other_snapshots_keep_syrupys_own_ways(project):
     assert "test_gone" in Path("__snapshots__/test_gate.ambr").read_text()
     project(REPORT + other)("--snapshot-update", code=0)
     assert "test_gone" not in Path("__snapshots__/test_gate.ambr").read_text()
-    assert json.loads(BASELINE.read_text())["format"] == 1
+    assert json.loads(BASELINE.read_text())["format"] == 2
+
+
+def test_syrupy_counts_and_shows_it(project, workers):
+    def printed(*words, code, settings="", wrong=()):
+        return project(REPORT, settings, wrong=wrong)(workers, *words, code=code).stdout.str()
+
+    assert "1 snapshot generated" in printed("--snapshot-update", code=0)
+    assert "1 snapshot passed" in printed(code=0)
+    failed = printed("--color=no", code=1, wrong=[1])
+    assert all(part in failed for part in ("1 snapshot failed", "- spelling: 100.00"))
+    refused = printed("--snapshot-update", code=1, wrong=[1], settings="min.spelling = 99")
+    assert "snapshot updated" not in refused
+    assert "1 snapshot updated" in printed("--snapshot-update", code=0, wrong=[1])
+
+
+def test_only_new_baselines_can_be_written(project):
+    project(REPORT)("--snapshot-update-new-only", code=0)
+    accepted = BASELINE.read_bytes()
+    project(REPORT, wrong=[1])("--snapshot-update-new-only", code=1)
+    assert BASELINE.read_bytes() == accepted
+
+
+def test_syrupy_cleans_up_its_own_and_never_a_baseline(project):
+    other = "def test_other(snapshot):\n    assert 1 == snapshot\n"
+    project(REPORT + other)("--snapshot-update", code=0)
+    project(REPORT.replace("test_report", "test_renamed"))("--snapshot-update", code=0)
+    assert not Path("__snapshots__/test_gate.ambr").exists()
+    assert BASELINE.exists()

@@ -15,6 +15,7 @@ from filelock import FileLock
 from support import (
     GLYPHGATE,
     WORDS,
+    command,
     figures,
     jsonl,
     readings,
@@ -89,13 +90,14 @@ def finished_work():
     return {path: path.stat().st_ino for path in paths}
 
 
-def test_fifty_kills_lose_no_finished_work():
-    suite_of(f"s{n}" for n in range(220))
+@pytest.mark.parametrize("kills", [2, pytest.param(50, marks=pytest.mark.full)])
+def test_kills_lose_no_finished_work(kills):
+    suite_of(f"s{n}" for n in range(20 + 4 * kills))
     words = [*GENERATE, "--checkpoint=v1", "--baseline=b.json"]
     run(*words, "--snapshot-update", "--outputs=calm", "--cache=calm-cache", out="calm").exits(0)
     accepted, chance, done = Path("b.json").read_bytes(), random.Random(0), {}
     Path("log").write_text("")
-    for kill in range(50):
+    for kill in range(kills):
         workers = 2 if kill % 5 == 0 else 0
         with started(*words, "--snapshot-update", "--out=out", f"-n{workers}") as process:
             if kill % 10 == 9:  # while it starts up
@@ -144,7 +146,8 @@ def test_an_interrupted_run_goes_on_where_it_stopped(workers, how):
     assert not report()["complete"]
     assert not Path("b.json").exists()
     made = {path.stem for path in Path("made").glob("s*.png")}
-    run(*words).exits(0, "an interrupted run were kept")
+    assert how == "kill" or "--resume" in text
+    run(*words, "--resume").exits(0, "an interrupted run were kept")
     times = Counter(name for name, *_ in log())
     assert {times[name] for name in made} == {1}
 
@@ -168,7 +171,7 @@ def test_a_sample_that_always_takes_its_worker_down_is_named(culprit):
 
 def test_a_model_that_exits_with_0_is_no_pass():
     suite_of(["a", "quit"])
-    run(*GENERATE).exits(2, "-n 1")
+    command("run", *GENERATE).exits(2, "-n 1")
 
 
 def test_a_frozen_worker_does_not_hold_the_run_for_ever():

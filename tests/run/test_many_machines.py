@@ -91,6 +91,7 @@ def test_a_merge_without_its_baseline_is_no_verdict(words):
     glyphgate("merge", "s1", "--out=out", *words).exits(2, "baseline")
 
 
+@pytest.mark.full
 def test_every_way_to_run_gives_the_same_metrics_on_real_images(real_data):
     manifest = real_data / "data/images/requested.jsonl"
     for n in (0, 2):

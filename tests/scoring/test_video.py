@@ -64,7 +64,11 @@ def test_a_polygon_is_straightened(degrees):
     corners = np.array([-100 - 28j, 100 - 28j, 100 + 28j, -100 + 28j])
     corners = corners * np.exp(-1j * np.radians(degrees)) + 150 + 150j
     polygon = [[point.real, point.imag] for point in corners]
-    assert one([{"text": "GARDEN", "polygon": polygon}]).metrics == {"sen_acc": 1, "ned": 1}
+    assert one([{"text": "GARDEN", "polygon": polygon}]).metrics == {
+        "spelling": 100,
+        "sen_acc": 1,
+        "ned": 1,
+    }
 
 
 def test_a_position_partly_outside_is_clipped_and_one_wholly_outside_is_an_error():
@@ -107,6 +111,7 @@ def test_a_frozen_clip_is_flagged():
     assert "Frozen" in run.report.notes[0]
 
 
+@pytest.mark.full
 def test_real_clips_without_positions(real_data):
     found = scores(real_data / "data/videos/unpositioned.jsonl", protocol="text-animator")
     assert min(found[name].sen_acc for name in ("hello", "cafe", "welcome")) >= 0.9
@@ -120,7 +125,7 @@ def test_real_clips_with_positions(real_data):
     manifest = real_data / "data/videos/tracked.jsonl"
     run = open_run(manifest, protocol="text-animator")
     assert run.report.sen_acc >= 0.9
-    (line,) = run.suite.by_id["cafe"].lines
+    (line,) = run.suite.samples[run.suite.numbers["cafe"]].lines
     row = {"id": "cafe", "text": [{"text": line.text, "box": line.track[0]}]}
     settings = {"protocol": "text-animator", "outputs": manifest.parent, "follow": True}
     assert scores(jsonl("m.jsonl", [row]), **settings)["cafe"].sen_acc >= 0.9

@@ -7,10 +7,9 @@ import pytest
 import simulate
 from support import jsonl, open_run, readings
 
-from glyphgate import GlyphgateError
-from glyphgate.suite.settings import Gating
 from glyphgate.verdict.baseline import Baseline
-from glyphgate.verdict.comparison import compare
+from glyphgate.verdict.compare import compare
+from glyphgate.verdict.gating import Gating
 
 
 def test_false_alarms_stay_within_the_level():
@@ -51,20 +50,21 @@ def test_the_paired_test_tells_change_from_noise():
     drop = held(old, worse, **paired)
     assert (drop.passed, drop.metrics["word_acc"].verdict) == (False, "worse")
     assert {sample.id for sample in drop.lost} == {f"s{n}" for n in range(20, 40)}
-    assert held(old, worse, margin={"word_acc": 15}, **paired).passed
+    assert held(old, worse, margin={"word_acc": 15, "spelling": 15}, **paired).passed
 
 
 def test_gating_several_metrics_asks_for_more_evidence():
     old, new = report_of(60), report_of(60, range(5))
-    assert not held(old, new, baseline_test="paired").passed
+    assert not held(old, new, baseline_test="paired", gate="word_acc").passed
     assert held(
         old, new, baseline_test="paired", gate="word_acc,cer,*.word_acc,*.cer,*.word_f1"
     ).passed
 
 
-def test_too_few_samples_are_no_pass():
-    with pytest.raises(GlyphgateError, match="prompts or more"):
-        held(report_of(3), report_of(3, range(3)), baseline_test="paired")
+def test_too_few_samples_are_held_by_tolerance():
+    few = held(report_of(3), report_of(3, range(3)), baseline_test="paired")
+    assert (few.passed, few.metrics["spelling"].tolerance) == (False, 0.5)
+    assert held(report_of(3), report_of(3), baseline_test="paired").passed
 
 
 def test_the_outputs_of_one_prompt_count_as_one():

@@ -2,12 +2,12 @@
 
 from pathlib import Path, PurePosixPath
 
-from glyphgate.benchmarks.sample import Sample, hinted, make_sample
-from glyphgate.benchmarks.tables import Row
+from glyphgate.benchmarks.benchmark import Benchmark
+from glyphgate.benchmarks.tables import Columns, Row, read_rows
 from glyphgate.errors import GlyphgateError
+from glyphgate.sample import Sample, hinted, make_sample
 
-OUTPUTS = 4
-CLIP_SIZE = (384, 256)  # of Text-Animator's clips
+DEFAULTS = {"protocol": "text-animator", "seeds": 4, "length": 1}
 _SIZE = (512, 512)
 # The benchmark's own script asks for no more than this.
 _LINES = 20
@@ -37,3 +37,18 @@ def _sample(row: Row, real: Path | None) -> Sample:
     fields = {"id": name.stem, "text": lines[:_LINES], "size": _SIZE}
     sample = make_sample(row.where, {**fields, "reference": real and real / name})
     return sample.model_copy(update={"prompt": hinted(caption, sample.lines)})
+
+
+def _load(file: str, dataset: str | None) -> list[Sample]:
+    if not file:
+        raise GlyphgateError("name AnyText-benchmark's LAION file, as in laion90:test1k.json")
+    return samples(read_rows(Path(file), Columns((), {})), Path(file).parent)
+
+
+# A seeded choice among those samples, as clips of Text-Animator's size.
+LAION90 = Benchmark(
+    name="laion90",
+    load=_load,
+    protocol="text-animator",
+    defaults={"limit": 90, "size": (384, 256)},
+)

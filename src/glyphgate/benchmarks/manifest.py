@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
-from glyphgate.benchmarks.sample import Sample, hinted, make_sample
 from glyphgate.benchmarks.tables import Row, parse_json
 from glyphgate.errors import GlyphgateError
+from glyphgate.sample import Sample, hinted, make_sample
 
 OPTIONAL = ("prompt", "output", "reference", "subset", "size", "camera")
 FIELDS = ("id", "text", *OPTIONAL)
 
 
 def samples(rows: list[Row], folder: Path) -> list[Sample]:
+    """`folder` is the one that references are relative to."""
     return [_sample(row, folder) for row in rows]
 
 

@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from glyphgate import limits
-from glyphgate.benchmarks.sample import Sample
 from glyphgate.errors import GlyphgateError
 from glyphgate.files import digest
-from glyphgate.metrics.characters import composed
+from glyphgate.sample import Sample
 
 
 def shuffled(samples: list[Sample], seed: int) -> list[Sample]:
@@ -34,19 +33,3 @@ def _numbered(sample: Sample, number: int) -> Sample:
         output = str(path.with_name(f"{path.stem}_{number}{path.suffix}"))
     names = {"id": f"{sample.id}_{number}", "cluster": sample.id, "output": output}
     return sample.model_copy(update=names)
-
-
-def identity(samples: list[Sample]) -> dict[str, int | str]:
-    """What was asked of the model. Where its outputs lie is no part of it."""
-    asked = [
-        (
-            sample.id,
-            sample.subset,
-            composed(sample.prompt or ""),
-            sample.size,
-            sample.camera,
-            [(composed(line.text), line.box, line.polygon, line.track) for line in sample.lines],
-        )
-        for sample in sorted(samples, key=lambda sample: sample.id)
-    ]
-    return {"count": len(samples), "digest": digest(asked)[:16]}

@@ -2,36 +2,54 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from glyphgate import limits
 from glyphgate.benchmarks import anytext, manifest, textatlas
-from glyphgate.benchmarks.sample import Sample
+from glyphgate.benchmarks.benchmark import Benchmark
 from glyphgate.benchmarks.tables import SUFFIXES, Columns, read_rows
-from glyphgate.errors import GlyphgateError
+from glyphgate.errors import GlyphgateError, cause
+from glyphgate.extensions import Registry
+from glyphgate.sample import Sample
 
-NAMES = ("textatlas", "signs90", "laion90", "demo-pages")
-_SHIPPED: dict[str, dict[str, object]] = {
-    "signs90": {"protocol": "text-animator", "follow": True},
-    "demo-pages": {},
-}
+BENCHMARKS = Registry(
+    "benchmark",
+    "glyphgate.benchmarks",
+    {
+        "textatlas": "glyphgate.benchmarks.textatlas:BENCHMARK",
+        "signs90": "glyphgate.benchmarks.shipped:SIGNS90",
+        "laion90": "glyphgate.benchmarks.anytext:LAION90",
+        "demo-pages": "glyphgate.benchmarks.shipped:DEMO_PAGES",
+    },
+)
 
 
 @dataclass(frozen=True)
-class Benchmark:
-    """Samples, and the defaults that go with them."""
+class SampleList:
+    """Samples, and the settings that go with them."""
 
     label: str
     samples: list[Sample]
     folder: Path | None = None
-    defaults: dict[str, object] = field(default_factory=dict)
+    defaults: Mapping[str, object] = field(default_factory=dict)
 
 
 def is_name(source: str) -> bool:
-    return source.partition(":")[0] in NAMES
+    """Whether a source is a benchmark, and not a path."""
+    name = source.partition(":")[0]
+    return not Path(name).suffix and len(Path(name).parts) == 1 and name in BENCHMARKS
 
 
-def load(sources: Sequence[str], columns: Mapping[str, str], dataset: str | None) -> Benchmark:
+def benchmark_named(name: str) -> Benchmark:
+    """Ours or a plug-in's."""
+    if not isinstance(found := BENCHMARKS.load(name), Benchmark):
+        raise GlyphgateError(f"the benchmark {name} is no glyphgate.Benchmark")
+    return found
+
+
+def load(sources: Sequence[str], columns: Mapping[str, str], dataset: str | None) -> SampleList:
+    """Several sources make one list, in which each is a subset."""
     parts = [part for source in sources for part in _load(source, columns, dataset)]
     if len(parts) == 1:
         return parts[0]
@@ -39,46 +57,57 @@ def load(sources: Sequence[str], columns: Mapping[str, str], dataset: str | None
         raise GlyphgateError(f"{', '.join(sources)} are scored in different ways; run them apart")
     samples = [_within(part.label, sample) for part in parts for sample in part.samples]
     _check(", ".join(sources), samples)
-    return Benchmark(parts[0].label, samples, parts[0].folder, parts[0].defaults)
+    return SampleList(parts[0].label, samples, parts[0].folder, parts[0].defaults)
 
 
-def _load(source: str, columns: Mapping[str, str], dataset: str | None) -> list[Benchmark]:
-    name, _, part = source.partition(":")
-    if name == "textatlas":
-        subsets = [part] if part else textatlas.SUBSETS
-        parts = [Benchmark(subset, textatlas.from_hub(subset, dataset)) for subset in subsets]
-        for loaded in parts:
-            _check(source, loaded.samples)
-        return parts
-    if source in _SHIPPED:
-        shipped = _from_file(Path(__file__).with_name(f"{source}.jsonl"), {})
-        return [Benchmark(name, shipped.samples, None, _SHIPPED[source])]
-    if name == "laion90":
-        if not part:
-            raise GlyphgateError("name AnyText-benchmark's LAION file, as in laion90:test1k.json")
-        defaults = {"protocol": "text-animator", "limit": 90, "size": anytext.CLIP_SIZE}
-        return [Benchmark(name, _from_file(Path(part), columns).samples, None, defaults)]
+def _load(source: str, columns: Mapping[str, str], dataset: str | None) -> list[SampleList]:
+    if is_name(source):
+        name, _, part = source.partition(":")
+        benchmark = benchmark_named(name)
+        parts = [part] if part else benchmark.parts or [""]
+        return [_from_benchmark(benchmark, each, dataset) for each in parts]
     path = Path(source)
     if not path.exists():
-        raise GlyphgateError(f"{path} does not exist, and is none of {', '.join(NAMES)}")
+        names = ", ".join(BENCHMARKS.names())
+        raise GlyphgateError(f"{path} does not exist, and is none of {names}")
     if not path.is_dir():
-        return [_from_file(path, columns)]
+        return [from_file(path, columns)]
     files = [file for file in sorted(path.iterdir()) if file.suffix.lower() in SUFFIXES]
     if not files:
         raise GlyphgateError(f"{path} holds no manifest ({', '.join(SUFFIXES)})")
-    return [_from_file(file, columns) for file in files]
+    return [from_file(file, columns) for file in files]
 
 
-def _from_file(path: Path, columns: Mapping[str, str]) -> Benchmark:
+def _from_benchmark(benchmark: Benchmark, part: str, dataset: str | None) -> SampleList:
+    try:
+        samples = list(islice(benchmark.load(part, dataset), limits.SAMPLES + 1))
+    except GlyphgateError:
+        raise
+    except Exception as error:  # another package's code may raise anything
+        raise GlyphgateError(f"{benchmark.name} cannot load: {cause(error)}") from error
+    _check(benchmark.name, samples)
+    protocol = {"protocol": benchmark.protocol} if benchmark.protocol else {}
+    label = part if part in benchmark.parts else benchmark.name
+    return SampleList(label, samples, None, {**protocol, **benchmark.defaults})
+
+
+def from_file(path: Path, columns: Mapping[str, str]) -> SampleList:
+    """A manifest, or a benchmark's own file, which is known by its fields."""
     rows = read_rows(path, Columns((*manifest.FIELDS, *textatlas.FIELDS), columns))
     first = rows[0].fields if rows else {}
+    foreign = [name for name in columns if name not in manifest.FIELDS]
+    if absent := [name for name in foreign if rows and not any(name in r.fields for r in rows)]:
+        raise GlyphgateError(
+            f"columns: {path} has no column {columns[absent[0]]!r} to read {absent[0]} from. "
+            "In a suite file, settings go above the first [table]"
+        )
     if "raw_text" in first and "text" not in first:
-        found = Benchmark(path.stem, textatlas.samples(rows, path.parent), path.parent)
+        found = SampleList(path.stem, textatlas.samples(rows, path.parent), path.parent)
     elif "img_name" in first and "annotations" in first:
-        defaults = {"protocol": "text-animator", "seeds": anytext.OUTPUTS, "length": 1}
-        found = Benchmark(path.stem, anytext.samples(rows, path.parent), path.parent, defaults)
+        samples = anytext.samples(rows, path.parent)
+        found = SampleList(path.stem, samples, path.parent, anytext.DEFAULTS)
     else:
-        found = Benchmark(path.stem, manifest.samples(rows, path.parent), path.parent)
+        found = SampleList(path.stem, manifest.samples(rows, path.parent), path.parent)
     _check(str(path), found.samples)
     return found
 

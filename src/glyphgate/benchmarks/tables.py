@@ -18,6 +18,8 @@ _TITLE_ROWS = 20
 
 
 class Row(NamedTuple):
+    """A row as the user wrote it, and its place for messages."""
+
     where: str
     fields: dict[str, Any]
 

@@ -4,9 +4,10 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from glyphgate.benchmarks.sample import Sample, make_sample
+from glyphgate.benchmarks.benchmark import Benchmark
 from glyphgate.benchmarks.tables import Row
 from glyphgate.errors import GlyphgateError, cause, require, unknown
+from glyphgate.sample import Sample, make_sample
 
 SUBSETS = ("cleantextsynth", "styledtextsynth", "textsceneshq", "textvisionblend")
 FIELDS = ("raw_text", "annotation", "image_path", "original_image_path")
@@ -43,6 +44,7 @@ def _image_bytes(images: Any, index: int) -> bytes:
 
 
 def samples(rows: list[Row], folder: Path) -> list[Sample]:
+    """From rows with the data set's columns, or with those of the authors' JSON."""
     found = []
     for row, name in zip(rows, _names(rows), strict=True):
         real = row.fields.get("original_image_path")
@@ -68,3 +70,6 @@ def _names(rows: list[Row]) -> list[str]:
     while len({name[-depth:] for name in parts}) < len(set(parts)):
         depth += 1
     return ["/".join(name[-depth:]) for name in parts]
+
+
+BENCHMARK = Benchmark(name="textatlas", load=from_hub, parts=SUBSETS)

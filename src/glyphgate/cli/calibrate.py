@@ -8,16 +8,16 @@ from pathlib import Path
 from statistics import fmean
 
 from glyphgate.benchmarks import sources
+from glyphgate.cli.calibration import CONTRASTS, FAIR, SIZES, Known, Trial, rendered
 from glyphgate.cli.doctor import bare_settings, for_engine
-from glyphgate.devices import Seat
 from glyphgate.errors import GlyphgateError, count
-from glyphgate.observe.engines.registry import engine_names
-from glyphgate.observe.reader import Reader
+from glyphgate.observe.cache import Cache
+from glyphgate.observe.engines.registry import ENGINES
+from glyphgate.observe.models import Models
+from glyphgate.observe.ocr import Ocr
 from glyphgate.outputs.clips import open_clip
 from glyphgate.outputs.locate import OutputFolder
 from glyphgate.publish.text import plain
-from glyphgate.scoring.calibration import CONTRASTS, FAIR, SIZES, Known, Trial, rendered
-from glyphgate.scoring.instruments import Instruments
 from glyphgate.suite.settings import Settings
 
 _HEAD = ["engine", "device", "word F1", "CER", "misspellings kept", "s/image"]
@@ -48,18 +48,18 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
-def _readers(settings: Settings, named: list[str] | None) -> Iterator[tuple[str, Reader]]:
-    for name in named or engine_names():
+def _readers(settings: Settings, named: list[str] | None) -> Iterator[tuple[str, Ocr]]:
+    for name in named or ENGINES.names():
         own = for_engine(settings, name, only=len(named or ()) == 1)
-        with closing(Instruments(own, Seat())) as instruments:
+        with closing(Models(own, Cache(own.cache))) as models:
             try:
-                _ = instruments.reader.signature, instruments.reader.device
+                _ = models.ocr.signature, models.ocr.device
             except GlyphgateError as error:
                 if named:
                     raise
                 print(f"Left out: {error}", file=sys.stderr)
                 continue
-            yield name, instruments.reader
+            yield name, models.ocr
 
 
 def _pictures(args: argparse.Namespace) -> Iterator[Known]:
@@ -79,7 +79,7 @@ def _texts() -> list[str]:
     return [" ".join(notices[start::2]) for start in (0, 1)]
 
 
-def _grid(name: str, reader: Reader, whole: Trial) -> list[str]:
+def _grid(name: str, reader: Ocr, whole: Trial) -> list[str]:
     table = [["contrast", *(f"{size} px" for size in SIZES), "smallest fair size"]]
     for contrast in CONTRASTS:
         f1s = []

@@ -10,20 +10,21 @@ from pydantic import ValidationError
 from glyphgate.cli.console import Console
 from glyphgate.errors import GlyphgateError, invalid
 from glyphgate.publish.compared import compare_runs
-from glyphgate.publish.outcome import EXIT_CODES, Outcome
 from glyphgate.suite.layers import layer
 from glyphgate.suite.options import given
-from glyphgate.suite.settings import Gating
+from glyphgate.verdict.gating import Gating
+from glyphgate.verdict.verdict import Verdict
 
 
 def main(args: argparse.Namespace) -> int:
     options = {name: value for name, value in given(args).items() if name != "out"}
-    outcome = compared(args.old, args.new, args.out, options)
-    Console(sys.stdout).show(outcome)
-    return EXIT_CODES[outcome.verdict]
+    verdict = compared(args.old, args.new, args.out, options)
+    Console(sys.stdout).show(verdict, args.out)
+    return verdict.exit_code
 
 
-def compared(old: Path, new: Path, out: Path, options: dict[str, Any]) -> Outcome:
+def compared(old: Path, new: Path, out: Path, options: dict[str, Any]) -> Verdict:
+    """`options` are as the command line gives them."""
     try:
         gating = Gating(baseline_test="paired", **layer(options, Path.cwd(), "compare"))
     except ValidationError as error:

@@ -3,25 +3,26 @@
 import os
 from collections.abc import Sequence
 from io import TextIOWrapper
+from pathlib import Path
 from typing import Any, TextIO
 
 import pytest
 from tqdm import tqdm
 
 from glyphgate.errors import cause
-from glyphgate.plugin.display import Display
-from glyphgate.plugin.record import Record
+from glyphgate.plugin.terminal import Terminal
+from glyphgate.publish import overview
 from glyphgate.publish.diffs import printable
-from glyphgate.publish.outcome import Case, Outcome
+from glyphgate.verdict.verdict import Case, Verdict
 
 _FAILURES = 3
 _CODES = {"bold": 1, "red": 31, "green": 32, "yellow": 33}
 
 
-class Console(Display):
+class Console(Terminal):
     """`alone` says that pytest's own output is hidden."""
 
-    __name__ = "glyphgate-display"
+    __name__ = "glyphgate-terminal"
 
     def __init__(self, stream: TextIO, alone: bool = True) -> None:
         super().__init__()
@@ -37,12 +38,13 @@ class Console(Display):
         """xdist passes on a worker's whole traceback, whose last line is the cause."""
         self.breakdown = self.breakdown or cause(excinfo.value).splitlines()[-1]
 
-    def begin(self, records: Sequence[Record]) -> None:
+    def begin(self, samples: int) -> None:
         if self._alone:
-            total = sum(len(record.roster.schedule) for record in records)
             tqdm.monitor_interval = 0  # it would draw while pytest captures the output
             pace = 0.2 if self._stream.isatty() else 15  # a CI log gets a line now and then
-            self._bar = tqdm(total=total, unit="sample", leave=False, mininterval=pace, delay=pace)
+            self._bar = tqdm(
+                total=samples, unit="sample", leave=False, mininterval=pace, delay=pace
+            )
 
     def ended(self, case: Case) -> None:
         if self._bar is not None and case.kind == "sample":
@@ -56,17 +58,18 @@ class Console(Display):
         except BrokenPipeError:  # as under `| head`, which must not change the verdict
             os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
 
-    def end(self, outcomes: Sequence[Outcome], fault: str | None) -> None:
+    def end(self, verdicts: Sequence[tuple[Verdict, Path]], last_line: str | None) -> None:
         if self._bar is not None:
             self._bar.close()
-        self.concluded = bool(outcomes or fault)
-        for outcome in outcomes if self._alone else ():
-            failed = {case.name: case for case in outcome.samples("failed")}
-            ranked = dict.fromkeys(
-                [*(name for name, _ in outcome.worst(len(outcome.cases))), *failed]
-            )
+        if not verdicts and not (last_line or "").startswith("NO VERDICT"):
+            return  # no case was run, which the command tells in its own words
+        self.concluded = True
+        for verdict, _ in verdicts if self._alone else ():
+            failed = {case.name: case for case in verdict.samples("failed")}
+            worst = overview.worst(verdict.report) if failed else []
+            ranked = dict.fromkeys([*(name for name, _ in worst), *failed])
             for name in [name for name in ranked if name in failed][:_FAILURES]:
                 first, *rest = map(printable, failed[name].detail.split("\n"))
                 self.line(f"\nFAILED {printable(name)}: {first}", red=True)
                 self.line("\n".join(f"  {line}" for line in rest))
-        super().end(outcomes, fault)
+        super().end(verdicts, last_line)

@@ -36,9 +36,8 @@ def main(args: argparse.Namespace) -> int:
         options += [f"--generator-options={fault}" for fault in faults]
         step(f"Degrade the {suite}: the gate must fail", suite, run, options, 1)
 
-    outcome = compared(out, out / "pages-degraded", out / "comparison", {})
-    if outcome.verdict != "failed":
+    if compared(out, out / "pages-degraded", out / "comparison", {}).result != "failed":
         raise GlyphgateError("the comparison should have found the degraded pages worse")
     console.line("\nThe demo passed: both degraded copies were caught.", green=True, bold=True)
-    console.line(f"See old beside new in {outcome.out / PAGE}")
+    console.line(f"See old beside new in {out / 'comparison' / PAGE}")
     return 0

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from glyphgate.cli.cache import size_of
-from glyphgate.devices import Seat, cores, visible_gpus
+from glyphgate.devices import cores, visible_gpus
 from glyphgate.errors import GlyphgateError, cause, count, require
 from glyphgate.files import write
 from glyphgate.observe.cache import Cache
-from glyphgate.observe.engines.registry import engine_names
-from glyphgate.scoring.instruments import Instruments
+from glyphgate.observe.engines.registry import ENGINES
+from glyphgate.observe.models import Models
 from glyphgate.suite.layers import layer, merged
 from glyphgate.suite.options import given
 from glyphgate.suite.settings import Settings
@@ -32,7 +32,7 @@ def main(args: argparse.Namespace) -> int:
     print(f"{count(cores(), 'core')}, {count(len(visible_gpus()), 'visible GPU')}")
     print("Weights that an installed extra lacks are downloaded now.\n", flush=True)
     checks: dict[str, Callable[[], str]] = {
-        f"OCR {name}": partial(_engine, for_engine(settings, name)) for name in engine_names()
+        f"OCR {name}": partial(_engine, for_engine(settings, name)) for name in ENGINES.names()
     }
     fast = for_engine(settings, "rapidocr").model_copy(update={"profile": "fast"})
     checks["OCR --profile fast"] = partial(_engine, fast)
@@ -65,9 +65,9 @@ def for_engine(settings: Settings, name: str, only: bool = False) -> Settings:
 
 
 def _engine(settings: Settings) -> str:
-    with closing(Instruments(settings, Seat())) as instruments:
-        _ = instruments.reader.signature
-        device = instruments.reader.device
+    with closing(Models(settings, Cache(settings.cache))) as models:
+        _ = models.ocr.signature
+        device = models.ocr.device
     idle = device == "cpu" and settings.device == "auto" and visible_gpus()
     return f"reads the test image, on {device}" + (
         "; run with --device cuda to learn why not on the GPU" if idle else ""
@@ -75,7 +75,7 @@ def _engine(settings: Settings) -> str:
 
 
 def _network(settings: Settings, family: str) -> str:
-    runner = Instruments(settings, Seat()).embedder(family).runner
+    runner = Models(settings, Cache(settings.cache)).embedder(family).runner
     rows = runner.images([runner.network.prepare(np.zeros((64, 64, 3), np.uint8))])
     return f"gives {rows.shape[1]:,} features, on {runner.device}"
 

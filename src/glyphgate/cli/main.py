@@ -13,6 +13,7 @@ from glyphgate.suite.options import GROUPS, OPTIONS, declare
 _EXITS = "exit codes: 0 all gates hold; 1 a gate failed; 2 no verdict"
 _PAIRED = [option.name for option in GROUPS["the paired test"]]
 _GATES = [*(option.name for option in GROUPS["gates"]), *_PAIRED]
+_COMPARISON = Path("glyphgate-runs", "comparison")
 _ENGINE = ["ocr_language", "ocr_models", "ocr_python", "profile", "device"]
 
 
@@ -54,11 +55,15 @@ def _parser() -> argparse.ArgumentParser:
     compare = command("compare", "test whether a run is worse than another", [*_PAIRED, "seed"])
     compare.add_argument("old", type=Path, metavar="OLD_RUN", help="a run folder, or a baseline")
     compare.add_argument("new", type=Path, metavar="NEW_RUN", help="a run folder")
-    declare(compare.add_argument, OPTIONS["tolerance"])
-    default = Path("glyphgate-runs", "comparison")
-    compare.add_argument("--out", type=Path, default=default, metavar="DIR", help=f"or {default}")
+    for name in ("tolerance", "ignore_changed"):
+        declare(compare.add_argument, OPTIONS[name])
+    compare.add_argument(
+        "--out", type=Path, default=_COMPARISON, metavar="DIR", help=f"or {_COMPARISON}"
+    )
 
-    merge = command("merge", "join the shards of a run and apply its gates", _GATES)
+    merge = command(
+        "merge", "join the shards of a run and apply its gates", [*_GATES, "checkpoint"]
+    )
     merge.add_argument("merge", nargs="+", metavar="RUN", help="the shards' run folders")
     merge.add_argument("--out", required=True, metavar="DIR", help="the merged run's folder")
 
@@ -78,9 +83,17 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """The `glyphgate` command. Returns its exit code."""
     words = list(sys.argv[1:] if argv is None else argv)
     split = words.index("--") if "--" in words and words[0] in ("run", "merge") else len(words)
-    args = _parser().parse_args(words[:split], argparse.Namespace(pytest_args=words[split + 1 :]))
+    try:
+        args = _parser().parse_args(
+            words[:split], argparse.Namespace(pytest_args=words[split + 1 :])
+        )
+    except SystemExit as stop:
+        if stop.code:
+            _withdraw(words[:split], "the command line is not valid")
+        raise
     module = "run" if args.command == "merge" else args.command
     try:
         return int(import_module(f"glyphgate.cli.{module}").main(args))
@@ -91,5 +104,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception:  # Python would exit with 1, which says that the model is worse
         sys.excepthook(*sys.exc_info())
         fault = "a fault in glyphgate itself"
+    _withdraw(words[:split], fault)
     print(f"NO VERDICT: {fault}", file=sys.stderr)
     return 2
+
+
+def _withdraw(words: Sequence[str], reason: str) -> None:
+    if words and words[0] in ("run", "merge", "compare"):
+        import_module("glyphgate.cli.unstarted").withdraw_for(words, _COMPARISON, reason)

@@ -15,6 +15,7 @@ import pytest
 
 from glyphgate.cli.console import Console
 from glyphgate.cli.run import OFFSET
+from glyphgate.cli.unstarted import withdraw_run
 from glyphgate.devices import auto_workers
 from glyphgate.errors import GlyphgateError
 from glyphgate.suite.layers import anchored, layer
@@ -89,8 +90,8 @@ class _Interrupts:
             raise KeyboardInterrupt
 
 
-def main() -> int:
-    suite, options, extra, parent = json.loads(sys.argv[1])
+def main(suite: str, options: dict[str, Any], extra: list[str], parent: int) -> int:
+    """`extra` goes to pytest. The session ends if the process `parent` does."""
     interrupts = _Interrupts()
     threading.Thread(target=_follow, args=(parent,), daemon=True).start()
     os.environ.pop("PYTEST_ADDOPTS", None)
@@ -103,19 +104,25 @@ def main() -> int:
         ):
             status = pytest.main(words, [console, interrupts])
     except (GlyphgateError, KeyboardInterrupt) as error:
-        console.end([], str(error) or "interrupted")
-        return 2
+        return _unstarted(console, suite, options, str(error) or "interrupted")
     if console.concluded and status in (0, 1):
         return status
     if not console.concluded and status == 0:  # pytest was asked for its help, or only to collect
         return 0
-    if not console.concluded:
-        console.end([], console.breakdown or f"no case was run (pytest's status {int(status)})")
+    if console.concluded:
+        return 2
+    why = console.breakdown or f"no case was run (pytest's status {int(status)})"
+    return _unstarted(console, suite, options, why)
+
+
+def _unstarted(console: Console, suite: str, options: dict[str, Any], why: str) -> int:
+    withdraw_run(suite, options, why)
+    console.end([], f"NO VERDICT: {why}")
     return 2
 
 
 if __name__ == "__main__":
     gc.freeze()  # most of what a session makes lives to its end, so collecting it is time lost
-    code = OFFSET + main()
+    code = OFFSET + main(*json.loads(sys.argv[1]))
     gc.freeze()
     sys.exit(code)

@@ -32,6 +32,8 @@ def parse(template: str) -> list[str]:
 
 
 class Command:
+    """Runs the program once for each output."""
+
     def __init__(self, words: list[str]) -> None:
         self._words = words
         self._scratch = tempfile.TemporaryDirectory(prefix="glyphgate-")

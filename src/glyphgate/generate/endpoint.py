@@ -26,6 +26,8 @@ _RETRY = Retry(
 
 
 class Endpoint:
+    """Asks the server once for each output."""
+
     def __init__(self, url: str, timeout: float) -> None:
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname:

@@ -27,6 +27,8 @@ def fingerprint(name: str) -> str:
 
 
 class Pipeline:
+    """A loaded pipeline."""
+
     def __init__(self, folder: Path, settings: Settings) -> None:
         import torch
         from diffusers import DiffusionPipeline

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from glyphgate.benchmarks.sample import Line, Sample, hinted
 from glyphgate.files import digest
+from glyphgate.sample import Line, Sample, hinted
 from glyphgate.suite.settings import Settings
 
 
@@ -29,8 +29,8 @@ class Request:
 Generator = Callable[[Request], Any]
 
 
-def request_for(sample: Sample, settings: Settings, device: str) -> Request:
-    video = settings.protocol == "text-animator"
+def request_for(sample: Sample, settings: Settings, video: bool, device: str) -> Request:
+    """`video` says that the protocol scores clips."""
     size = settings.size or sample.size or ((384, 256) if video else (1024, 1024))
     lines = sample.lines
     if sample.size and sample.size != size:

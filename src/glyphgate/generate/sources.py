@@ -13,6 +13,7 @@ from typing import Any
 from glyphgate.errors import GlyphgateError, unknown
 from glyphgate.files import content_digest, digest
 from glyphgate.generate import command, pipelines, synthetic
+from glyphgate.generate.imports import SourceFiles, imported_by
 from glyphgate.generate.request import Generator
 from glyphgate.suite.settings import Settings
 
@@ -21,15 +22,19 @@ KINDS = ("synthetic", "python", "diffusers", "command", "openai")
 
 @dataclass(frozen=True)
 class Source:
+    """A generator that is not loaded yet."""
+
     label: str
     load: Callable[[], Generator]
     # The digests of its code and weights, as far as they are known. Costly, so asked for once.
     fingerprint: Callable[[], object]
     # An opaque source could hide a new checkpoint behind the same fingerprint.
     opaque: bool = True
+    files: SourceFiles | None = None  # for one that runs in this process
 
 
 def from_spec(spec: str, settings: Settings) -> Source:
+    """For the `generator` setting."""
     kind, _, rest = spec.partition(":")
     if kind not in KINDS:
         raise GlyphgateError(unknown("kind of generator", kind, KINDS))
@@ -56,7 +61,7 @@ def from_spec(spec: str, settings: Settings) -> Source:
         return Source(
             f"command:{Path(words[0]).name}",
             lambda: command.Command(words),
-            lambda: [words, file_digests(files)],
+            lambda: [words, file_digests(files) + _imported(files)],
         )
     from glyphgate.generate.endpoint import Endpoint
 
@@ -69,13 +74,23 @@ def from_callable(generator: Generator) -> Source:
     code = generator if inspect.isroutine(generator) else type(generator)
     module = getattr(inspect.getmodule(code), "__file__", None) or ""
     name = getattr(code, "__qualname__", "")
-    return Source(f"fixture:{name}", lambda: generator, lambda: [name, file_digests([module])])
+    return Source(
+        f"fixture:{name}",
+        lambda: generator,
+        lambda: [name, file_digests([module])],
+        files=SourceFiles(Path(module).parent),
+    )
 
 
 def file_digests(names: Iterable[object]) -> list[str]:
     """Hash those of the names that are files."""
     paths = (Path(name) for name in names if isinstance(name, str) and 0 < len(name) < 255)
     return [content_digest(path) for path in paths if path.is_file()]
+
+
+def _imported(names: Iterable[str]) -> list[str]:
+    scripts = (Path(name) for name in names if name.endswith(".py"))
+    return [found for script in scripts if script.is_file() for found in imported_by(script)]
 
 
 def _python(target: str) -> Source:
@@ -104,4 +119,5 @@ def _python(target: str) -> Source:
         generator: Generator = found() if isinstance(found, type) else found
         return generator
 
-    return Source(f"python:{origin.name}:{name}", load, lambda: [name, content_digest(origin)])
+    label, files = f"python:{origin.name}:{name}", SourceFiles(origin.parent)
+    return Source(label, load, lambda: [name, content_digest(origin)], files=files)

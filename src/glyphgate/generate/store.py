@@ -7,26 +7,32 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from glyphgate.benchmarks.sample import Sample
 from glyphgate.errors import GlyphgateError
 from glyphgate.files import content_digest, digest, replacing, write
-from glyphgate.generate.results import Media, save, suffix_of
+from glyphgate.generate.media import Media, save, suffix_of
 from glyphgate.outputs.locate import MEDIA_SUFFIXES
+from glyphgate.sample import Sample
 
 RECORDS = ".glyphgate"
 
 
 class Record(BaseModel):
+    """What made an output."""
+
     format: Literal[1] = 1
     id: str
-    suffix: str
-    content: str  # the file's digest: a file that differs has become the user's own
+    suffix: str = ""
+    content: str = ""  # the file's digest: a file that differs has become the user's own
     model: str
     label: str
     request: str
+    epoch: str = ""
+    sources: dict[str, str] | None = None  # the user's source files that were loaded by then
 
 
 class Store:
+    """The folder of outputs, as a generator writes it."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
 
@@ -43,16 +49,25 @@ class Store:
                 return path, record
         return None
 
-    def put(self, sample: Sample, media: Media, **origin: str) -> tuple[Path, Record]:
+    def put(
+        self, sample: Sample, media: Media, record: Record, earlier: Path | None
+    ) -> tuple[Path, Record]:
+        """`earlier` is the sample's last output, which goes only once the new one is whole."""
         suffix = suffix_of(media)
         path = self._path(sample, suffix)
-        if path.exists() and not (isinstance(media, Path) and media.samefile(path)):
+        in_place = path == earlier or (
+            isinstance(media, Path) and path.exists() and media.samefile(path)
+        )
+        if path.exists() and not in_place:
             raise GlyphgateError(f"{path} is in the way, and is not glyphgate's to overwrite")
         # The record comes first: a kill in between must not leave a file that looks like a user's.
         with replacing(path) as temporary:
             save(media, temporary)
-            fields = {"id": sample.id, "suffix": suffix, "content": content_digest(temporary)}
-            record = Record.model_validate(fields | origin)
+            record = record.model_copy(
+                update={"suffix": suffix, "content": content_digest(temporary)}
+            )
+            if earlier:
+                earlier.unlink(missing_ok=True)
             write(self.record_path(sample), record.model_dump_json())
         return path, record
 

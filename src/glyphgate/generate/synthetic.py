@@ -63,6 +63,7 @@ class _Placed(NamedTuple):
 
 
 def render(request: Request) -> list[Pixels]:
+    """The frames for a request, in the `Style` that its options give."""
     style = Style.of(request.options)
     fault = style.fault if style.subset in (None, request.subset) else "none"
     chance = random.Random(request.seed)

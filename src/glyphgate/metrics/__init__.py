@@ -2,6 +2,16 @@
 
 from glyphgate.metrics.characters import cer, ned
 from glyphgate.metrics.features import frechet_distance, kernel_distance
+from glyphgate.metrics.units import extra_text, spelling
 from glyphgate.metrics.words import WordCounts, match_words
 
-__all__ = ["WordCounts", "cer", "frechet_distance", "kernel_distance", "match_words", "ned"]
+__all__ = [
+    "WordCounts",
+    "cer",
+    "extra_text",
+    "frechet_distance",
+    "kernel_distance",
+    "match_words",
+    "ned",
+    "spelling",
+]

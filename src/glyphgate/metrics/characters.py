@@ -1,6 +1,7 @@
 """Character-level distances."""
 
 import re
+from collections.abc import Sequence
 from unicodedata import normalize
 
 from rapidfuzz.distance import Levenshtein
@@ -11,6 +12,16 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 def composed(text: str) -> str:
     """Give composed and decomposed accents, which look the same, one spelling."""
     return normalize("NFC", text)
+
+
+def plain_spaces(text: str) -> str:
+    """No-break spaces come with pasted text, and no picture can tell them from plain ones."""
+    return text if text.isascii() else re.sub("[\u00a0\u2007\u202f]", " ", text)
+
+
+def joined(lines: Sequence[str]) -> str:
+    """One string stands as it is; several lines are stripped and joined by spaces."""
+    return lines[0] if len(lines) == 1 else " ".join(filter(None, map(str.strip, lines)))
 
 
 def cer(reading: str, target: str) -> float:

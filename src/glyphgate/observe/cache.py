@@ -1,16 +1,15 @@
 """Observations on disk, one checksummed file each. It only saves time: any fault is a miss."""
 
-import json
 import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import platformdirs
 import xxhash
+from pydantic import BaseModel, Field
 
 from glyphgate.errors import GlyphgateError
 from glyphgate.files import digest, sha256, write
@@ -18,25 +17,35 @@ from glyphgate.files import digest, sha256, write
 _DAY = 86_400
 
 
-@dataclass(frozen=True)
-class Observation:
-    facts: dict[str, Any]
-    blob: bytes = b""
+class Observation(BaseModel):
+    """What the cache can hold: fields, which are stored as JSON, and raw bytes."""
+
+    blob: bytes = Field(b"", exclude=True)
+
+
+class _Checksum(Observation):
+    sha256: str
+
+
+Kind = TypeVar("Kind", bound=Observation)
 
 
 def cache_folder(chosen: Path | None) -> Path:
+    """The chosen folder, or else the user's."""
     return chosen or Path(
         os.environ.get("GLYPHGATE_CACHE") or platformdirs.user_cache_dir("glyphgate")
     )
 
 
 class Cache:
+    """Observations by key, in `folder` or the user's cache folder."""
+
     def __init__(self, folder: Path | None) -> None:
         self.folder = cache_folder(folder)
         self.fault: str | None = None  # why the last write failed
         self._entries = self.folder / "observations-1"
 
-    def get(self, key: str) -> Observation | None:
+    def get(self, key: str, kind: type[Kind]) -> Kind | None:
         path = f"{self._entries}/{key[:2]}/{key}"
         try:
             with open(path, "rb", buffering=0) as stream:  # noqa: PTH123 - pathlib is slow here
@@ -49,11 +58,13 @@ class Cache:
         if stale:
             with suppress(OSError):
                 os.utime(path)  # pruning goes by last use
-        facts, _, blob = content[16:].partition(b"\n")
-        return Observation(json.loads(facts), blob)
+        fields, _, blob = content[16:].partition(b"\n")
+        observation = kind.model_validate_json(fields)
+        observation.blob = blob
+        return observation
 
     def put(self, key: str, observation: Observation) -> None:
-        content = json.dumps(observation.facts).encode() + b"\n" + observation.blob
+        content = observation.model_dump_json().encode() + b"\n" + observation.blob
         try:
             write(self._entries / key[:2] / key, _checksum(key, content) + content)
         except GlyphgateError as error:
@@ -63,9 +74,9 @@ class Cache:
         """The hash of a large file, worked out again only when the file has been touched."""
         state = path.stat()
         key = digest([path.resolve(), state.st_size, state.st_mtime_ns, state.st_ctime_ns])
-        if not (known := self.get(key)):
-            self.put(key, known := Observation({"sha256": sha256(path)}))
-        return str(known.facts["sha256"])
+        if not (known := self.get(key, _Checksum)):
+            self.put(key, known := _Checksum(sha256=sha256(path)))
+        return known.sha256
 
     def entries(self) -> Iterator[tuple[Path, os.stat_result]]:
         for path in self._entries.glob("??/*"):
@@ -82,6 +93,19 @@ class Cache:
                 path.unlink(missing_ok=True)
                 removed += 1
         return removed
+
+
+class NoCache(Cache):
+    """Keeps nothing. Weights that must be downloaded still go to the user's cache folder."""
+
+    def __init__(self) -> None:
+        super().__init__(None)
+
+    def get(self, key: str, kind: type[Kind]) -> Kind | None:
+        return None
+
+    def put(self, key: str, observation: Observation) -> None:
+        pass
 
 
 def _checksum(key: str, content: bytes) -> bytes:

@@ -1,7 +1,8 @@
 """Embed frames and texts through the cache. torch is imported only when something is missing."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +10,12 @@ from numpy.typing import NDArray
 from glyphgate.devices import check_device, choose_device
 from glyphgate.errors import fatal
 from glyphgate.files import digest
+from glyphgate.observe.batches import Batches
 from glyphgate.observe.cache import Cache, Observation
 from glyphgate.observe.embedders.models import Model
+from glyphgate.observe.observer import Observer
+from glyphgate.observe.settings import Observing
 from glyphgate.outputs.clips import Clip, Frame
-from glyphgate.suite.settings import Settings
 
 if TYPE_CHECKING:
     from glyphgate.observe.embedders.runner import Runner
@@ -20,8 +23,22 @@ if TYPE_CHECKING:
 Rows = NDArray[np.float32]
 
 
+class Embedding(Observation):
+    """A row of features for each sampled frame, or one for a text."""
+
+    rows: int
+    device: str = ""
+    cut: bool = False  # whether a text was too long for the network
+
+    @property
+    def matrix(self) -> Rows:
+        return np.frombuffer(self.blob, np.float32).reshape(self.rows, -1)
+
+
 class Embedder:
-    def __init__(self, model: Model, settings: Settings, threads: int) -> None:
+    """One network, loaded on first use. Without `threads`, torch keeps the number that it has."""
+
+    def __init__(self, model: Model, settings: Observing, threads: int | None) -> None:
         self.model = model
         self._settings, self._threads = settings, threads
 
@@ -36,47 +53,38 @@ class Embedder:
         check_device(settings.device, runner.device, name, "install a build of torch for CUDA")
         return runner
 
-    def text(self, text: str, cache: Cache) -> Observation:
+    def text(self, text: str, cache: Cache) -> Embedding:
         mode = self._settings.clip_truncation
         key = digest(["text embedding", self.model.signature, mode, text])
-        if not (found := cache.get(key)):
+        if not (found := cache.get(key, Embedding)):
             rows, cut = self.runner.text(text, keep_end=mode == "keep-end")
-            cache.put(key, found := Observation({"rows": 1, "cut": cut}, rows.tobytes()))
+            cache.put(key, found := Embedding(rows=1, cut=cut, blob=rows.tobytes()))
         return found
 
 
-class EmbeddingWatcher:
+class EmbeddingObserver(Observer[Embedding]):
     """Observes one row for each sampling instant."""
+
+    kind = Embedding
 
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
-        self._waiting: list[Any] = []
-        self._rows: list[Rows] = []
-        self._repeats: list[int] = []
+        self._rows: list[Callable[[], Rows]] = []
 
     @property
     def key(self) -> object:
         return ["embedding", self._embedder.model.signature]
 
+    @cached_property
+    def _batches(self) -> Batches[object, Rows]:
+        runner = self._embedder.runner
+        return Batches(lambda prepared: list(runner.images(prepared)), runner.batch)
+
     def see(self, clip: Clip, frame: Frame) -> None:
         if frame.samples:
-            runner = self._embedder.runner
-            self._waiting.append(runner.network.prepare(frame.pixels()))
-            self._repeats.append(frame.samples)
-            if len(self._waiting) >= runner.batch:
-                self._flush()
+            prepared = self._embedder.runner.network.prepare(frame.pixels())
+            self._rows += [self._batches.add(prepared)] * frame.samples
 
-    def finish(self) -> Observation:
-        self._flush()
-        rows = np.repeat(np.concatenate(self._rows), self._repeats, axis=0)
-        facts = {"rows": len(rows), "device": self._embedder.runner.device}
-        return Observation(facts, rows.tobytes())
-
-    def _flush(self) -> None:
-        if self._waiting:
-            self._rows.append(self._embedder.runner.images(self._waiting))
-            self._waiting = []
-
-
-def rows_of(observation: Observation) -> Rows:
-    return np.frombuffer(observation.blob, np.float32).reshape(observation.facts["rows"], -1)
+    def finish(self) -> Embedding:
+        rows = np.stack([row() for row in self._rows])
+        return Embedding(rows=len(rows), device=self._embedder.runner.device, blob=rows.tobytes())

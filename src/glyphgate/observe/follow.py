@@ -17,6 +17,8 @@ _NEARNESS = 0.15
 
 
 class Follower:
+    """One position, from frame to frame."""
+
     def __init__(self, first: Pixels, quad: Quad) -> None:
         self._shape = quad - (quad.min(axis=0) + quad.max(axis=0)) / 2
         self._centre = (quad.min(axis=0) + quad.max(axis=0)).astype(np.float64) / 2

@@ -70,7 +70,7 @@ def read_upright(crops: Sequence[Pixels], read: CropReader) -> list[tuple[str, f
     ]
     readings = iter(read([way for crop in ways for way in crop]))
     best = [max([next(readings) for _ in crop], key=_evidence) for crop in ways]
-    return [(text.strip() if sure >= LEAST_CONFIDENCE else "", sure) for text, sure in best]
+    return [(text.strip(), float(sure)) for text, sure in best]
 
 
 def _evidence(reading: tuple[str, float]) -> tuple[bool, float]:

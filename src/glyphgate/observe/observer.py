@@ -1,44 +1,61 @@
-"""Decode an output once, and show its frames to each watcher whose observation is not cached."""
+"""Decode an output once, and show its frames to each observer whose observation is not cached."""
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, Generic
 
 from glyphgate.errors import GlyphgateError
+from glyphgate.fields import Sampling
 from glyphgate.files import digest
-from glyphgate.observe.cache import Cache, Observation
-from glyphgate.outputs.clips import Clip, Frame, open_clip
-from glyphgate.suite.settings import Sampling
+from glyphgate.observe.cache import Cache, Kind
+from glyphgate.outputs.clips import Clip, Frame
+from glyphgate.outputs.output import Output
 
 
-class Watcher(Protocol):
+class NotStillError(GlyphgateError):
+    """A clip was given where only a still image can be scored."""
+
+
+class Observer(ABC, Generic[Kind]):
+    """Makes one kind of observation of one output."""
+
+    kind: type[Kind]
+    _known: Kind | None = None
+
     @property
+    @abstractmethod
     def key(self) -> object:
         """All that its observation depends on, besides the media and the sampling."""
 
-    def see(self, clip: Clip, frame: Frame) -> None: ...
+    @abstractmethod
+    def see(self, clip: Clip, frame: Frame) -> None:
+        """Every frame passes here, sampled or not."""
 
-    def finish(self) -> Observation: ...
+    @abstractmethod
+    def finish(self) -> Kind:
+        """The observation of the frames seen."""
+
+    def recall(self, cache: Cache, content: str, sampling: Sampling | None) -> bool:
+        self._cache, self._entry = cache, digest([content, sampling, self.key])
+        self._known = cache.get(self._entry, self.kind)
+        return self._known is not None
+
+    def observation(self) -> Kind:
+        """Asked for late, so that the frames of several outputs can share a batch."""
+        if self._known is None:
+            self._known = self.finish()
+            self._cache.put(self._entry, self._known)
+        return self._known
 
 
 def observe(
-    path: Path,
-    content: str,
-    sampling: Sampling | None,
-    watchers: Mapping[str, Watcher],
-    cache: Cache,
-) -> dict[str, Observation]:
-    """`content` is the file's digest. With no `sampling`, the file must be a still image."""
-    keys = {name: digest([content, sampling, watcher.key]) for name, watcher in watchers.items()}
-    found = {name: known for name, key in keys.items() if (known := cache.get(key))}
-    if missing := [name for name in watchers if name not in found]:
-        clip = open_clip(path)
+    output: Output, sampling: Sampling | None, observers: Iterable[Observer[Any]], cache: Cache
+) -> None:
+    """With no `sampling`, the output must be a still image."""
+    if missing := [one for one in observers if not one.recall(cache, output.content, sampling)]:
+        clip = output.open()
         if sampling is None and len(clip.times) > 1:
-            raise GlyphgateError(f"{path} is a clip, not an image; use --protocol text-animator")
+            raise NotStillError(f"{clip.name} is a clip, not an image")
         for frame in clip.frames(sampling or "first"):
-            for name in missing:
-                watchers[name].see(clip, frame)
-        for name in missing:
-            found[name] = watchers[name].finish()
-            cache.put(keys[name], found[name])
-    return found
+            for observer in missing:
+                observer.see(clip, frame)

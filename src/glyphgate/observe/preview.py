@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from glyphgate.observe.cache import Observation
+from glyphgate.observe.observer import Observer
 from glyphgate.outputs.clips import Clip, Frame
 from glyphgate.outputs.images import Pixels
 
@@ -14,9 +15,20 @@ _CHANGED = 10  # grey levels: more than a codec's noise
 _FROZEN = 0.001  # of the pixels
 
 
-class PreviewWatcher:
-    """Observes a JPEG: one picture, or a strip of frames side by side."""
+class Preview(Observation):
+    """Its bytes are a JPEG: one picture, or a strip of frames side by side."""
 
+    size: tuple[int, int]
+    length: int
+    strip: list[int]  # the frames that it shows
+    motion: float | None
+    frozen: bool
+
+
+class PreviewObserver(Observer[Preview]):
+    """Shrinks the sampled frames, and measures how they change."""
+
+    kind = Preview
     key = ("preview", 1)
 
     def __init__(self) -> None:
@@ -47,15 +59,13 @@ class PreviewWatcher:
         if (slot := round(frame.number * (_STRIP - 1) / max(1, self._length - 1))) >= self._next:
             self._pictures[frame.number], self._next = small, slot + 1
 
-    def finish(self) -> Observation:
+    def finish(self) -> Preview:
         strip = cv2.cvtColor(np.hstack(list(self._pictures.values())), cv2.COLOR_RGB2BGR)
-        facts = {
-            "size": self._size,
-            "length": self._length,
-            "strip": list(self._pictures),
-            "motion": round(float(np.mean(self._steps)), 6) if self._steps else None,
-            "frozen": bool(self._steps) and self._changed < _FROZEN,
-        }
-        return Observation(
-            facts, cv2.imencode(".jpg", strip, [cv2.IMWRITE_JPEG_QUALITY, 70])[1].tobytes()
+        return Preview(
+            size=self._size,
+            length=self._length,
+            strip=list(self._pictures),
+            motion=round(float(np.mean(self._steps)), 6) if self._steps else None,
+            frozen=bool(self._steps) and self._changed < _FROZEN,
+            blob=cv2.imencode(".jpg", strip, [cv2.IMWRITE_JPEG_QUALITY, 70])[1].tobytes(),
         )

@@ -1,71 +1,91 @@
-"""Read the sampled frames: whole, or at the lines' positions. No target is known here."""
+"""Read the sampled frames: whole, or at the lines' positions. The reader is told no target."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from glyphgate.benchmarks.sample import Line
 from glyphgate.errors import GlyphgateError
 from glyphgate.observe.cache import Observation
 from glyphgate.observe.follow import Follower
-from glyphgate.observe.geometry import Quad, box_quad, clipped, cut, straightened
-from glyphgate.observe.reader import Reader
+from glyphgate.observe.geometry import LEAST_CONFIDENCE, Quad, box_quad, clipped, cut, straightened
+from glyphgate.observe.observed import FrameText, Needs, Observed, Polygon, TextLine
+from glyphgate.observe.observer import Observer
+from glyphgate.observe.ocr import Ocr
 from glyphgate.outputs.clips import Clip, Frame
 from glyphgate.outputs.images import Pixels
+from glyphgate.sample import Line
 
-METHOD = "1"  # of ordering, cropping and following; raise it when a reading can change
+
+class Reading(Observation):
+    """All that was read, however faint: protocols differ in their cut-off."""
+
+    frames: tuple[FrameText, ...]
+    device: str
 
 
-class TextWatcher:
-    """Observes `frames`: for each, the `detections` and a `crops` entry for each position."""
+class _Pending(NamedTuple):
+    number: int
+    lines: Callable[[], list[TextLine]] | None
+    crops: tuple[TextLine, ...]
 
-    def __init__(
-        self,
-        reader: Reader,
-        detect: bool,
-        lines: Sequence[Line] = (),
-        size: tuple[int, int] | None = None,
-        follow: bool = False,
-    ) -> None:
-        self._reader, self._detect = reader, detect
-        self._lines, self._size, self._follow = lines, size, follow
+
+class TextObserver(Observer[Reading]):
+    """`size` is the one that the regions' positions refer to, if not the frame's own."""
+
+    kind = Reading
+
+    def __init__(self, ocr: Ocr, needs: Needs, size: tuple[int, int] | None = None) -> None:
+        self._ocr, self._needs, self._size = ocr, needs, size
         self._followers: dict[int, Follower] = {}
-        self._frames: list[dict[str, Any]] = []
-        self._previous: tuple[Pixels, list[Any]] | None = None
+        self._frames: list[_Pending] = []
+        self._previous: tuple[Pixels, list[Polygon | None]] | None = None
 
     @property
     def key(self) -> object:
-        places = [(line.box, line.polygon, line.track) for line in self._lines]
-        crops = [places, self._size, self._follow] if places else None
-        return ["text", METHOD, self._reader.signature, self._detect, crops]
+        needs = self._needs
+        places = [(line.box, line.polygon, line.track) for line in needs.regions]
+        crops = [places, self._size, needs.follow] if places else None
+        return ["reading", self._ocr.signature, needs.whole, crops]
 
     def see(self, clip: Clip, frame: Frame) -> None:
-        if not (frame.samples or (self._follow and self._lines)):
+        needs = self._needs
+        if not (frame.samples or (needs.follow and needs.regions)):
             return
         pixels = frame.pixels()
-        quads = [self._position(n, clip, frame) for n in range(len(self._lines))]
+        quads = [self._position(n, clip, frame) for n in range(len(needs.regions))]
         if not frame.samples:
             return
         corners = [None if quad is None else _rounded(quad) for quad in quads]
         previous = self._previous
         if previous and previous[1] == corners and np.array_equal(previous[0], pixels):
-            seen = self._frames[-1]
+            seen = self._frames[-1]._replace(number=frame.number)
         else:
-            texts = iter(self._reader.read_crops([cut(pixels, q) for q in quads if q is not None]))
-            lines = self._reader.read(pixels) if self._detect else []
-            seen = {
-                "crops": [[next(texts) if where else "", where] for where in corners],
-                "detections": [[line.text.strip(), _rounded(line.polygon)] for line in lines],
-            }
+            inside = [cut(pixels, quad) for quad in quads if quad is not None]
+            read = iter(self._ocr.read_crops(inside) if inside else ())
+            crops = (replace(next(read), polygon=at) if at else TextLine("") for at in corners)
+            lines = self._ocr.pages.add(pixels) if needs.whole else None
+            seen = _Pending(frame.number, lines, tuple(crops))
         self._previous = pixels, corners
-        self._frames += [{**seen, "number": frame.number}] * frame.samples
+        self._frames += [seen] * frame.samples
 
-    def finish(self) -> Observation:
-        return Observation({"frames": self._frames, "device": self._reader.device})
+    def finish(self) -> Reading:
+        frames = (
+            FrameText(number, tuple(map(_tidy, lines())) if lines else None, crops)
+            for number, lines, crops in self._frames
+        )
+        return Reading(frames=tuple(frames), device=self._ocr.device)
+
+    def observed(self) -> Observed:
+        """The observation as a protocol sees it."""
+        own = self._needs.cutoff
+        cutoffs = (self._ocr.reader.cutoff, LEAST_CONFIDENCE) if own is None else (own, own)
+        return Observed(tuple(frame.above(*cutoffs) for frame in self.observation().frames))
 
     def _position(self, index: int, clip: Clip, frame: Frame) -> Quad | None:
-        line, pixels = self._lines[index], frame.pixels()
+        line, pixels = self._needs.regions[index], frame.pixels()
         height, width = pixels.shape[:2]
         if index in self._followers:
             return clipped(self._followers[index].advance(pixels), width, height)
@@ -77,9 +97,9 @@ class TextWatcher:
         if (inside := clipped(quad, width, height)) is None:
             raise GlyphgateError(
                 f"the position of {line.text!r:.60} has no area inside frame {frame.number} of "
-                f"{clip.path}, which is {width} x {height}; for another size, set 'size'"
+                f"{clip.name}, which is {width} x {height}; for another size, set 'size'"
             )
-        if self._follow and not line.track:
+        if self._needs.follow and not line.track:
             self._followers[index] = Follower(pixels, inside)
         return inside
 
@@ -92,9 +112,18 @@ def _tracked(line: Line, clip: Clip, frame: Frame) -> tuple[float, float, float,
         return track[frame.stored]
     raise GlyphgateError(
         f"the track of {line.text!r:.60} has {len(track)} boxes, "
-        f"but {clip.path} has {len(clip.times)} frames"
+        f"but {clip.name} has {len(clip.times)} frames"
     )
 
 
-def _rounded(points: Any) -> list[list[int]]:
-    return [[round(float(x)), round(float(y))] for x, y in points]
+def _tidy(line: TextLine) -> TextLine:
+    return replace(
+        line,
+        text=line.text.strip(),
+        polygon=None if line.polygon is None else _rounded(line.polygon),
+        confidence=None if line.confidence is None else float(line.confidence),
+    )
+
+
+def _rounded(points: ArrayLike) -> Polygon:
+    return tuple((round(x), round(y)) for x, y in np.asarray(points, float).tolist())

@@ -14,16 +14,18 @@ from PIL import ImageSequence
 
 from glyphgate import limits
 from glyphgate.errors import GlyphgateError
+from glyphgate.fields import Sampling
 from glyphgate.outputs import images
 from glyphgate.outputs.images import Pixels
 from glyphgate.outputs.locate import IMAGE_SUFFIXES, VIDEO_SUFFIXES
-from glyphgate.suite.settings import Sampling
 
 Decoder = Callable[[], Pixels]  # valid until the next frame is asked for
 
 
 @dataclass(frozen=True)
 class Frame:
+    """One frame of a clip, decoded when its `pixels` are asked for."""
+
     number: int  # in the whole clip, from 0
     stored: int  # the same among the pictures in the file, where a GIF has merged equal frames
     samples: int  # how many sampling instants fall on it
@@ -32,7 +34,9 @@ class Frame:
 
 @dataclass(frozen=True)
 class Clip:
-    path: Path
+    """Frames in time."""
+
+    name: Path | str  # for messages
     times: Sequence[float]  # when each frame appears, in any unit
     stored: Sequence[int]  # which of the file's pictures each frame shows
     pictures: Callable[[], Iterator[Decoder]]
@@ -62,11 +66,12 @@ class Clip:
                 number += 1
         if number < len(self.times):
             raise GlyphgateError(
-                f"{self.path} is truncated or damaged: {number} of {len(self.times)} frames decode"
+                f"{self.name} is truncated or damaged: {number} of {len(self.times)} frames decode"
             )
 
 
 def open_clip(path: Path) -> Clip:
+    """An image, a video, an array file or a folder of frames."""
     if path.is_dir():
         return _folder(path)
     if not path.stat().st_size:
@@ -80,12 +85,13 @@ def open_clip(path: Path) -> Clip:
         return Clip(path, times, range(len(times)), partial(video.pictures, path))
     with images.opened(path) as image:
         animated = images.is_animated(image)
-    return _animation(path) if animated else _even(path, [partial(images.load_image, path)])
+    return _animation(path) if animated else even_clip(path, [partial(images.load_image, path)])
 
 
-def _even(path: Path, decoders: list[Decoder]) -> Clip:
-    images.check_frames(path, len(decoders))
-    return Clip(path, range(len(decoders)), range(len(decoders)), lambda: iter(decoders))
+def even_clip(name: Path | str, decoders: list[Decoder]) -> Clip:
+    """A clip whose frames last equally long."""
+    images.check_frames(name, len(decoders))
+    return Clip(name, range(len(decoders)), range(len(decoders)), lambda: iter(decoders))
 
 
 def _folder(path: Path) -> Clip:
@@ -99,7 +105,7 @@ def _folder(path: Path) -> Clip:
         ),
         key=lambda file: file.name,
     )
-    clip = _even(path, [partial(images.load_image, file) for file in files])
+    clip = even_clip(path, [partial(images.load_image, file) for file in files])
     for file in files:  # a frame that is not sampled must still be whole
         with images.opened(file):
             pass
@@ -129,7 +135,7 @@ def _array(path: Path) -> Clip:
             frames = np.lib.format.open_memmap(path, mode="r").reshape(shape)
             return images.from_array(np.array(frames[number]))
 
-    return _even(path, [partial(decode, number) for number in range(shape[0])])
+    return even_clip(path, [partial(decode, number) for number in range(shape[0])])
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Decode pictures to the RGB pixels that a viewer would see."""
 
+import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ Pixels = NDArray[np.uint8]  # height x width x RGB
 
 # Named, because some of Pillow's other formats run outside programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+_DAMAGE = (OSError, SyntaxError, ValueError, EOFError, IndexError, RuntimeError)
 _ENDINGS = {"GIF": b";", "PNG": b"IEND\xaeB`\x82"}
 
 
@@ -24,6 +26,16 @@ def load_image(path: Path) -> Pixels:
         if is_animated(image):
             raise GlyphgateError(f"{path} is a clip, where an image was expected")
         return to_pixels(image)
+
+
+def decode_image(name: str, content: bytes) -> Pixels:
+    """A picture that came as bytes, as from a data set."""
+    try:
+        with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
+            check_size(name, *image.size)
+            return to_pixels(image)
+    except (*_DAMAGE, Image.DecompressionBombError) as error:
+        raise GlyphgateError(f"{name} is damaged, or not an image: {error}") from error
 
 
 def is_animated(image: Image.Image) -> bool:
@@ -46,18 +58,18 @@ def opened(path: Path) -> Iterator[Image.Image]:
     except UnidentifiedImageError as error:
         state = "not an image" if path.stat().st_size else "empty"
         raise GlyphgateError(f"{path} is {state}; generate it again") from error
-    except (OSError, SyntaxError, ValueError, EOFError, IndexError, RuntimeError) as error:
+    except _DAMAGE as error:
         raise GlyphgateError(f"{path} is truncated or damaged: {error}") from error
 
 
-def check_size(path: Path, width: int, height: int) -> None:
+def check_size(path: Path | str, width: int, height: int) -> None:
     if width * height > limits.PIXELS:
         raise GlyphgateError(
             f"{path} is {width} x {height}, over the limit of {limits.PIXELS:,} pixels"
         )
 
 
-def check_frames(path: Path, frames: int) -> None:
+def check_frames(path: Path | str, frames: int) -> None:
     if not frames:
         raise GlyphgateError(f"{path} holds no frames")
     if frames > limits.FRAMES:
@@ -105,7 +117,9 @@ def from_array(array: NDArray[np.generic]) -> Pixels:
     if array.dtype != np.uint8:
         top = 1 if array.dtype.kind == "f" else 65535 if array.dtype == np.uint16 else 255
         levels = array.astype(np.float32) / top
-        if not (levels.min() >= -0.01 and levels.max() <= 1.01):  # also true of NaN
+        if not np.isfinite(levels).all():
+            raise GlyphgateError("its pixels hold NaN or infinity")
+        if levels.min() < -0.01 or levels.max() > 1.01:
             raise GlyphgateError(
                 f"{array.dtype} pixels must run from 0 to {top}, "
                 f"not from {levels.min() * top:g} to {levels.max() * top:g}"

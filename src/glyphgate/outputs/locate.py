@@ -4,13 +4,22 @@ import os
 from difflib import get_close_matches
 from pathlib import Path
 
-from glyphgate.benchmarks.sample import Sample
 from glyphgate.errors import GlyphgateError
+from glyphgate.files import tree
 from glyphgate.metrics.characters import composed
+from glyphgate.sample import Sample
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".avif", ".tif", ".tiff", ".bmp", ".gif")
 VIDEO_SUFFIXES = (".mp4", ".webm", ".mov", ".mkv", ".m4v")
 MEDIA_SUFFIXES = (*IMAGE_SUFFIXES, *VIDEO_SUFFIXES, ".npy")
+
+
+def reference_files(folder: Path) -> list[Path]:
+    """The real images or clips that `--references` names."""
+    files = tree(folder) if folder.is_dir() else []
+    if not (media := [file for file in files if file.suffix.lower() in MEDIA_SUFFIXES]):
+        raise GlyphgateError(f"--references: {folder} is no folder of images or clips")
+    return media
 
 
 class OutputFolder:

@@ -1,165 +1,101 @@
-"""Add the cases that a suite calls for, put them in order, and list them in a roster."""
+"""Give each marked test its role, and add the cases that a suite's settings call for."""
 
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
 
 import pytest
 
 from glyphgate.errors import GlyphgateError
 from glyphgate.plugin import gates
-from glyphgate.plugin.link import MARKER
-from glyphgate.plugin.runs import Entry, Runs
-from glyphgate.plugin.snapshot import baseline_path
+from glyphgate.plugin.runs import ROLE, RUN, MarkedRun, Runs
+from glyphgate.plugin.state import MARKER
 from glyphgate.report.model import Report
-from glyphgate.run.results import Roster
+from glyphgate.run.collected import Role
 
 GENERATOR = "glyphgate_generator"
 
-
-class Role(NamedTuple):
-    entry: Entry
-    kind: Literal["sample", "gate"]
-    name: str
-    added: bool  # by the plugin
-
-
-ROLE = pytest.StashKey[Role]()
+Host = pytest.Module | pytest.Class
 
 
 def enrol(
-    collector: pytest.Module | pytest.Class,
+    host: Host,
     nodes: list[pytest.Item | pytest.Collector],
     runs: Runs,
     report_for: Callable[[pytest.FixtureRequest], Report],
 ) -> list[pytest.Function]:
-    """Give each marked test its role. Returns the cases to add."""
-    marked = [n for n in nodes if isinstance(n, pytest.Function) and n.get_closest_marker(MARKER)]
-    # The first node of each run lends its marks to the cases that are added.
-    patterns: dict[Entry, pytest.Function | None] = {}
-    if any(mark.name == MARKER for mark in collector.own_markers):
-        patterns[runs.of(collector)] = None
-    sampled = set()
-    for item in marked:
-        entry = runs.of(item)
-        patterns.setdefault(entry, item)
-        if (role := _cast(item, entry, added=False)) and role.kind == "sample":
-            sampled.add(entry)
+    """Returns the cases to add.
+
+    They take on the marks of their module or class, and a skip among those must not switch off
+    the gates for tests elsewhere. So they are added wherever the marks are others than before,
+    and one copy is kept once the selection is known.
+    """
+    runs.check_one_marker(host)
+    members: dict[MarkedRun, list[pytest.Function]] = {}
+    if any(mark.name == MARKER for mark in host.own_markers):
+        members[runs.of(host)] = []
+    for item in nodes:
+        if isinstance(item, pytest.Function) and item.get_closest_marker(MARKER):
+            runs.check_one_marker(item)
+            members.setdefault(marked := runs.of(item), []).append(item)
+            _cast(item, marked, own=True)
 
     added: list[pytest.Function] = []
-    for entry, pattern in patterns.items():
-        _check_one_generator(entry, pattern or collector)
-        if not entry.equipped:
-            entry.equipped = True
-            tests = [] if entry in sampled else [gates.sample_test()]
-            tests.append(gates.gate_test(gates.gates_of(entry.run), report_for))
-            for test in tests:
-                for item in _collect(
-                    collector, test, pattern, {done.originalname for done in added}
-                ):
-                    _cast(item, entry, added=True)
+    for marked, own in members.items():
+        _check_one_generator(marked, own[0] if own else host)
+        lent = [] if _hosts(host, marked, runs) else _shared_marks(own)
+        marks = {repr(mark) for mark in (*host.iter_markers(), *lent) if mark.name != MARKER}
+        if not any(earlier <= marks for earlier in marked.hosts):
+            marked.hosts.append(marks)
+            tests = [] if marked.has_own_samples else [gates.sample_test()]
+            for test in (*tests, gates.gate_test(marked.run, report_for)):
+                vars(test).setdefault("pytestmark", []).extend(lent)
+                for item in _collect(host, test, {done.originalname for done in added}):
+                    _cast(item, marked, own=False)
                     added.append(item)
     return added
 
 
-def _cast(item: pytest.Function, entry: Entry, added: bool) -> Role | None:
-    given: dict[str, Any] = item.callspec.params if hasattr(item, "callspec") else {}
-    if "score" in given:
-        role = Role(entry, "sample", given["score"].id, added)
-    elif added or {"report", "report_snapshot"} & set(item.fixturenames):
-        role = Role(entry, "gate", given["gate"] if added else item.name, added)
-        entry.gates.append(item)
-    else:
-        return None
-    item.stash[ROLE] = role
-    return role
+def _hosts(host: Host, marked: MarkedRun, runs: Runs) -> bool:
+    return bool(host.get_closest_marker(MARKER)) and runs.of(host) is marked
 
 
-def _collect(
-    collector: pytest.Module | pytest.Class,
-    test: Callable[..., None],
-    pattern: pytest.Function | None,
-    taken: set[str],
-) -> list[pytest.Function]:
-    if pattern and any(mark.name == MARKER for mark in pattern.own_markers):
-        lent = [mark for mark in pattern.own_markers if mark.name not in ("parametrize", "xfail")]
-        vars(test).setdefault("pytestmark", []).extend(lent)
+def _shared_marks(tests: list[pytest.Function]) -> list[pytest.Mark]:
+    """The marker of tests that carry their own, and the marks that every one of them has."""
+    first = tests[0].own_markers
+    shared = set.intersection(
+        *({repr(m) for m in t.own_markers if m.name != "parametrize"} for t in tests)
+    )
+    return [m for m in first if m.name == MARKER or (m.name != "xfail" and repr(m) in shared)]
+
+
+def _cast(item: pytest.Function, marked: MarkedRun, own: bool) -> None:
+    given = item.callspec.params if hasattr(item, "callspec") else {}
+    item.stash[RUN] = marked
+    marked.tests.append(item)
+    if sample := getattr(given.get("score"), "id", None):
+        item.stash[ROLE] = Role("sample", sample, own)
+        marked.has_own_samples |= own
+    elif not own or {"report", "report_snapshot"} & set(item.fixturenames):
+        item.stash[ROLE] = Role("gate", item.name if own else str(given["gate"]), own)
+
+
+def _collect(host: Host, test: Callable[..., None], taken: set[str]) -> list[pytest.Function]:
     name, number = test.__name__, 1
-    while name in taken or hasattr(collector.obj, name):
+    while name in taken or hasattr(host.obj, name):
         name = f"{test.__name__}_{(number := number + 1)}"
-    in_class = isinstance(collector, pytest.Class)
-    setattr(collector.obj, name, staticmethod(test) if in_class else test)
+    setattr(host.obj, name, staticmethod(test) if isinstance(host, pytest.Class) else test)
     try:
         # Not through pytest_pycollect_makeitem, where `python_functions` could drop a gate unseen.
-        return list(collector._genfunctions(name, test))
+        return list(host._genfunctions(name, test))
     finally:  # a subclass, or a later session in this process, must not find it there
-        delattr(collector.obj, name)
+        delattr(host.obj, name)
 
 
-def _check_one_generator(entry: Entry, node: pytest.Item | pytest.Collector) -> None:
+def _check_one_generator(marked: MarkedRun, node: pytest.Item | pytest.Collector) -> None:
     definitions = node.session._fixturemanager.getfixturedefs(GENERATOR, node)
     if definitions:
-        entry.generator_fixture = entry.generator_fixture or definitions[-1]
-        if entry.generator_fixture is not definitions[-1]:
+        marked.generator_fixture = marked.generator_fixture or definitions[-1]
+        if marked.generator_fixture is not definitions[-1]:
             raise GlyphgateError(
-                f"the suite {entry.run.suite.name} has two {GENERATOR} fixtures; "
+                f"the suite {marked.run.suite.name} has two {GENERATOR} fixtures; "
                 "give each model its own `outputs` in its marker"
             )
-
-
-def drop_spare_samples(items: list[pytest.Item]) -> None:
-    """Sample cases were added before a later class or module turned out to have its own."""
-    roles = [item.stash.get(ROLE, None) for item in items]
-    own = {role.entry for role in roles if role and role.kind == "sample" and not role.added}
-    items[:] = [
-        item
-        for item, role in zip(items, roles, strict=True)
-        if not (role and role.kind == "sample" and role.added and role.entry in own)
-    ]
-
-
-def arrange(session: pytest.Session) -> None:
-    """Gates follow their samples. `--lf` gets back those that passed: they rest on all samples."""
-    items, option = session.items, session.config.option
-    last = {item.stash[ROLE].entry: n for n, item in enumerate(items) if ROLE in item.stash}
-    if getattr(option, "lf", False) and not (option.keyword or option.markexpr or option.deselect):
-        selected = set(items)
-        items += [gate for entry in last for gate in entry.gates if gate not in selected]
-
-    def place(numbered: tuple[int, pytest.Item]) -> tuple[int, bool]:
-        role = numbered[1].stash.get(ROLE, None)
-        return (last[role.entry], True) if role and role.kind == "gate" else (numbered[0], False)
-
-    items[:] = [item for _, item in sorted(enumerate(items), key=place)]
-
-
-def rosters(items: list[pytest.Item]) -> dict[Entry, Roster]:
-    members: dict[Entry, list[pytest.Item]] = {}
-    for item in items:
-        if role := item.stash.get(ROLE, None):
-            members.setdefault(role.entry, []).append(item)
-    return {entry: _roster(entry, own) for entry, own in members.items()}
-
-
-def _roster(entry: Entry, items: list[pytest.Item]) -> Roster:
-    run, selected = entry.run, set(items)
-    baselines: dict[Path, None] = {}
-    for gate in entry.gates:
-        role = gate.stash[ROLE]
-        holds = (
-            role.name == gates.BASELINE if role.added else "report_snapshot" in gate.fixturenames
-        )
-        if holds and gate in selected:
-            baselines[baseline_path(run, gate)] = None
-    if run.settings.shard and run.settings.baseline:  # the merge will need what it holds
-        baselines[run.settings.baseline] = None
-    run.baselines = [] if run.settings.snapshot_update else list(baselines)
-    return Roster(
-        name=run.suite.name,
-        settings=run.settings,
-        out=run.out,
-        schedule=[run.suite.numbers[sample.id] for sample in run.suite.schedule],
-        cases={item.nodeid: item.stash[ROLE][1:] for item in items},
-        deselected_gates=[gate.stash[ROLE].name for gate in entry.gates if gate not in selected],
-        baselines=list(baselines),
-    )

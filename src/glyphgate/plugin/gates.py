@@ -1,34 +1,17 @@
 """The cases that a suite's settings call for, beside those that the user wrote."""
 
 from collections.abc import Callable
-from functools import partial
 
 import pytest
 
 from glyphgate.errors import GlyphgateError, count
-from glyphgate.plugin.snapshot import BaselineGate
+from glyphgate.plugin.snapshot import ReportSnapshot
 from glyphgate.report.model import Report
 from glyphgate.run.run import Run
-from glyphgate.verdict.thresholds import Finding, bounds, judge_allowance
+from glyphgate.verdict.baseline_gate import BASELINE
+from glyphgate.verdict.thresholds import GateResult, threshold_gates
 
-COMPLETE, BASELINE = "complete", "baseline"
-DETAIL = pytest.StashKey[str]()
-
-Gate = Callable[[Report], Finding]
-
-
-def gates_of(run: Run) -> dict[str, Gate]:
-    settings = run.settings
-    gates: dict[str, Gate] = {COMPLETE: _complete}
-    if settings.shard:
-        return gates
-    for bound in bounds(settings.min, settings.max, run.suite.subsets):
-        gates[str(bound)] = bound.judge
-    if settings.sample_min or settings.sample_max:
-        gates["allowance"] = partial(judge_allowance, settings)
-    if settings.baseline:
-        gates[BASELINE] = BaselineGate(run, settings.baseline).judge
-    return gates
+RESULT = pytest.StashKey[GateResult]()
 
 
 def whole_report(run: Run) -> Report:
@@ -39,11 +22,9 @@ def whole_report(run: Run) -> Report:
     return report
 
 
-def _complete(report: Report) -> Finding:
-    return Finding(True, f"{count(report.samples, 'sample')} scored")
-
-
 def sample_test() -> Callable[..., None]:
+    """A new function each time, since each gets marks of its own."""
+
     def test_sample(score: object) -> None:
         """The fixture fails it if there is no score, and the plugin applies the sample bounds."""
 
@@ -51,13 +32,25 @@ def sample_test() -> Callable[..., None]:
 
 
 def gate_test(
-    gates: dict[str, Gate], report_for: Callable[[pytest.FixtureRequest], Report]
+    run: Run, report_for: Callable[[pytest.FixtureRequest], Report]
 ) -> Callable[..., None]:
-    @pytest.mark.parametrize("gate", gates)
+    """A test with one case for each gate. A shard has only the first."""
+    settings, suite = run.settings, run.suite
+    gates = {
+        "complete": lambda report: GateResult(True, f"{count(report.samples, 'sample')} scored")
+    }
+    if not settings.shard:
+        gates |= threshold_gates(settings, suite.catalog, suite.groups)
+    names = [*gates, *[BASELINE] * bool(settings.baseline and not settings.shard)]
+
+    @pytest.mark.parametrize("gate", names)
     def test_gate(request: pytest.FixtureRequest, gate: str) -> None:
-        held, detail = gates[gate](report_for(request))
-        request.node.stash[DETAIL] = detail
-        if not held:
-            pytest.fail(detail, pytrace=False)
+        report = report_for(request)
+        if gate in gates:
+            request.node.stash[RESULT] = result = gates[gate](report)
+        else:
+            result = ReportSnapshot(request.node, run).judge(report)
+        if not result.held:
+            pytest.fail(result.detail, pytrace=False)
 
     return test_gate

@@ -8,13 +8,26 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from glyphgate.plugin.link import MARKER, PREFIX, cases, take_seat
-from glyphgate.suite.options import OPTIONS, PYTEST_OWN, declare, given
+from glyphgate.plugin.state import MARKER, PREFIX, flags, this_worker
+from glyphgate.suite.options import OPTIONS, PYTEST_OWN, declare
 
 if TYPE_CHECKING:
+    from glyphgate.plugin.fixtures import Fixtures
     from glyphgate.plugin.snapshot import ReportSnapshot
     from glyphgate.report.model import Report
     from glyphgate.scoring.score import Score
+
+_FIXTURES = pytest.StashKey["Fixtures"]()
+
+
+def _fixtures(config: pytest.Config) -> "Fixtures":
+    if _FIXTURES not in config.stash:
+        this_worker(config)
+        from glyphgate.plugin.fixtures import Fixtures
+
+        config.stash[_FIXTURES] = Fixtures(config)
+        config.pluginmanager.register(config.stash[_FIXTURES])
+    return config.stash[_FIXTURES]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -29,13 +42,22 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", f"{MARKER}(suite, **settings): the suite behind `score` and `report`"
     )
-    if given(config.option, PREFIX) or config.option.glyphgate_suite:
-        take_seat(config)
+    if flags(config):
+        this_worker(config)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection(session: pytest.Session) -> None:
+    """Options are a request too, so someone must be there to say if no test takes them up."""
+    if flags(session.config) and not hasattr(session.config, "workerinput"):
+        from glyphgate.plugin.session import session_log
+
+        session_log(session.config)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "score" in metafunc.fixturenames and metafunc.definition.get_closest_marker(MARKER):
-        cases(metafunc.config).parametrize(metafunc)
+        _fixtures(metafunc.config).parametrize(metafunc)
 
 
 @pytest.hookimpl(wrapper=True, trylast=True)  # innermost, to see what --lf is about to drop
@@ -46,21 +68,21 @@ def pytest_make_collect_report(
     if isinstance(collector, pytest.Module | pytest.Class) and any(
         node.get_closest_marker(MARKER) for node in (collector, *report.result)
     ):
-        return cases(collector.config).complete(collector, report)
+        return _fixtures(collector.config).complete(collector, report)
     return report
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node: Any) -> None:
-    from glyphgate.plugin.crew import crew
+    from glyphgate.plugin.xdist import controller
 
-    crew(node.config).brief(node)
+    controller(node.config).configure(node)
 
 
 @pytest.hookimpl(optionalhook=True, tryfirst=True)
 def pytest_xdist_auto_num_workers(config: pytest.Config) -> int | None:
     """One worker for each GPU, when a glyphgate option shows that this is a glyphgate run."""
-    if not (given(config.option, PREFIX) or config.option.glyphgate_suite):
+    if not flags(config):
         return None
     from glyphgate.devices import auto_workers
 
@@ -69,20 +91,20 @@ def pytest_xdist_auto_num_workers(config: pytest.Config) -> int | None:
 
 @pytest.fixture
 def score(request: pytest.FixtureRequest) -> "Score":
-    """One sample's result. A test that takes it runs once for each sample of the suite."""
-    return cases(request.config).score(request)
+    """One sample's score. A test that takes it runs once for each sample of the suite."""
+    return _fixtures(request.config).score(request)
 
 
 @pytest.fixture
 def report(request: pytest.FixtureRequest) -> "Report":
     """The aggregate over all samples of the suite, whichever workers scored them."""
-    return cases(request.config).report(request)
+    return _fixtures(request.config).report(request)
 
 
 @pytest.fixture
 def report_snapshot(request: pytest.FixtureRequest) -> "ReportSnapshot":
     """The committed baseline, for `assert report == report_snapshot`."""
-    return cases(request.config).snapshot(request)
+    return _fixtures(request.config).snapshot(request)
 
 
 @pytest.fixture(scope="session")

@@ -10,86 +10,115 @@ import pytest
 from _pytest.nodes import Node
 
 from glyphgate.errors import GlyphgateError
-from glyphgate.plugin.link import MARKER, PREFIX, briefing, home, take_seat
+from glyphgate.plugin.state import MARKER, PREFIX, home, this_worker, worker_input
+from glyphgate.run.collected import Role
 from glyphgate.run.ledger import Ledger, SharedLedger
 from glyphgate.run.run import Run
 from glyphgate.run.shards import MergedRun, Shards
 from glyphgate.suite.layers import anchored, layer
 from glyphgate.suite.options import given
-from glyphgate.suite.suite import SuiteSpec
+from glyphgate.suite.suite import SuiteSpec, default_folder
 from glyphgate.verdict.thresholds import Bound, bounds
 
 
 @dataclass(eq=False)
-class Entry:
-    """A run, and the cases that were collected for it."""
+class MarkedRun:
+    """A run, and the tests that were collected for it, selected or not."""
 
-    key: str
+    spec: SuiteSpec
     run: Run
-    gates: list[pytest.Function] = field(default_factory=list)  # selected or not
-    equipped: bool = False  # whether it has been given the cases that its settings call for
+    tests: list[pytest.Function] = field(default_factory=list)
+    hosts: list[set[str]] = field(default_factory=list)  # the marks where cases were added
+    has_own_samples: bool = False
     generator_fixture: object = None
     generator_known: bool = False
 
     @cached_property
     def floors(self) -> list[Bound]:
-        settings = self.run.settings
-        if settings.shard:  # the allowance is a share of all samples, so the merge applies it
+        suite = self.run.suite
+        if suite.settings.shard:  # the allowance is a share of all samples, so the merge applies it
             return []
-        return bounds(settings.sample_min, settings.sample_max, self.run.suite.subsets)
+        return bounds(suite.settings, suite.catalog, suite.groups, each=True)
+
+
+RUN = pytest.StashKey[MarkedRun]()  # on every test under a marker
+ROLE = pytest.StashKey[Role]()  # on those that take `score` or `report`
 
 
 class Runs:
+    """The runs of one session."""
+
     def __init__(self, config: pytest.Config) -> None:
         self._config, self._home = config, home(config)
         if config.option.glyphgate_suite:  # a remote worker must find a command's relative paths
             os.chdir(self._home)
-        self._by_mark: dict[tuple[int, Path], tuple[pytest.Mark, Entry]] = {}
-        self.entries: dict[str, Entry] = {}
+        self._by_mark: dict[tuple[int, Path], tuple[pytest.Mark, MarkedRun]] = {}
+        self._specs: dict[str, SuiteSpec] = {}
+        self.by_key: dict[str, MarkedRun] = {}
 
-    def of(self, node: Node) -> Entry:
+    def of(self, node: Node) -> MarkedRun:
         if not (mark := node.get_closest_marker(MARKER)):
             raise GlyphgateError(
                 f'{node.name} has no suite; add: pytestmark = pytest.mark.glyphgate("suite.toml")'
             )
         if (found := (id(mark), node.path)) not in self._by_mark:
             spec = self._spec(mark, node)
-            if spec.key not in self.entries:
-                self.entries[spec.key] = Entry(spec.key, self._open(spec))
-            self._by_mark[found] = mark, self.entries[spec.key]
+            if spec.key not in self.by_key:
+                self.by_key[spec.key] = MarkedRun(spec, self._open(spec))
+            self._by_mark[found] = mark, self.by_key[spec.key]
         return self._by_mark[found][1]
+
+    def check_one_marker(self, node: Node) -> None:
+        """pytest would show us only one of several, and the others' gates would be lost."""
+        marks = [mark for mark in node.own_markers if mark.name == MARKER]
+        if marks[1:] and len({self._spec(mark, node).key for mark in marks}) > 1:
+            raise GlyphgateError(
+                f"{node.name} has {len(marks)} glyphgate markers, and a test belongs to one suite; "
+                "join their settings in one marker, or give each a test of its own"
+            )
+
+    def likely_folders(self) -> tuple[str, ...]:
+        """Where the suites that were met so far would have written."""
+        specs = self._specs.values()
+        folders = ((spec.likely_folder(), spec.name) for spec in specs)
+        return tuple(str(each) for out, name in folders if out for each in (out, out / name))
 
     def separate_folders(self) -> None:
         """Runs that were given one folder get one each inside it."""
-        folders = Counter(entry.run.out for entry in self.entries.values())
-        names = Counter((entry.run.out, entry.run.suite.name) for entry in self.entries.values())
-        for entry in self.entries.values():
-            out, name = entry.run.out, entry.run.suite.name
+        runs = self.by_key.values()
+        folders = Counter(marked.run.out for marked in runs)
+        names = Counter((marked.run.out, marked.run.suite.name) for marked in runs)
+        for marked in runs:
+            out, name = marked.run.out, marked.run.suite.name
             if folders[out] > 1:
-                entry.run.out = out / (name if names[out, name] == 1 else f"{name}-{entry.key}")
+                marked.run.out = out / (
+                    name if names[out, name] == 1 else f"{name}-{marked.spec.key}"
+                )
 
     def _spec(self, mark: pytest.Mark, node: Node) -> SuiteSpec:
         options, folder = self._config.option, node.path.parent
-        if len(mark.args) > 1:
-            raise GlyphgateError("the glyphgate marker takes one suite, and settings by keyword")
         source = anchored(mark.args[0], folder) if mark.args else ""
         if not source and options.glyphgate_suite:
             source = anchored(options.glyphgate_suite, self._home)
         flags = given(options, PREFIX)
         if self._config.getoption("update_snapshots", False):
             flags["snapshot_update"] = True
+        placing = {k: v for k, v in flags.items() if k in ("out", "shard", "merge")}
+        self._specs[source] = SuiteSpec.of(source, [layer(placing, self._home, "")], self._home)
+        if len(mark.args) > 1:
+            raise GlyphgateError("the glyphgate marker takes one suite, and settings by keyword")
         layers = [
             layer(mark.kwargs, folder, f"the marker in {node.path.name}"),
             layer(flags, self._home, "the command line"),
         ]
-        return SuiteSpec.of(source, layers, self._home)
+        self._specs[source] = SuiteSpec.of(source, layers, self._home)
+        return self._specs[source]
 
     def _open(self, spec: SuiteSpec) -> Run:
-        told, seat = briefing(self._config), take_seat(self._config)
+        told, worker = worker_input(self._config), this_worker(self._config)
         ledger = SharedLedger(Path(told["work"], spec.key)) if told else Ledger()
         shards = Shards(spec) if spec.settings().merge else None
         suite = shards.suite if shards else spec.load()
         _ = suite.schedule  # it refuses more shards than samples
-        shard = "-{}of{}".format(*suite.settings.shard) if suite.settings.shard else ""
-        out = suite.settings.out or self._home / "glyphgate-runs" / f"{suite.name}{shard}"
-        return MergedRun(shards, ledger, seat, out) if shards else Run(suite, ledger, seat, out)
+        out = suite.settings.out or default_folder(self._home, suite.name, suite.settings.shard)
+        return MergedRun(shards, ledger, worker, out) if shards else Run(suite, ledger, worker, out)

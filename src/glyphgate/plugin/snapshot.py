@@ -1,75 +1,140 @@
-"""The baseline as a syrupy snapshot."""
+"""The baseline as a syrupy snapshot.
 
+syrupy supplies the flags, the diff and the summary. It does not write or delete the file: it would
+write after a crash or a failed threshold, and delete the baseline of a test that did not run.
+"""
+
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import pytest
 from syrupy.assertion import SnapshotAssertion
-from syrupy.extensions.json import JSONSnapshotExtension
+from syrupy.data import SnapshotCollections
+from syrupy.extensions import DEFAULT_EXTENSION
+from syrupy.extensions.single_file import SingleFileSnapshotExtension
 from syrupy.location import PyTestLocation
+from syrupy.utils import import_module_member
 
 from glyphgate.errors import GlyphgateError
-from glyphgate.publish.tables import what_failed
-from glyphgate.publish.text import comparison_lines
 from glyphgate.report.model import Report
-from glyphgate.run.results import baseline_entry, gating_of
+from glyphgate.run.collected import baseline_entry, gating_of
 from glyphgate.run.run import Run
 from glyphgate.verdict.baseline import Baseline, check_replaceable
-from glyphgate.verdict.comparison import compare
-from glyphgate.verdict.thresholds import Finding
+from glyphgate.verdict.baseline_gate import hold, what_changes
+from glyphgate.verdict.comparison import Comparison
+from glyphgate.verdict.thresholds import GateResult
 
 
-class BaselineGate:
-    def __init__(self, run: Run, path: Path) -> None:
-        self._run, self.path = run, path
-
-    def judge(self, report: Report) -> Finding:
-        """An update is only noted here. The director writes it, if the session ends well."""
-        ledger, new = self._run.ledger, Baseline.of(report)
-        if self._run.settings.snapshot_update:
-            check_replaceable(self.path)
-            ledger.put(baseline_entry("accepted", self.path), new.text().encode())
-            return Finding(True, "this run is offered as the new baseline")
-        gating = gating_of(self._run.settings)
-        comparison = compare(Baseline.read(self.path), new, gating, f"the baseline {self.path}")
-        ledger.put(baseline_entry("comparison", self.path), comparison.model_dump_json().encode())
-        table = [] if comparison.passed else comparison_lines(comparison)
-        return Finding(comparison.passed, "\n".join([what_failed(comparison), *table]))
-
-
-class ReportSnapshot(SnapshotAssertion):
-    """syrupy supplies `--snapshot-update` and shows the diff, but never touches the file.
-
-    Left to itself it would write after a crash, and delete the baseline of a test that did not run.
-    """
-
-    def __init__(self, item: pytest.Item, gate: BaselineGate) -> None:
-        session = item.config._syrupy  # type: ignore[attr-defined]
-        super().__init__(session, JSONSnapshotExtension, PyTestLocation(item), False)
-        self._gate = gate
-        self.finding: Finding | None = None
-
-    def __post_init__(self) -> None:
-        """Does not register with syrupy's session."""
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Report):
-            raise GlyphgateError(f"report_snapshot is compared with `report`, not with {other!r}")
-        self.finding = self._gate.judge(other)
-        return self.finding.held
-
-    def __repr__(self) -> str:
-        return f"<baseline {self._gate.path}>"
-
-    def get_assert_diff(self, **_: Any) -> list[str]:
-        return self.finding.detail.splitlines()[:1] if self.finding else []
-
-
-def baseline_path(run: Run, item: pytest.Function) -> Path:
+def baseline_path(run: Run, item: pytest.Item) -> Path:
     """The suite's baseline, or else one beside the module, named after the test."""
     if run.settings.baseline:
         return run.settings.baseline
     names = (node.name for node in item.listchain() if isinstance(node, pytest.Class))
     name = quote(".".join([*names, item.name]), safe="[]")
     return item.path.parent / "__baselines__" / item.path.stem / f"{name}.json"
+
+
+def updates(run: Run, path: Path, config: pytest.Config) -> bool:
+    """Whether the run is to become this baseline, and not to be held against it."""
+    new_only = config.getoption("update_new_snapshots_only", False) and not run.settings.shard
+    return run.settings.snapshot_update or (new_only and not path.exists())
+
+
+class ReportSnapshot(SnapshotAssertion):
+    """What `report` is compared with. They are equal if the baseline's gates hold."""
+
+    def __init__(self, item: pytest.Item, run: Run) -> None:
+        self._run, self.path = run, baseline_path(run, item)
+        self.result: GateResult | None = None
+        self.comparison: Comparison | None = None
+        session, location = item.config._syrupy, PyTestLocation(item)  # type: ignore[attr-defined]
+        super().__init__(session, _extension(self), location, updates(run, self.path, item.config))
+        item.stash[SNAPSHOT] = self
+        # syrupy seeks unused snapshots only in the formats that a session has used, if it used any.
+        chosen = item.config.option.default_extension
+        usual = import_module_member(chosen) if chosen else DEFAULT_EXTENSION
+        SnapshotAssertion(session, usual, location, False)
+
+    def judge(self, report: Report) -> GateResult:
+        """An update is only noted in the ledger. It is written if the session ends well."""
+        ledger, settings = self._run.ledger, self._run.settings
+        if self.update_snapshots:
+            check_replaceable(self.path)
+            ledger.put(baseline_entry("accepted", self.path), Baseline.of(report).text().encode())
+            self.comparison = what_changes(report, self.path, settings.seed)
+            self.result = GateResult(True, "this run is offered as the new baseline")
+        else:
+            self.result, self.comparison = hold(report, self.path, gating_of(settings))
+        if self.comparison:
+            content = self.comparison.model_dump_json().encode()
+            ledger.put(baseline_entry("comparison", self.path), content)
+        self._assert(report)
+        return self.result
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Report):
+            raise GlyphgateError(f"report_snapshot is compared with `report`, not with {other!r}")
+        if self._exclude or self._include or self._matcher:
+            raise GlyphgateError("report_snapshot takes no filter or matcher; set a tolerance")
+        return self.judge(other).held
+
+    def __repr__(self) -> str:
+        return f"<baseline {self.path}>"
+
+
+SNAPSHOT = pytest.StashKey[ReportSnapshot]()
+
+
+def _extension(snapshot: ReportSnapshot) -> type[SingleFileSnapshotExtension]:
+    """syrupy asks the class, not an instance, where a snapshot lies. So each has a class."""
+
+    class BaselineExtension(SingleFileSnapshotExtension):
+        @classmethod
+        def get_location(cls, **_: Any) -> str:
+            return str(snapshot.path)
+
+        @classmethod
+        def get_snapshot_name(cls, **_: Any) -> str:
+            return snapshot.path.stem
+
+        def discover_snapshots(self, **_: Any) -> SnapshotCollections:
+            return SnapshotCollections()  # what syrupy does not find, it cannot clean up
+
+        @classmethod
+        def write_snapshot(cls, **_: Any) -> None:
+            """`judge` has put it in the ledger."""
+
+        def serialize(self, data: Report, **_: Any) -> bytes:
+            return Baseline.of(data).text().encode()
+
+        def matches(self, *, serialized_data: Any, snapshot_data: Any) -> bool:
+            if snapshot.update_snapshots:
+                return bool(serialized_data == snapshot_data)
+            return bool(snapshot.result and snapshot.result.held)
+
+        def diff_lines(self, serialized_data: Any, snapshot_data: Any) -> Iterator[str]:
+            """Only the metrics that failed: the two files differ in many more lines."""
+            assert snapshot.comparison
+            changes, catalog = dict(snapshot.comparison.changes()), snapshot.comparison.catalog
+            new, old = (
+                "\n".join(
+                    f"{target}: {catalog[target.metric].show(getattr(changes[target], side))}"
+                    for target in snapshot.comparison.where("failed")
+                )
+                for side in ("new", "old")
+            )
+            return super().diff_lines(new, old)
+
+    return BaselineExtension
+
+
+def correct_summary(config: pytest.Config, unwritten: Container[Path]) -> None:
+    """syrupy counts an update when it is offered. One that was then refused did not happen."""
+    report = config._syrupy.report  # type: ignore[attr-defined]
+    for kind in ("created", "updated") if report else ():
+        kept = SnapshotCollections()
+        for collection in getattr(report, kind):
+            (report.failed if Path(collection.location) in unwritten else kept).add(collection)
+        setattr(report, kind, kept)

@@ -13,6 +13,7 @@ _LONGEST = 600
 
 
 def spans(target: str, reading: str) -> list[Span]:
+    """Both texts, cut where they begin and cease to agree."""
     target, reading = composed(target), composed(reading)
     found: list[Span] = []
     for tag, a0, a1, b0, b1 in Levenshtein.opcodes(target, reading, score_hint=64).as_list():

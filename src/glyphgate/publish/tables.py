@@ -1,7 +1,7 @@
 """Tables as rows of text, the same in every format. The first row is the header."""
 
 from glyphgate.errors import count
-from glyphgate.metrics.catalog import METRICS
+from glyphgate.metrics.metric import Metric
 from glyphgate.report.model import Report, Summary
 from glyphgate.verdict.comparison import Change, Comparison
 
@@ -11,13 +11,15 @@ _ACROSS = 4  # subsets that fit side by side
 _ROWS = 30
 
 
-def span(name: str, interval: tuple[float, float] | None, signed: bool = False) -> str:
-    return " to ".join(METRICS[name].show(bound, signed) for bound in interval or ())
+def _span(metric: Metric, interval: tuple[float, float] | None, signed: bool = False) -> str:
+    return " to ".join(metric.show(bound, signed) for bound in interval or ())
 
 
 def metric_tables(report: Report) -> list[Table]:
+    """Subsets stand beside the whole if they are few, and else in a table of their own."""
+
     def cell(part: Summary, name: str) -> str:
-        return METRICS[name].show(part.metrics[name]) if name in part.metrics else ""
+        return report.catalog[name].show(part.metrics[name]) if name in part.metrics else ""
 
     names, subsets = list(report.metrics), report.subsets
     beside = subsets if len(subsets) <= _ACROSS else {}
@@ -25,7 +27,7 @@ def metric_tables(report: Report) -> list[Table]:
     first = [
         ["metric", overall, "95% interval", *beside],
         *(
-            [name, cell(report, name), span(name, report.intervals.get(name))]
+            [name, cell(report, name), _span(report.catalog[name], report.intervals.get(name))]
             + [cell(part, name) for part in beside.values()]
             for name in names
         ),
@@ -49,13 +51,14 @@ def change_table(comparison: Comparison, whole: bool = False) -> Table:
     rows = [["metric", "old", "new", "change", "95% interval", limit, "result"]]
     for target, change in comparison.changes():
         moved = change.gate in ("failed", "improved") or change.verdict != "unclear"
-        telling = target.metric == comparison.ranked_by or not METRICS[target.metric].per_sample
+        metric = comparison.catalog[target.metric]
+        telling = target.metric == comparison.ranked_by or not metric.per_sample
         if (
             whole
             or target.subset is None
             or (moved and (telling or _alone(comparison, target.subset, change)))
         ):
-            show = METRICS[target.metric].show
+            show = metric.show
             allowed = change.margin if change.tolerance is None else change.tolerance
             rows.append(
                 [
@@ -63,9 +66,9 @@ def change_table(comparison: Comparison, whole: bool = False) -> Table:
                     show(change.old),
                     show(change.new),
                     show(change.delta, signed=True),
-                    span(target.metric, change.interval, signed=True),
+                    _span(metric, change.interval, signed=True),
                     "" if allowed is None else show(allowed),
-                    _result(target.metric, change),
+                    _result(metric, change),
                 ]
             )
     if not whole and len(rows) > _ROWS + 2:
@@ -79,11 +82,9 @@ def _alone(comparison: Comparison, subset: str, change: Change) -> bool:
     return change.gate == "failed" and not (ranking and ranking.gate == "failed")
 
 
-def _result(name: str, change: Change) -> str:
+def _result(metric: Metric, change: Change) -> str:
     if change.gate == "failed":
-        return "FAILED: " + (
-            "better, and strict" if METRICS[name].sign * change.delta > 0 else "worse"
-        )
+        return "FAILED: " + ("better, and strict" if metric.sign * change.delta > 0 else "worse")
     if change.gate == "improved":
         return "better"
     if not change.delta:
@@ -96,9 +97,10 @@ def _result(name: str, change: Change) -> str:
 
 
 def moved_tables(comparison: Comparison, most: int = 5) -> list[Table]:
+    """The samples that lost most, and those that gained most."""
     if not (name := comparison.ranked_by):
         return []
-    show = METRICS[name].show
+    show = comparison.catalog[name].show
     return [
         [
             [f"{count(number, 'sample')} {verb} {name}", "subset", "old", "new"],
@@ -111,26 +113,3 @@ def moved_tables(comparison: Comparison, most: int = 5) -> list[Table]:
         )
         if samples
     ]
-
-
-def what_failed(comparison: Comparison) -> str:
-    """One line on a comparison, naming the subsets that it points to."""
-    failed = comparison.where("failed")
-    if not failed:
-        if improved := comparison.where("improved"):
-            return f"{improved[0]} improved: raise the baseline with --snapshot-update"
-        return "no gated metric is worse"
-    change = dict(comparison.changes())[failed[0]]
-    show = METRICS[failed[0].metric].show
-    subsets = {
-        target.subset: None
-        for target, moved in comparison.changes()
-        if target.subset
-        and (
-            moved.gate == "failed" or (target.metric, moved.verdict) == (failed[0].metric, "worse")
-        )
-    }
-    where = (
-        f", in subset {', '.join(list(subsets)[:5])}" if subsets and not failed[0].subset else ""
-    )
-    return f"{failed[0]} went from {show(change.old)} to {show(change.new)}{where}"

@@ -8,11 +8,12 @@ from textwrap import shorten
 from tabulate import tabulate
 
 from glyphgate.errors import count, some
-from glyphgate.metrics.catalog import METRICS
+from glyphgate.metrics.metric import Metric
+from glyphgate.publish import overview
 from glyphgate.publish.diffs import printable
-from glyphgate.publish.outcome import Outcome
 from glyphgate.publish.tables import Table, change_table, metric_tables, moved_tables
 from glyphgate.verdict.comparison import Comparison
+from glyphgate.verdict.verdict import Verdict
 
 _SHOWN = 5
 _MARKS = re.compile(r"[\\`*\[\]<>|~#&!$]|(?<![^\W_])_|_(?![^\W_])")
@@ -20,29 +21,31 @@ _MARKS = re.compile(r"[\\`*\[\]<>|~#&!$]|(?<![^\W_])_|_(?![^\W_])")
 Block = Table | str
 
 
-def _blocks(outcome: Outcome) -> Iterator[Block]:
-    if not outcome.comparisons:
-        yield from metric_tables(outcome.report)
-    for comparison in outcome.comparisons:
+def _blocks(verdict: Verdict) -> Iterator[Block]:
+    if not verdict.comparisons:
+        yield from metric_tables(verdict.report)
+    for comparison in verdict.comparisons:
         yield change_table(comparison)
         yield from moved_tables(comparison)
-    if not outcome.comparisons and (name := outcome.metric) and (worst := outcome.worst(_SHOWN)):
-        show = METRICS[name].show
-        yield f"Worst by {name}: " + ", ".join(f"{sample} {show(value)}" for sample, value in worst)
-    if failed := outcome.samples("failed"):
+    if not verdict.comparisons and (worst := overview.worst(verdict.report)[:_SHOWN]):
+        metrics = overview.ranking(verdict.report)
+        each = (f"{name} {' / '.join(map(Metric.show, metrics, own))}" for name, own in worst)
+        yield f"Worst by {' / '.join(metric.name for metric in metrics)}: {', '.join(each)}"
+    if failed := verdict.samples("failed"):
         yield f"{count(len(failed), 'sample case')} failed: {some(case.name for case in failed)}"
-    errors = list(dict.fromkeys(case.detail for case in outcome.samples("error")))
-    if errors != [outcome.reason]:
+    errors = list(dict.fromkeys(case.detail for case in verdict.samples("error")))
+    if errors != [verdict.reason]:
         yield from (f"Error: {error}" for error in errors[:_SHOWN])
     if len(errors) > _SHOWN:
         yield f"... and {len(errors) - _SHOWN:,} more errors, which are in samples.jsonl"
-    if outcome.gates and outcome.report.samples:
-        gates = ([g.name, g.status, shorten(g.detail, 160)] for g in outcome.gates)
+    if verdict.gates and verdict.report.samples:
+        gates = ([g.name, g.status, shorten(g.detail, 160)] for g in verdict.gates)
         yield [["gate", "result", ""], *gates]
-    yield from outcome.all_notes()
+    yield from overview.notes(verdict)
 
 
 def plain(table: Table) -> list[str]:
+    """A table's lines, for the terminal."""
     header, *rows = ([printable(cell) for cell in row] for row in table)
     return tabulate(rows, header, disable_numparse=True, colalign=_alignment(table)).splitlines()
 
@@ -56,23 +59,30 @@ def _alignment(table: Table) -> list[str]:
 
 
 def comparison_lines(comparison: Comparison) -> list[str]:
+    """A comparison's tables, for a failing test's report."""
     tables = [change_table(comparison), *moved_tables(comparison)]
     return [line for table in tables for line in ("", *plain(table))]
 
 
-def terminal(outcome: Outcome) -> list[str]:
+def terminal(verdict: Verdict) -> list[str]:
     """All but the headline, which the caller prints last, in colour."""
-    lines = [printable(outcome.title), ""]
-    for is_text, blocks in groupby(_blocks(outcome), lambda block: isinstance(block, str)):
+    lines = [printable(overview.title(verdict.report)), ""]
+    for is_text, blocks in groupby(_blocks(verdict), lambda block: isinstance(block, str)):
         for block in blocks:
             lines += [printable(block)] if isinstance(block, str) else [*plain(block), ""]
         lines += [""] * is_text
     return lines
 
 
-def markdown(outcome: Outcome) -> str:
-    lines = [f"## glyphgate {_escaped(outcome.headline)}", "", _escaped(outcome.title), ""]
-    for block in _blocks(outcome):
+def heading(headline: str) -> str:
+    """The first line of `summary.md`."""
+    return f"## glyphgate {_escaped(headline)}\n"
+
+
+def markdown(verdict: Verdict) -> str:
+    """`summary.md`."""
+    lines = [heading(str(verdict)), _escaped(overview.title(verdict.report)), ""]
+    for block in _blocks(verdict):
         if isinstance(block, str):
             lines += [_escaped(block), ""]
             continue

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from glyphgate.files import digest
-from glyphgate.metrics.catalog import DISTANCES
+from glyphgate.metrics.common import DISTANCES
 from glyphgate.metrics.features import frechet_distance, kernel_distance
 from glyphgate.observe.embedding import Rows
 from glyphgate.report.model import Report, Side, Summary
 from glyphgate.scoring.features import Features
 from glyphgate.scoring.score import Tally
+from glyphgate.scoring.signature import section
 
 _SMALL = 2048
 
@@ -26,13 +27,11 @@ def add_distances(
             _measure(summary, family, [pair for pair in samples if pair[0].subset == label], shared)
         sizes = [f"{side.frames} frames in {side.clips}" for side in report.sets.values()]
         # The distance is biased by the size of each set, so equal counts are part of the signature.
-        report.signature[family] |= {
-            "references": digest(real)[:16],
-            "counts": " against ".join(sizes),
-        }
-        for name in DISTANCES[family]:
-            if name not in report.metrics:
-                report.not_measured[name] = "it needs two outputs and two distinct references"
+        late = {"references": digest(real)[:16], "counts": " against ".join(sizes)}
+        section(report.signature, family).update(late)
+        for metric in DISTANCES[family]:
+            if metric.name not in report.metrics:
+                report.not_measured[metric.name] = metric.unmeasured
     if any(side.frames < _SMALL for side in report.sets.values()):
         generated, reference = (side.frames for side in report.sets.values())
         report.notes.append(
@@ -55,7 +54,7 @@ def _measure(
     }
     if min(map(len, sides)) >= 2:
         a, b = (np.concatenate(clips, dtype=np.float64) for clips in sides)
-        frechet, kernel = DISTANCES[family]
+        frechet, kernel = (metric.name for metric in DISTANCES[family])
         # Rounded, because the last digits depend on the number of threads.
         summary.metrics[frechet] = round(frechet_distance(a, b), 5)
         summary.metrics[kernel] = round(kernel_distance(a, b, *map(_owners, sides)), 7)

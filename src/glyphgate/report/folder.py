@@ -3,23 +3,22 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, JsonValue, ValidationError
 
 from glyphgate import limits
 from glyphgate.errors import GlyphgateError, invalid
 from glyphgate.files import read_text
 from glyphgate.report.model import Report
-from glyphgate.scoring.score import Score, Tally
+from glyphgate.scoring.score import Score
 
 REPORT, SAMPLES, FEATURES, PREVIEWS = "report.json", "samples.jsonl", "features.zip", "media"
-UNFINISHED = {"format": 1, "glyphgate": "", "complete": False, "verdict": "unfinished"}
 
 Stored = TypeVar("Stored", bound=BaseModel)
 
 
-def read_document(path: Path, what: str) -> dict[str, Any]:
+def read_document(path: Path, what: str, newest: int = 1) -> dict[str, JsonValue]:
     """One of our JSON files, in a format that this release knows."""
     try:
         document = json.loads(read_text(path, limits.TABLE_BYTES))
@@ -27,12 +26,13 @@ def read_document(path: Path, what: str) -> dict[str, Any]:
         raise GlyphgateError(f"{path} is damaged, or not a {what}: {error}") from error
     if not isinstance(document, dict) or not {"format", "glyphgate"} <= set(document):
         raise GlyphgateError(f"{path} is not a {what}")
-    if document["format"] != 1:
+    if document["format"] not in range(1, newest + 1):
         raise GlyphgateError(f"{path} has format {document['format']!r}; upgrade glyphgate")
     return document
 
 
-def validated(model: type[Stored], document: Any, where: object) -> Stored:
+def validated(model: type[Stored], document: object, where: object) -> Stored:
+    """A stored document, as JSON or already parsed, checked against its model."""
     try:
         if isinstance(document, bytes):
             return model.model_validate_json(document)
@@ -42,21 +42,20 @@ def validated(model: type[Stored], document: Any, where: object) -> Stored:
 
 
 def preview_of(score: Score, run: Path) -> Path | None:
+    """Where a run folder keeps a sample's picture."""
     return run / PREVIEWS / score.media.preview if score.media else None
 
 
 class RunFolder:
+    """A stored run: its report, and its scores one at a time."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.document = read_document(path / REPORT, "glyphgate report")
-        if self.document.get("verdict") == "unfinished":
+        if "signature" not in self.document:  # it holds only the word that there is no verdict
             raise GlyphgateError(f"the run in {path} did not finish; run it again")
         self.report = validated(Report, self.document, path / REPORT)
-        self.report.tallies = [
-            Tally(id=score.id, subset=score.subset, cluster=score.cluster, counts=score.counts)
-            for score in self.scores()
-            if score.error is None
-        ]
+        self.report.tallies = [score.tally() for score in self.scores() if score.error is None]
         if len({tally.id for tally in self.report.tallies}) != self.report.samples:
             raise GlyphgateError(f"{path / SAMPLES} does not hold the samples of its {REPORT}")
 

@@ -1,15 +1,20 @@
 """The aggregate of a run. It is also `report.json`."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from glyphgate.errors import GlyphgateError, unknown
-from glyphgate.metrics.catalog import METRICS
+from glyphgate.errors import UnmeasuredError, unknown
+from glyphgate.metrics.metric import Catalog, pool, values
+from glyphgate.scoring.described import Described
 from glyphgate.scoring.score import Tally
+
+UNLABELLED = "(no subset)"  # where some samples have a subset, the others count as this one
 
 
 class Side(BaseModel):
+    """The size of a set behind a distance."""
+
     clips: int
     frames: int
 
@@ -24,16 +29,22 @@ class Summary(BaseModel):
     motion: float | None = None
 
     def value(self, name: str) -> float:
-        if name not in self.metrics:
-            reasons = vars(self).get("not_measured", {})
-            why = reasons.get(name, "it was not asked for, or nothing here counts towards it")
-            raise GlyphgateError(f"{name} was not measured: {why}")
-        return self.metrics[name]
+        """A metric, or an error that says why it was not measured."""
+        if name in self.metrics:
+            return self.metrics[name]
+        fields = vars(self)
+        if name not in fields.get("catalog", [name]):
+            raise UnmeasuredError(unknown("metric", name, self.metrics))
+        otherwise = "it was not asked for, or nothing here counts towards it"
+        why = fields.get("not_measured", {}).get(name, otherwise)
+        raise UnmeasuredError(f"{name} was not measured: {why}")
 
     def __repr__(self) -> str:
         # With its metrics, or a plain syrupy `snapshot` of it would pass whatever they were.
         metrics = " ".join(f"{name}={value:.6g}" for name, value in self.metrics.items())
         return f"<report on {self.samples} samples: {metrics}>"
+
+    __str__ = __repr__
 
     if TYPE_CHECKING:
 
@@ -42,19 +53,16 @@ class Summary(BaseModel):
     else:
 
         def __getattr__(self, name):
-            if name.startswith("_"):
-                return super().__getattr__(name)
-            if name not in METRICS:
-                raise AttributeError(unknown("metric", name, self.metrics))
-            return self.value(name)
+            return super().__getattr__(name) if name.startswith("_") else self.value(name)
 
 
-class Report(Summary):
+class Report(Described, Summary):
+    """The metrics over all samples and in each subset, and how they were measured."""
+
     format: Literal[1] = 1
     glyphgate: str  # the release that wrote it
     suite: str
     protocol: str
-    signature: dict[str, Any]
     complete: bool  # every sample of the suite has a score
     incomplete: str | None = None  # why not
     errors: int = 0
@@ -63,9 +71,33 @@ class Report(Summary):
     prompts_cut: int = 0
     notes: list[str] = []
     devices: dict[str, list[str]] = {}
+    tallies: list[Tally] = Field(default_factory=list)  # in the run folder, `samples.jsonl`
+
+    # A run fills these in.
     generator: dict[str, str] | None = None
+    outputs: dict[str, int] = {}  # how many were `made`, `reused` and `found`
+    left_out: dict[str, int] = {}  # samples of the list that an option left out, by that option
     shard: tuple[int, int] | None = None
-    tallies: list[Tally] = []  # in the run folder, `samples.jsonl` holds these
+
+    @property
+    def measured(self) -> Catalog:
+        """The descriptions of the metrics that have a value."""
+        return {name: self.catalog[name] for name in self.metrics}
+
+    @property
+    def groups(self) -> list[str]:
+        """What `*.METRIC` stands for."""
+        return groups_of({tally.subset for tally in self.tallies})
 
     def part(self, subset: str | None) -> Summary:
+        """A subset's summary; with None, the whole report."""
+        if subset == UNLABELLED and subset not in self.subsets:
+            own = [tally.counts for tally in self.tallies if tally.subset is None]
+            return Summary(samples=len(own), metrics=values(self.measured, pool(own)))
         return self if subset is None else self.subsets[subset]
+
+
+def groups_of(subsets: set[str | None]) -> list[str]:
+    """The labels that divide the samples with none left over; none, if no sample has a subset."""
+    labels = sorted(filter(None, subsets))
+    return labels + [UNLABELLED] * bool(labels and None in subsets)

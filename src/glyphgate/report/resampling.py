@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphgate.metrics.catalog import METRICS
+from glyphgate.metrics.metric import Catalog, columns
 from glyphgate.scoring.score import Tally
 
 Array = NDArray[np.float64]
@@ -16,20 +17,74 @@ DRAWS = 2000
 _NORMAL = NormalDist()
 
 
-def table(tallies: Sequence[Tally], names: Sequence[str]) -> Array:
-    """Counts as clusters x metrics x (numerator, denominator), whatever the samples' order."""
+class Draws(NamedTuple):
+    """A metric's value in each draw, NaN where a draw has nothing to count."""
+
+    values: Array
+    clusters: int  # that count towards it
+
+    def interval(self, level: float = 0.05) -> tuple[float, float]:
+        """Hesterberg's expanded percentile interval: the plain one is too narrow on small sets."""
+        z, free = _NORMAL.inv_cdf(1 - level / 2), self.clusters - 1
+        student = z + (z**3 + z) / (4 * free) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * free**2)
+        tail = _NORMAL.cdf(-student * (self.clusters / free) ** 0.5)
+        low, high = np.nanquantile(self.values, [tail, 1 - tail]).tolist()
+        return round(low, 6) + 0.0, round(high, 6) + 0.0
+
+    def least_visible(self, level: float) -> float:
+        """The true change that a test at `level` catches four times in five."""
+        spread = float(np.nanstd(self.values))
+        return (_NORMAL.inv_cdf(1 - level / 2) + _NORMAL.inv_cdf(0.8)) * spread
+
+
+def resampled(
+    catalog: Catalog,
+    metrics: Sequence[str],
+    runs: Sequence[Sequence[Tally]],
+    seed: int,
+    draws: int = DRAWS,
+) -> list[dict[str, Draws]]:
+    """For each run, the metrics that have enough clusters. All runs get the same draws."""
+    names = columns(catalog, metrics)
+    tables = [_table(catalog, names, tallies) for tallies in runs]
+    if len(tables[0]) < FEWEST or not names:
+        return [{} for _ in runs]
+    ratios = np.split(_ratios(np.concatenate(tables, axis=1), seed, draws), len(runs), axis=1)
+    found = []
+    for table, ratio in zip(tables, ratios, strict=True):
+        clusters = (table[:, :, 1] > 0).sum(axis=0).tolist()
+        counted = dict(zip(names, map(Draws, ratio.T, clusters), strict=True))
+        for metric in (catalog[name] for name in metrics):
+            if metric.derive:
+                inputs = [counted[name] for name in metric.inputs]
+                derived = np.vectorize(metric.derive, [float])(*(one.values for one in inputs))
+                counted[metric.name] = Draws(derived, min(one.clusters for one in inputs))
+        found.append({n: counted[n] for n in metrics if n in counted and counted[n][1] >= FEWEST})
+    return found
+
+
+def intervals(
+    catalog: Catalog, metrics: Sequence[str], tallies: Sequence[Tally], seed: int
+) -> dict[str, tuple[float, float]]:
+    """The 95% interval of each metric that has enough clusters."""
+    (found,) = resampled(catalog, metrics, [tallies], seed)
+    return {name: draws.interval() for name, draws in found.items()}
+
+
+def _table(catalog: Catalog, names: Sequence[str], tallies: Sequence[Tally]) -> Array:
+    """Counts as clusters x columns x (numerator, denominator), whatever the samples' order."""
     ordered = sorted(tallies, key=lambda tally: tally.id)
     clusters: dict[str, int] = {}
     rows = [clusters.setdefault(tally.cluster or tally.id, len(clusters)) for tally in ordered]
-    counts = [[tally.counts.get(name, (0, 0)) for name in names] for tally in ordered]
+    counts = (x for tally in ordered for name in names for x in tally.counts.get(name, (0, 0)))
     summed = np.zeros((len(clusters), len(names), 2))
-    np.add.at(summed, rows, np.array(counts, np.float64).reshape(len(rows), len(names), 2))
-    summed[:, :, 0] *= [METRICS[name].scale for name in names]
+    each = np.fromiter(counts, np.float64).reshape(len(rows), len(names), 2)
+    np.add.at(summed, np.array(rows, int), each)
+    summed[:, :, 0] *= [catalog[name].scale if name in catalog else 1 for name in names]
     return summed
 
 
-def resampled(counts: Array, seed: int, draws: int = DRAWS) -> Array:
-    """Each metric's value in each draw; NaN where a draw has nothing to count."""
+def _ratios(counts: Array, seed: int, draws: int) -> Array:
     chance, size = np.random.default_rng(seed % 2**63), len(counts)
     flat, sums = counts.reshape(size, -1), []
     step = max(1, 2**16 // size)  # small blocks stay in the processor's cache
@@ -40,35 +95,3 @@ def resampled(counts: Array, seed: int, draws: int = DRAWS) -> Array:
         sums.append(np.bincount(picks.ravel(), minlength=rows * size).reshape(rows, size) @ flat)
     total = np.concatenate(sums).reshape(draws, -1, 2)
     return total[:, :, 0] / np.where(total[:, :, 1] > 0, total[:, :, 1], np.nan)
-
-
-def clusters_counted(counts: Array) -> list[int]:
-    return [int(number) for number in (counts[:, :, 1] > 0).sum(axis=0)]
-
-
-def interval(draws: Array, clusters: int, level: float = 0.05) -> tuple[float, float]:
-    """Hesterberg's expanded percentile interval: the plain one is too narrow on small sets."""
-    z, freedom = _NORMAL.inv_cdf(1 - level / 2), clusters - 1
-    student = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
-    tail = _NORMAL.cdf(-student * (clusters / freedom) ** 0.5)
-    low, high = np.nanquantile(draws, [tail, 1 - tail]).tolist()
-    return round(low, 6) + 0.0, round(high, 6) + 0.0
-
-
-def least_visible(draws: Array, level: float) -> float:
-    """The true change that a test at `level` catches four times in five."""
-    return float((_NORMAL.inv_cdf(1 - level / 2) + _NORMAL.inv_cdf(0.8)) * np.nanstd(draws))
-
-
-def intervals(
-    tallies: Sequence[Tally], names: Sequence[str], seed: int
-) -> dict[str, tuple[float, float]]:
-    counts = table(tallies, names)
-    if len(counts) < FEWEST or not names:
-        return {}
-    draws = resampled(counts, seed)
-    return {
-        name: interval(draws[:, column], clusters)
-        for column, (name, clusters) in enumerate(zip(names, clusters_counted(counts), strict=True))
-        if clusters >= FEWEST
-    }

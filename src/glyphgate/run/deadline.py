@@ -39,6 +39,7 @@ def _ring(*_: object) -> None:
 
 @contextmanager
 def deadline(seconds: float) -> Iterator[None]:
+    """Raise `OverdueError` in a block that takes too long."""
     # An alarm that is already set is someone else's, such as pytest-timeout's.
     alarm = (
         hasattr(signal, "setitimer")

@@ -1,42 +1,51 @@
-"""One suite being scored, as one process sees it."""
+"""One suite being scored, as one process sees it. It gets each output, and hands it to the core."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from glyphgate.benchmarks.sample import Sample
-from glyphgate.devices import Seat, choose_device
+from glyphgate.benchmarks.readings import load_readings
+from glyphgate.devices import Worker, choose_device
 from glyphgate.errors import GlyphgateError, RunError, cause, fatal
-from glyphgate.files import BusyError
+from glyphgate.files import BusyError, short, write
 from glyphgate.generate.request import Generator
 from glyphgate.generate.sources import from_callable, from_spec
 from glyphgate.generate.supplier import Supplier
-from glyphgate.report.build import build_report
+from glyphgate.observe.cache import Cache
+from glyphgate.observe.models import Models
+from glyphgate.observe.observed import Observed
+from glyphgate.outputs.locate import reference_files
+from glyphgate.outputs.output import from_file, reference_of
 from glyphgate.report.distances import add_distances
 from glyphgate.report.folder import PREVIEWS
 from glyphgate.report.model import Report
 from glyphgate.run.deadline import GRACE, OverdueError, deadline
+from glyphgate.run.idle import idle_options
 from glyphgate.run.ledger import Ledger
+from glyphgate.run.provenance import RunPlan, stamp, summed
+from glyphgate.sample import Sample
 from glyphgate.scoring.features import Features, pack, unpack
-from glyphgate.scoring.instruments import Instruments
-from glyphgate.scoring.plan import Plan, make_plan
+from glyphgate.scoring.registry import takes_clips
 from glyphgate.scoring.score import Score
-from glyphgate.scoring.scorer import Scorer, reference_files, unscored
+from glyphgate.scoring.scorer import Measurement, Scorer
 from glyphgate.suite.suite import Suite
-from glyphgate.suite.targets import gated_names
-from glyphgate.verdict.baseline import Baseline
+from glyphgate.verdict.baseline import Baseline, Row
+from glyphgate.verdict.baseline_gate import check_ahead
 from glyphgate.verdict.sequential import SequentialTest
+
+WATCHED = "watched"  # in the ledger: the part of the baseline that an early stop goes by
 
 
 class Run:
     """Any process may ask for any score or for the report. The ledger has each made once."""
 
-    def __init__(self, suite: Suite, ledger: Ledger, seat: Seat, out: Path) -> None:
+    def __init__(self, suite: Suite, ledger: Ledger, worker: Worker, out: Path) -> None:
         self.suite, self.settings, self.ledger, self.out = suite, suite.settings, ledger, out
         self.baselines: list[Path] = []  # those that the run will be held against
+        self.spare_baselines: list[Path] = []  # those of gates that were deselected
         self.generator: Generator | None = None  # from a fixture
-        self._instruments = Instruments(suite.settings, seat)
+        self._worker = worker
         self._patience = suite.settings.timeout + 2 * GRACE
         self._stopped: RunError | None = None
 
@@ -54,44 +63,88 @@ class Run:
         return Report.model_validate_json(self.ledger.once("report", self._report, self._patience))
 
     @cached_property
-    def plan(self) -> Plan:
+    def plan(self) -> RunPlan:
         def compute() -> bytes:
             return self._checked_plan().model_dump_json().encode()
 
         try:
-            return Plan.model_validate_json(self.ledger.once("plan", compute, self._patience))
+            return RunPlan.model_validate_json(self.ledger.once("plan", compute, self._patience))
         except GlyphgateError as error:
             raise RunError(str(error)) from error
 
     def close(self) -> None:
-        self._instruments.close()
+        if "_scorer" in vars(self):
+            self._scorer.models.close()
 
-    def _make_plan(self, needed: Collection[str]) -> Plan:
+    # A merge replaces the next six: its samples were scored elsewhere.
+
+    def _make_plan(self, needed: Collection[str]) -> RunPlan:
         choose_device(self.settings.device)
-        plan = make_plan(self.suite, needed, self._instruments)
+        suite, plan = self.suite, self._scorer.plan(self.suite.samples, needed)
         if plan.distances and self.settings.references:
             reference_files(self.settings.references)
+        return RunPlan(
+            **{name: getattr(plan, name) for name in type(plan).model_fields},
+            left_out=suite.left_out_counts,
+            idle=idle_options(suite, plan, generating=bool(self._supplier.source)),
+        )
+
+    def _with_origin(self, plan: RunPlan) -> RunPlan:
         return plan.model_copy(update={"origin": self._supplier.origin()})
 
-    def _measure(self, sample: Sample) -> tuple[Score, Features]:
-        return self._scorer.score(sample)
+    def _digests(self) -> Mapping[str, str | None]:
+        return {sample.id: sample.digest for sample in self.suite.samples}
+
+    def _left_out(self, row: Row) -> bool:
+        return any((row.cluster or row.id) in ids for ids in self.suite.left_out.values())
+
+    def _measure(self, sample: Sample) -> Measurement:
+        plan, scorer, supplied, given = self.plan, self._scorer, None, None
+        if plan.families != ["text"] or not self.settings.readings:
+            supplied = self._supplier.supply(sample, plan.origin)
+        read_elsewhere = self.settings.readings and "text" in plan.families
+        if read_elsewhere and not (given := self._readings.get(sample.id)):
+            raise GlyphgateError(f"{self.settings.readings} holds no reading for it")
+        measured = scorer.start(plan, sample, supplied.output if supplied else None, given)()
+        if supplied:
+            stamp(measured.score, supplied, self.ledger)
+        if plan.distances and not self.settings.references:
+            real = reference_of(sample)
+            measured.score.reference = real.content
+            measured.features.update(scorer.reference(plan, real))
+        if (fault := scorer.models.cache.fault) and not self.ledger.get("warning"):
+            self.ledger.put("warning", fault.encode())
+        return measured
 
     def _references(self) -> Features:
-        return self._scorer.references()
+        """Features of the `references` folder. Shards divide it among themselves."""
+        folder, (index, total) = self.settings.references, self.settings.shard or (1, 1)
+        found: Features = {}
+        for file in reference_files(folder)[index - 1 :: total] if folder else ():
+            found |= self._scorer.reference(self.plan, from_file(file))
+        return found
 
-    def _checked_plan(self) -> Plan:
+    def _checked_plan(self) -> RunPlan:
         """A baseline that cannot be compared is refused before hours go into generating."""
         held = {path: Baseline.read(path) for path in self.baselines if path.exists()}
-        names = [name for names in gated_names(self.settings).values() for name in names]
-        needed = {name.rpartition(".")[2] for name in names}
-        plan = self._make_plan(needed.union(*(baseline.metrics for baseline in held.values())))
-        for path, baseline in held.items():
-            baseline.check_comparable(plan.signature, f"the baseline {path}", finished=False)
+        needed = self.settings.named_metrics().union(*(old.metrics for old in held.values()))
+        plan, digests = self._make_plan(needed), self._digests() if held else {}
+        shared = [
+            check_ahead(old, plan, digests, self._left_out, self.settings, short(path))
+            for path, old in held.items()
+        ]
         if self.settings.stop_early:
             if not self.baselines:
                 raise GlyphgateError("--stop-early needs a baseline to hold the run against")
-            SequentialTest(Baseline.read(self.baselines[0]), self.settings)
-        return plan
+            watched = shared[0] if shared else Baseline.read(self.baselines[0])
+            SequentialTest(watched, self.settings)
+            self.ledger.put(WATCHED, watched.model_dump_json().encode())
+        return self._with_origin(plan)  # last: a run that is refused must not start a new epoch
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        models = Models(self.settings, Cache(self.settings.cache), self._worker.threads)
+        return Scorer(self.settings, models)
 
     @cached_property
     def _supplier(self) -> Supplier:
@@ -101,49 +154,61 @@ class Run:
                 source = from_spec(self.settings.generator, self.settings)
         elif self.generator and not self.settings.readings:
             source = from_callable(self.generator)
-        return Supplier(self.suite, source)
+        return Supplier(self.suite, source, takes_clips(self._scorer.protocol))
 
     @cached_property
-    def _scorer(self) -> Scorer:
-        return Scorer(self.suite, self.plan, self._supplier, self._instruments, self.out / PREVIEWS)
+    def _readings(self) -> dict[str, Observed]:
+        assert self.settings.readings
+        with fatal("--readings"):
+            return load_readings(self.settings.readings)
 
     def _score(self, sample: Sample, patience: float) -> bytes:
         if self._stopped:
             raise RunError(str(self._stopped))
+        number = self.suite.numbers[sample.id]
 
-        def failed(why: str) -> bytes:
-            return unscored(self.suite, sample, error=why).model_dump_json().encode()
+        def line(score: Score, error: str | None = None) -> bytes:
+            score.number, score.error = number, score.error or error
+            return score.model_dump_json().encode()
 
         def compute() -> bytes:
             try:
                 with deadline(self.settings.timeout):
-                    score, features = self._measure(sample)
+                    measured = self._measure(sample)
+                    self._keep(number, measured)
             except RunError:
                 raise
             except OverdueError:
-                return failed(f"timed out after {self.settings.timeout:g} s; see --timeout")
+                late = f"timed out after {self.settings.timeout:g} s; see --timeout"
+                return line(Score.of(sample), late)
             except Exception as error:  # an engine's failure is this sample's error, not a score
-                return failed(cause(error))
-            if features:
-                self.ledger.put(f"features-{score.number}", pack(features))
-            if (fault := self._instruments.cache.fault) and not self.ledger.get("warning"):
-                self.ledger.put("warning", fault.encode())
-            return score.model_dump_json().encode()
+                return line(Score.of(sample), cause(error))
+            return line(measured.score)
 
         def crashed() -> bytes:
-            return failed("it crashed or hung its worker, twice")
+            return line(Score.of(sample), "it crashed or hung its worker, twice")
 
         try:
             _ = self.plan
-            name = f"score-{self.suite.numbers[sample.id]}"
-            return self.ledger.once(name, compute, patience, crashed)
+            return self.ledger.once(f"score-{number}", compute, patience, crashed)
         except RunError as error:
             self._stopped = error
             raise
 
+    def _keep(self, number: int, measured: Measurement) -> None:
+        if measured.features:
+            self.ledger.put(f"features-{number}", pack(measured.features))
+        media = measured.score.media
+        if (
+            media
+            and measured.preview
+            and not (path := self.out / PREVIEWS / media.preview).exists()
+        ):
+            write(path, measured.preview)
+
     def _report(self) -> bytes:
         scores = map(self.score, self.suite.part)
-        report = build_report(self.suite.name, self.settings, self.plan, scores)
+        report = summed(self.suite.name, self.settings, self.plan, scores, self.ledger)
         if self.plan.distances and not report.errors:
             self.ledger.put("references", pack(shared := self._references()))
             if report.complete:

@@ -1,49 +1,34 @@
 """A run whose scores were made elsewhere, in shards."""
 
-import os
+import json
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from pydantic import BaseModel
+from pydantic import JsonValue
 
-from glyphgate.benchmarks.sample import Sample
-from glyphgate.devices import Seat
+from glyphgate.devices import Worker
 from glyphgate.errors import GlyphgateError, RunError, some
-from glyphgate.files import write
-from glyphgate.report.folder import FEATURES, PREVIEWS, RunFolder, preview_of, validated
+from glyphgate.report.folder import FEATURES, RunFolder, preview_of, validated
+from glyphgate.run.handover import Handover
 from glyphgate.run.ledger import Ledger
+from glyphgate.run.provenance import SOURCES, RunPlan
 from glyphgate.run.run import Run
+from glyphgate.sample import Sample, identity
 from glyphgate.scoring.features import Features, unpack
-from glyphgate.scoring.plan import Plan
 from glyphgate.scoring.score import Score
-from glyphgate.suite.settings import Gating, Settings
+from glyphgate.scoring.scorer import Measurement
+from glyphgate.scoring.signature import differences, section
+from glyphgate.suite import layers
 from glyphgate.suite.suite import Suite, SuiteSpec
-from glyphgate.suite.targets import check_targets
-from glyphgate.verdict.baseline import differences
-
-
-class Handover(BaseModel):
-    """What a shard's `report.json` holds for the merge, under `merge`."""
-
-    plan: Plan
-    settings: dict[str, Any]
-
-    @classmethod
-    def of(cls, plan: Plan, settings: Settings) -> "Handover":
-        keys = {*Gating.model_fields, "protocol", "clip_text", "clip_truncation"}
-        kept = settings.model_dump(mode="json", include=keys)
-        if settings.baseline:  # the merge may run in another checkout
-            kept["baseline"] = os.path.relpath(settings.baseline)
-        origin = plan.origin and plan.origin.model_copy(
-            update={"epoch": "", "ticket": None, "resumed": False}
-        )
-        return cls(plan=plan.model_copy(update={"origin": origin}), settings=kept)
+from glyphgate.verdict.baseline import Row
+from glyphgate.verdict.checklist import check_gating
 
 
 class Shard(RunFolder):
+    """The run folder of one part of a suite."""
+
     @cached_property
     def handover(self) -> Handover:
         if "merge" not in self.document or not self.report.shard:
@@ -62,50 +47,59 @@ class Shard(RunFolder):
 
 
 class Shards:
-    """All the shards of one run, checked against each other."""
+    """All the shards of one run, checked against each other and against the merge's suite."""
 
     def __init__(self, spec: SuiteSpec) -> None:
         self.all = [Shard(path) for path in spec.settings().merge]
         self.handover = self.all[0].handover
         _check_match(self.all)
         self.scores: dict[str, tuple[Shard, str]] = {}
+        self.digests: dict[str, str | None] = {}
         samples: dict[int, Sample] = {}
         for shard in self.all:
             for score in shard.scores():
                 self.scores[score.id] = shard, score.model_dump_json()
+                self.digests[score.id] = score.digest
                 fields = score.model_dump(include={"id", "text", "subset", "cluster"})
                 samples[score.number] = Sample.model_validate(fields)
-        identity = self.handover.plan.signature["samples"]
-        if sorted(samples) != list(range(identity["count"])) or len(self.scores) != len(samples):
+        plan = self.handover.plan
+        total = section(plan.signature, "samples")["count"]
+        if not total == len(samples) == len(self.scores) == max(samples, default=0) + 1:
             raise GlyphgateError(
-                f"the shards hold {len(self.scores):,} of {identity['count']:,} samples: one was "
+                f"the shards hold {len(self.scores):,} of {total:,} samples: one was "
                 "cut short, or read the manifest in another order"
             )
-        if spec.source and spec.load().identity != identity:
-            raise GlyphgateError(f"the shards hold other samples than {spec.source}")
-        handed = dict(self.handover.settings)
-        if spec.source:  # the suite has its own gates
-            handed = {k: v for k, v in handed.items() if k not in Gating.model_fields}
-        elif handed["baseline"]:
-            handed["baseline"] = Path(spec.home, handed["baseline"])
+        own = spec.load() if spec.source else None
+        if own:
+            if identity(own.samples) != plan.signature["samples"]:
+                raise GlyphgateError(f"the shards hold other samples than {spec.source}")
+            self.handover.check_made_under(own, spec.source)
+        *earlier, flags = spec.layers()
+        handed = self.handover.joined_gates(own, flags, spec.home)
+        protocol = str(plan.signature["protocol"])
+        settings = layers.merged([*earlier, handed, flags, {"protocol": protocol}], "merge")
         ordered = [samples[number] for number in sorted(samples)]
-        self.suite = Suite(self.all[0].report.suite, spec.settings(handed), ordered, identity)
-        check_targets(self.suite.settings, self.suite.subsets, "merge")
+        given = frozenset(settings.model_fields_set)
+        self.suite = Suite(self.all[0].report.suite, settings, ordered, plan.catalog, given)
+        check_gating(settings, protocol, plan.catalog, self.suite.groups, "merge")
 
 
 def _check_match(shards: list[Shard]) -> None:
+    def terms(shard: Shard) -> dict[str, JsonValue]:
+        plan = shard.handover.plan
+        return {
+            **plan.signature,
+            "shards": shard.report.shard and shard.report.shard[1],
+            "generator": plan.origin.model_dump(include={"label", "model"})
+            if plan.origin
+            else None,
+            "metrics": ", ".join(plan.metrics),
+            "settings": shard.handover.gates,
+        }
+
     first, seen = shards[0], dict[int, Shard]()
     for shard in shards:
-        ours, theirs = (
-            {
-                **part.handover.plan.signature,
-                "shards": part.report.shard and part.report.shard[1],
-                "generator": part.report.generator,
-                "settings": part.handover.settings,
-            }
-            for part in (first, shard)
-        )
-        if found := differences(ours, theirs):
+        if found := differences(terms(first), terms(shard)):
             raise GlyphgateError(f"{shard.path} does not match {first.path}: {some(found, 3)}")
         index, total = shard.report.shard or (1, 1)
         if index in seen:
@@ -118,23 +112,40 @@ def _check_match(shards: list[Shard]) -> None:
 
 
 class MergedRun(Run):
-    def __init__(self, shards: Shards, ledger: Ledger, seat: Seat, out: Path) -> None:
-        super().__init__(shards.suite, ledger, seat, out)
+    """It needs no media, no models, and not even the protocol."""
+
+    def __init__(self, shards: Shards, ledger: Ledger, worker: Worker, out: Path) -> None:
+        super().__init__(shards.suite, ledger, worker, out)
         self._shards = shards
 
-    def _make_plan(self, needed: Collection[str]) -> Plan:
+    def _make_plan(self, needed: Collection[str]) -> RunPlan:
         plan = self._shards.handover.plan
         if absent := sorted(set(needed) - set(plan.metrics)):
             raise GlyphgateError(f"{absent[0]} is needed, but the shards did not measure it")
+        for shard in self._shards.all:
+            for key, table in shard.handover.sources.items():
+                self.ledger.put(SOURCES + key, json.dumps(table).encode())
         return plan
 
-    def _measure(self, sample: Sample) -> tuple[Score, Features]:
+    def _with_origin(self, plan: RunPlan) -> RunPlan:
+        return plan
+
+    def _digests(self) -> Mapping[str, str | None]:
+        return self._shards.digests
+
+    def _left_out(self, row: Row) -> bool:
+        return bool(self._shards.handover.plan.left_out)
+
+    def _measure(self, sample: Sample) -> Measurement:
         shard, line = self._shards.scores[sample.id]
         score = Score.model_validate_json(line)
-        if (preview := preview_of(score, shard.path)) and preview.is_file():
-            write(self.out / PREVIEWS / preview.name, preview.read_bytes())
+        preview = preview_of(score, shard.path)
         measured = self.plan.distances and score.error is None
-        return score, shard.features(f"features-{score.number}") if measured else {}
+        return Measurement(
+            score,
+            shard.features(f"features-{score.number}") if measured else {},
+            preview.read_bytes() if preview and preview.is_file() else b"",
+        )
 
     def _references(self) -> Features:
         parts = (shard.features("references") for shard in self._shards.all)

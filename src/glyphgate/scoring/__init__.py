@@ -1,1 +1,1 @@
-"""From observations to one score for each sample."""
+"""The core: from a sample and its pixels to a score."""

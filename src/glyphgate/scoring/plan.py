@@ -1,90 +1,130 @@
-"""Decide, before any work, what a run measures and under which signature."""
+"""Decide, before any work, what is measured and under which signature."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Sequence
+from functools import cached_property
 
-from pydantic import BaseModel
+from pydantic import JsonValue
 
 from glyphgate.errors import GlyphgateError, RunError, some
-from glyphgate.generate.supplier import Origin
-from glyphgate.metrics.catalog import DISTANCES, METRICS, metrics_of
-from glyphgate.observe.text import METHOD
-from glyphgate.scoring.instruments import Instruments
-from glyphgate.suite.suite import Suite
+from glyphgate.metrics.metric import Catalog, Metric
+from glyphgate.observe.models import Models
+from glyphgate.observe.reader import CropReader
+from glyphgate.sample import Sample, identity
+from glyphgate.scoring.described import Described
+from glyphgate.scoring.protocol import Protocol
+from glyphgate.scoring.settings import Scoring
+from glyphgate.scoring.signature import FAMILIES
 
 _TRIED = ("text", "clip", "fid")  # when no family is named
 
 
-class Plan(BaseModel):
-    signature: dict[str, Any]
+class Plan(Described):
+    """Which of a protocol's metrics are measured, and why others cannot be."""
+
     metrics: list[str]
     not_measured: dict[str, str] = {}
-    origin: Origin | None = None
 
-    @property
+    @cached_property
+    def measured(self) -> Catalog:
+        return {name: self.catalog[name] for name in self.metrics}
+
+    @cached_property
     def families(self) -> list[str]:
-        return list(dict.fromkeys(METRICS[name].family for name in self.metrics))
+        return list(dict.fromkeys(metric.family for metric in self.measured.values()))
 
-    @property
+    @cached_property
     def distances(self) -> list[str]:
         """The families that hold outputs against references."""
-        return [family for family, names in DISTANCES.items() if names[0] in self.metrics]
+        return list(dict.fromkeys(m.family for m in self.measured.values() if not m.per_sample))
 
 
-def make_plan(suite: Suite, needed: Collection[str], instruments: Instruments) -> Plan:
+def method_of(protocol: Protocol, sample: Sample) -> dict[str, JsonValue]:
+    """The protocol's part of a signature. The sampling stands apart: every family depends on it."""
+    options = protocol.options.model_dump(mode="json", exclude={"frames"})
+    frames = protocol.needs(sample).frames
+    sampling: dict[str, JsonValue] = {} if frames is None else {"frames": frames}
+    return {"protocol": protocol.name, "version": protocol.version, **sampling, "text": options}
+
+
+def make_plan(
+    protocol: Protocol,
+    samples: Sequence[Sample],
+    settings: Scoring,
+    models: Models,
+    needed: Collection[str] = (),
+) -> Plan:
     """`needed` are the metrics that a gate or a baseline cannot do without."""
-    settings = suite.settings
-    required = {*settings.metrics, *(METRICS[name].family for name in needed)}
-    signature: dict[str, Any] = {"protocol": settings.protocol, "samples": suite.identity}
-    if settings.protocol == "text-animator":
-        signature["frames"] = settings.frames
-    plan = Plan(signature=signature, metrics=[])
+    catalog, signature = protocol.catalog, method_of(protocol, samples[0])
+    required = {*settings.metrics, *(catalog[name].family for name in needed if name in catalog)}
+    options = signature.pop("text")
+    signature["samples"] = identity(samples)
+    metrics: list[str] = []
+    not_measured: dict[str, str] = {}
 
-    for family in ("text", "clip", "fid", "dino"):
+    for family in FAMILIES:
         if family not in required and (settings.metrics or family not in _TRIED):
             continue
-        names = metrics_of(settings.protocol, family)
-        lacking = {name: why for name in names if (why := _lack(name, suite, family in required))}
-        if len(lacking) < len(names):
+        names = [name for name, metric in catalog.items() if metric.family == family]
+        if not names and family in required:
+            raise RunError(f"the {protocol.name} protocol has no metric of the family {family}")
+        reasons = {n: _lack(catalog[n], samples, settings, family in required) for n in names}
+        lacking = {name: why for name, why in reasons.items() if why}
+        if family == "text":
+            assert isinstance(options, dict)
+            signature[family] = _reader(protocol, samples, settings, models) | options
+        elif len(lacking) < len(names):
             try:
-                plan.signature[family] = _signature(family, suite, instruments)
+                signature[family] = _network(family, settings, models)
             except GlyphgateError as error:
-                if family == "text":
-                    raise
                 lacking = dict.fromkeys(names, str(error))
         for name, why in lacking.items():
             if name in needed or (family in required and len(lacking) == len(names)):
                 raise RunError(f"{name} is needed, but cannot be measured: {why}")
-        plan.not_measured |= lacking
-        plan.metrics += [name for name in names if name not in lacking]
-    return plan
+        not_measured |= lacking
+        metrics += [name for name in names if name not in lacking]
+    return Plan(
+        signature=signature,
+        primary=protocol.primary,
+        catalog=catalog,
+        metrics=metrics,
+        not_measured=not_measured,
+    )
 
 
-def _lack(metric: str, suite: Suite, required: bool) -> str | None:
-    """What the suite lacks for a metric, and how to supply it."""
-    settings, family = suite.settings, METRICS[metric].family
-    if family != "text" and settings.readings and not required:
-        return f"--readings opens no media; add --metrics text,{family} if they are there"
-    needs_prompts = metric in ("clip_score", "prompt_sim") and settings.clip_text == "prompt"
-    if needs_prompts and not any(sample.prompt for sample in suite.samples):
+def _lack(
+    metric: Metric, samples: Sequence[Sample], settings: Scoring, required: bool
+) -> str | None:
+    """What the samples lack for a metric, and how to supply it."""
+    if metric.family != "text" and settings.readings and not required:
+        return f"--readings opens no media; add --metrics text,{metric.family} if they are there"
+    needs_prompts = metric.against == "prompt" and settings.clip_text == "prompt"
+    if needs_prompts and not any(sample.prompt for sample in samples):
         return "no sample has a prompt; add them, or set --clip-text target"
-    if not METRICS[metric].per_sample and not settings.references:
-        bare = [sample.id for sample in suite.samples if sample.reference is None]
-        who = "no sample has a" if len(bare) == len(suite.samples) else f"{some(bare, 3)} lack a"
+    if not metric.per_sample and not settings.references:
+        bare = [sample.id for sample in samples if sample.reference is None]
+        who = "no sample has a" if len(bare) == len(samples) else f"{some(bare, 3)} lack a"
         return f"{who} reference; add them, or set --references DIR" if bare else None
     return None
 
 
-def _signature(family: str, suite: Suite, instruments: Instruments) -> dict[str, Any]:
-    settings = suite.settings
-    if family != "text":
-        signature: dict[str, Any] = instruments.embedder(family).model.signature
-        if family == "clip":
-            signature |= {"text": settings.clip_text, "truncation": settings.clip_truncation}
-        return signature
-    reader = {"engine": "readings"}
-    if not settings.readings:
-        reader = {**instruments.reader.signature, "method": METHOD}
-    if settings.protocol == "textatlas":
-        return {**reader, "word_similarity": settings.word_similarity}
-    return {**reader, "fold": sorted(set(settings.fold)), "follow": settings.follow}
+def _reader(
+    protocol: Protocol, samples: Sequence[Sample], settings: Scoring, models: Models
+) -> dict[str, JsonValue]:
+    if settings.readings:
+        return {"engine": "readings"}
+    ocr = models.ocr
+    if not isinstance(ocr.reader, CropReader) and (
+        placed := [sample.id for sample in samples if protocol.needs(sample).regions]
+    ):
+        raise RunError(
+            f"{ocr.name} reads whole images only, but {protocol.name} reads {some(placed, 3)} at "
+            "their positions; choose another --ocr"
+        )
+    return {**ocr.signature}
+
+
+def _network(family: str, settings: Scoring, models: Models) -> dict[str, JsonValue]:
+    signature: dict[str, JsonValue] = {**models.embedder(family).model.signature}
+    if family == "clip":
+        signature |= {"text": settings.clip_text, "truncation": settings.clip_truncation}
+    return signature

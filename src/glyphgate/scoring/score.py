@@ -1,11 +1,12 @@
-"""One sample's result. It is also a line of `samples.jsonl`."""
+"""One sample's score. It is also a line of `samples.jsonl`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import BaseModel, Field
 
-from glyphgate.errors import GlyphgateError, unknown
-from glyphgate.metrics.catalog import METRICS, Counts
+from glyphgate.errors import GlyphgateError, UnmeasuredError, unknown
+from glyphgate.metrics.metric import Counts
+from glyphgate.sample import Sample
 
 Corners = list[tuple[int, int]]
 
@@ -15,6 +16,8 @@ class UndefinedError(GlyphgateError):
 
 
 class FrameReading(BaseModel):
+    """A requested line, as it was read in one frame."""
+
     frame: int
     reading: str
     polygon: Corners | None
@@ -22,12 +25,16 @@ class FrameReading(BaseModel):
 
 
 class LineScore(BaseModel):
+    """A requested line, frame by frame."""
+
     text: str
     collapse: int | None  # the frame from which text that was right stays wrong
     frames: list[FrameReading]
 
 
 class Media(BaseModel):
+    """What an output is like."""
+
     size: tuple[int, int]
     length: int
     motion: float | None
@@ -42,26 +49,58 @@ class Tally(BaseModel):
     id: str
     subset: str | None = None
     cluster: str | None = None
-    counts: Counts = {}
+    digest: str | None = None  # of the sample; release 0.1 stored none
+    counts: Counts = Field(default_factory=dict)
 
 
 class Score(Tally):
-    """A sample's metrics are attributes too: `score.cer` is `score.metrics["cer"]`."""
+    """What was read in one sample's output, and how it counts.
 
-    number: int  # its place in the suite, from 0
-    metrics: dict[str, float] = {}
+    Its metrics are attributes too: `score.cer` is `score.metrics["cer"]`.
+    """
+
+    number: int = 0  # its place among the samples, from 0
+    metrics: dict[str, float] = Field(default_factory=dict)
     text: str
     reading: str | None = None
     error: str | None = None
+    remarks: list[str] = Field(default_factory=list)
     prompt: str | None = None
     prompt_cut: bool = False
     output: str | None = None
-    model: str | None = None  # identifies the generator that made the output
     reference: str | None = None  # the digest of its real image
     media: Media | None = None
-    detections: list[tuple[str, Corners]] = []
-    lines: list[LineScore] = []
-    devices: dict[str, str] = {}
+    detections: list[tuple[str, Corners]] = Field(default_factory=list)
+    lines: list[LineScore] = Field(default_factory=list)
+    devices: dict[str, str] = Field(default_factory=dict)
+
+    # A run fills these in: how it came by the output, and what had made that.
+    obtained: Literal["made", "reused", "found"] | None = None
+    model: str | None = None  # identifies the generator
+    epoch: str | None = None  # identifies the run, if nothing identifies the generator
+    sources: str | None = Field(None, pattern="^[0-9a-f]{16}$")  # and the source files it loaded
+
+    @classmethod
+    def of(cls, sample: Sample) -> Self:
+        """A score with nothing counted yet."""
+        return cls(
+            id=sample.id,
+            subset=sample.subset,
+            cluster=sample.cluster,
+            digest=sample.digest,
+            text=sample.text,
+            prompt=sample.prompt,
+        )
+
+    def tally(self) -> Tally:
+        """What a report keeps of it."""
+        return Tally(
+            id=self.id,
+            subset=self.subset,
+            cluster=self.cluster,
+            digest=self.digest,
+            counts=self.counts,
+        )
 
     def __repr__(self) -> str:
         return f"<score of {self.id}>"
@@ -79,9 +118,6 @@ class Score(Tally):
                 return self.metrics[name]
             if name in self.counts:
                 raise UndefinedError(f"{self.id} has nothing to count for {name}")
-            if name in METRICS:
-                raise GlyphgateError(
-                    f"{name} was not measured for {self.id}; "
-                    f"ask for it with metrics = {METRICS[name].family!r} to learn why"
-                )
-            raise AttributeError(unknown("metric", name, self.metrics))
+            raise UnmeasuredError(
+                f"{name} was not measured for {self.id}: {unknown('metric', name, self.metrics)}"
+            )

@@ -1,159 +1,151 @@
-"""Score one sample: get its output, observe it, and count."""
+"""The core: it takes a sample and its pixels, and returns a score."""
 
-import tempfile
-from functools import cached_property
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from math import fsum
+from typing import Any, NamedTuple
 
-from glyphgate.benchmarks.readings import load_readings
-from glyphgate.benchmarks.sample import Sample
-from glyphgate.errors import GlyphgateError, fatal
-from glyphgate.files import content_digest, digest, tree, write
-from glyphgate.generate.supplier import Supplier
-from glyphgate.metrics.catalog import Counts, values
+from glyphgate.errors import GlyphgateError
+from glyphgate.fields import Sampling
+from glyphgate.files import digest
+from glyphgate.metrics.characters import plain_spaces
+from glyphgate.metrics.common import EXTRA_TEXT, SPELLING
 from glyphgate.metrics.features import cosines
-from glyphgate.observe.cache import Observation
-from glyphgate.observe.embedding import EmbeddingWatcher, Rows, rows_of
-from glyphgate.observe.observer import Watcher, observe
-from glyphgate.observe.preview import PreviewWatcher
-from glyphgate.observe.text import TextWatcher
-from glyphgate.outputs.locate import MEDIA_SUFFIXES
-from glyphgate.scoring import text
+from glyphgate.metrics.metric import Counts, values
+from glyphgate.metrics.units import match_units, units
+from glyphgate.observe.embedding import Embedding, EmbeddingObserver
+from glyphgate.observe.models import Models
+from glyphgate.observe.observed import Observed
+from glyphgate.observe.observer import NotStillError, Observer, observe
+from glyphgate.observe.preview import Preview, PreviewObserver
+from glyphgate.observe.text import TextObserver
+from glyphgate.outputs.output import Output
+from glyphgate.sample import Sample
 from glyphgate.scoring.features import Features
-from glyphgate.scoring.instruments import Instruments
-from glyphgate.scoring.plan import Plan
-from glyphgate.scoring.score import Score
-from glyphgate.suite.suite import Suite
+from glyphgate.scoring.plan import Plan, make_plan
+from glyphgate.scoring.registry import every_protocol, takes_clips
+from glyphgate.scoring.score import Media, Score
+from glyphgate.scoring.settings import Scoring
 
 
-def unscored(suite: Suite, sample: Sample, **fields: Any) -> Score:
-    return Score(
-        id=sample.id,
-        number=suite.numbers[sample.id],
-        subset=sample.subset,
-        cluster=sample.cluster,
-        text=sample.text,
-        prompt=sample.prompt,
-        **fields,
-    )
+class Measurement(NamedTuple):
+    """A score, and what does not fit in its line of JSON."""
+
+    score: Score
+    features: Features  # for the distances between sets
+    preview: bytes = b""  # the JPEG that `score.media.preview` names
 
 
 class Scorer:
-    def __init__(
-        self, suite: Suite, plan: Plan, supplier: Supplier, instruments: Instruments, previews: Path
+    """Scores samples under one protocol, with one set of models."""
+
+    def __init__(self, settings: Scoring, models: Models) -> None:
+        self.settings, self.models, self.protocol = settings, models, settings.make_protocol()
+
+    def plan(self, samples: Sequence[Sample], needed: Collection[str] = ()) -> Plan:
+        return make_plan(self.protocol, samples, self.settings, self.models, needed)
+
+    def start(
+        self, plan: Plan, sample: Sample, output: Output | None, given: Observed | None = None
+    ) -> Callable[[], Measurement]:
+        """Look at an output, and return the way to its score. `given` is text read elsewhere.
+
+        The frames of outputs that are started together share batches.
+        """
+        needs, preview, text = self.protocol.needs(sample), PreviewObserver(), None
+        if "text" in plan.families and given is None:
+            text = TextObserver(self.models.ocr, needs, sample.size)
+        embeddings = self._embedding([family for family in plan.families if family != "text"])
+        if output:
+            self._observe(
+                output, needs.frames, [preview, *filter(None, [text]), *embeddings.values()]
+            )
+
+        def finish() -> Measurement:
+            score = Score.of(sample)
+            if text:
+                score.devices["text"] = text.observation().device
+            if seen := text.observed() if text else given:
+                self._count_text(score, sample, seen)
+            found = {family: one.observation() for family, one in embeddings.items()}
+            score.devices |= {family: embedding.device for family, embedding in found.items()}
+            self._count_similarities(score, plan, sample, found)
+            score.metrics = values(plan.measured, score.counts)
+            features = {family: found[family].matrix for family in plan.distances}
+            if not output:
+                return Measurement(score, features)
+            score.output = str(output.path) if output.path else None
+            score.media = _media(preview.observation(), digest([output.content, needs.frames]))
+            return Measurement(score, features, preview.observation().blob)
+
+        return finish
+
+    def reference(self, plan: Plan, output: Output) -> Features:
+        """The features of a real image or clip, which is sampled as the outputs are."""
+        embeddings = self._embedding(plan.distances)
+        sampling: Any = plan.signature.get("frames")
+        self._observe(output, sampling, list(embeddings.values()))
+        return {
+            f"{family}:{output.content}": observer.observation().matrix
+            for family, observer in embeddings.items()
+        }
+
+    def _embedding(self, families: Sequence[str]) -> dict[str, EmbeddingObserver]:
+        return {family: EmbeddingObserver(self.models.embedder(family)) for family in families}
+
+    def _observe(
+        self, output: Output, sampling: Sampling | None, observers: list[Observer[Any]]
     ) -> None:
-        self._suite, self._settings, self._plan = suite, suite.settings, plan
-        self._supplier, self._instruments, self._previews = supplier, instruments, previews
-        self._video = suite.settings.protocol == "text-animator"
-        self._sampling = suite.settings.frames if self._video else None
-        self._embedded = [family for family in plan.families if family != "text"]
-        self._reads = "text" in plan.families
+        try:
+            observe(output, sampling, observers, self.models.cache)
+        except NotStillError as error:
+            names = " or ".join(other.name for other in every_protocol() if takes_clips(other))
+            raise GlyphgateError(f"{error}; use --protocol {names}") from error
 
-    def score(self, sample: Sample) -> tuple[Score, Features]:
-        fields: dict[str, Any] = {"counts": {}}
-        seen: dict[str, Observation] = {}
-        if self._embedded or not self._settings.readings:
-            seen = self._observe(sample, fields)
-        if self._reads:
-            frames = (
-                seen["text"].facts["frames"] if "text" in seen else self._read_elsewhere(sample)
-            )
-            fields |= (text.animator if self._video else text.textatlas)(
-                sample, frames, self._settings
-            )
-        features = {family: rows_of(seen[family]) for family in self._embedded}
-        fields["counts"] |= self._similarities(sample, features, fields)
+    def _count_text(self, score: Score, sample: Sample, seen: Observed) -> None:
+        scored = self.protocol.score(sample, seen)
+        score.counts |= _leading_counts(sample, seen) | scored.counts
+        score.reading = plain_spaces(seen.text) if scored.reading is None else scored.reading
+        score.lines, score.remarks = list(scored.lines), list(scored.remarks)
+        if not scored.lines:
+            score.detections = [
+                (line.text, [(int(x), int(y)) for x, y in line.polygon])
+                for line in seen.frames[len(seen.frames) // 2].lines or ()
+                if line.polygon
+            ]
 
-        features = {family: features[family] for family in self._plan.distances}
-        if features and not self._settings.references:
-            fields["reference"], real = self._own_reference(sample)
-            features |= real
-        return unscored(self._suite, sample, metrics=values(fields["counts"]), **fields), features
-
-    def references(self) -> Features:
-        """Features of the `references` folder. Shards divide it among themselves."""
-        folder, (index, total) = self._settings.references, self._settings.shard or (1, 1)
-        if not folder or not self._plan.distances:
-            return {}
-        found: Features = {}
-        for file in reference_files(folder)[index - 1 :: total]:
-            found |= self._reference(file)[1]
-        return found
-
-    def _observe(self, sample: Sample, fields: dict[str, Any]) -> dict[str, Observation]:
-        instruments = self._instruments
-        output = self._supplier.output(sample, self._plan.origin)
-        watchers: dict[str, Watcher] = {"media": PreviewWatcher()}
-        if self._reads and not self._settings.readings:
-            lines = text.requested_lines(sample) if self._video else []
-            placed = [line for line in lines if line.positioned]
-            detect = not placed or len(placed) < len(lines)
-            watchers["text"] = TextWatcher(
-                instruments.reader, detect, placed, sample.size, self._settings.follow
-            )
-        for family in self._embedded:
-            watchers[family] = EmbeddingWatcher(instruments.embedder(family))
-        seen = observe(output.path, output.content, self._sampling, watchers, instruments.cache)
-
-        preview = self._previews / f"{digest([output.content, self._sampling])}.jpg"
-        if not preview.exists():
-            write(preview, seen["media"].blob)
-        fields["output"] = str(output.path)
-        fields["model"] = output.record and output.record.model
-        fields["media"] = {**seen["media"].facts, "preview": preview.name}
-        fields["devices"] = {name: seen[name].facts["device"] for name in seen if name != "media"}
-        return seen
-
-    @cached_property
-    def _readings(self) -> dict[str, list[str]]:
-        assert self._settings.readings
-        with fatal("--readings"):
-            return load_readings(self._settings.readings)
-
-    def _read_elsewhere(self, sample: Sample) -> text.Frames:
-        if (lines := self._readings.get(sample.id)) is None:
-            raise GlyphgateError(f"{self._settings.readings} holds no reading for it")
-        if len(lines) > 1:
-            lines = [line.strip() for line in lines if line.strip()]
-        if self._video:
-            lines = [part for line in lines for part in line.splitlines() if part.strip()]
-        return [{"number": 0, "crops": [], "detections": [[line, None] for line in lines]}]
-
-    def _similarities(
-        self, sample: Sample, rows: dict[str, Rows], fields: dict[str, Any]
-    ) -> Counts:
-        counts: Counts = {}
-        to_text = "prompt_sim" if self._video else "clip_score"
-        if to_text in self._plan.metrics:
-            counts[to_text] = (0, 0)
-            if words := sample.prompt if self._settings.clip_text == "prompt" else sample.text:
-                embedding = self._instruments.embedder("clip").text(words, self._instruments.cache)
-                counts[to_text] = (float(cosines(rows["clip"], rows_of(embedding)).mean()), 1)
-                fields["prompt_cut"] = embedding.facts["cut"]
-        for name, family in (("frame_sim", "clip"), ("frame_sim_dino", "dino")):
-            if name in self._plan.metrics and len(frames := rows[family]) > 1:
-                counts[name] = (float(cosines(frames[:-1], frames[1:]).mean()), 1)
-        return counts
-
-    def _own_reference(self, sample: Sample) -> tuple[str, Features]:
-        if isinstance(sample.reference, Path):
-            return self._reference(sample.reference)
-        assert sample.reference
-        with tempfile.TemporaryDirectory() as folder:
-            (path := Path(folder, "reference")).write_bytes(sample.reference())
-            return self._reference(path)
-
-    def _reference(self, path: Path) -> tuple[str, Features]:
-        if not path.exists():
-            raise GlyphgateError(f"its reference {path} does not exist")
-        instruments, content = self._instruments, content_digest(path)
-        watchers = {f: EmbeddingWatcher(instruments.embedder(f)) for f in self._plan.distances}
-        seen = observe(path, content, self._sampling, watchers, instruments.cache)
-        return content, {f"{family}:{content}": rows_of(found) for family, found in seen.items()}
+    def _count_similarities(
+        self, score: Score, plan: Plan, sample: Sample, found: dict[str, Embedding]
+    ) -> None:
+        for name, metric in plan.measured.items():
+            if metric.against == "prompt":
+                score.counts[name] = (0, 0)
+                if words := sample.prompt if self.settings.clip_text == "prompt" else sample.text:
+                    text = self.models.embedder(metric.family).text(words, self.models.cache)
+                    alike = cosines(found[metric.family].matrix, text.matrix)
+                    score.counts[name], score.prompt_cut = (float(alike.mean()), 1), text.cut
+            elif metric.against == "next frame" and len(rows := found[metric.family].matrix) > 1:
+                score.counts[name] = (float(cosines(rows[:-1], rows[1:]).mean()), 1)
 
 
-def reference_files(folder: Path) -> list[Path]:
-    files = tree(folder) if folder.is_dir() else []
-    if not (media := [file for file in files if file.suffix.lower() in MEDIA_SUFFIXES]):
-        raise GlyphgateError(f"--references: {folder} is no folder of images or clips")
-    return media
+def _leading_counts(sample: Sample, seen: Observed) -> Counts:
+    """Each is a mean over the frames, and a sample weighs 1 however long its text is."""
+    target = units(sample.text)
+    texts = ["\n".join(frame.texts) for frame in seen.frames]
+    matchings = {text: match_units(units(text), target) for text in set(texts)}
+    spelt = fsum(matchings[text].spelt() or 0 for text in texts) / len(texts)
+    extra = fsum(matchings[text].extra() for text in texts) / len(texts)
+    return {
+        SPELLING.name: (spelt, 1) if target else (0, 0),
+        EXTRA_TEXT.name: (0, 0) if seen.frames[0].lines is None else (extra, 1),
+    }
+
+
+def _media(preview: Preview, name: str) -> Media:
+    return Media(
+        size=preview.size,
+        length=preview.length,
+        motion=preview.motion,
+        frozen=preview.frozen,
+        preview=f"{name}.jpg",
+        strip=preview.strip,
+    )

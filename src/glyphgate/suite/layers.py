@@ -2,7 +2,8 @@
 
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,21 +15,41 @@ from glyphgate.errors import GlyphgateError, invalid, unknown
 from glyphgate.files import read_text
 from glyphgate.suite.options import OPTIONS
 from glyphgate.suite.settings import Settings
+from glyphgate.verdict.gating import Gating
 
-Layer = dict[str, Any]
+Layer = dict[str, Any]  # settings as they were typed, before they are validated
 
 
-def from_source(source: str) -> Layer:
+def from_source(source: str, only: Container[str] | None = None) -> Layer:
     """The settings that SUITE stands for: a suite file's, or only its samples."""
     if not source.lower().endswith(".toml"):
         return {"samples": [source] if source else []}
     path = Path(source)
     try:
-        return layer(tomllib.loads(read_text(path, limits.SUITE_BYTES)), path.parent, source)
+        raw = tomllib.loads(read_text(path, limits.SUITE_BYTES))
+        if only is None:
+            _check_tables(raw, source)
+        return layer(
+            {k: v for k, v in raw.items() if only is None or k in only}, path.parent, source
+        )
     except tomllib.TOMLDecodeError as error:
         raise GlyphgateError(f"{path}: not valid TOML: {error}") from error
     except RecursionError:
         raise GlyphgateError(f"{path}: nested deeper than the limit of {limits.NESTING}") from None
+
+
+def _check_tables(raw: Mapping[str, Any], where: str) -> None:
+    """In TOML, whatever is typed below a `[table]` belongs to it, and a gate would be lost."""
+    for table, entries in raw.items():
+        for written, value in entries.items() if isinstance(entries, dict) else ():
+            key = written.replace("-", "_")
+            # A generator may have a seed or a margin of its own, but that is no table of metrics.
+            with suppress(ValidationError):
+                if key not in ("seed", "level") and Gating.model_validate({key: value}):
+                    raise GlyphgateError(
+                        f"{where}: {written} stands below [{table}], where it has no effect; "
+                        "move it above the first [table]"
+                    )
 
 
 def layer(raw: Mapping[str, Any], folder: Path, where: str) -> Layer:
@@ -44,9 +65,10 @@ def layer(raw: Mapping[str, Any], folder: Path, where: str) -> Layer:
         if kind == "pairs":
             value = dict(_pairs(value, f"{where}: {written}"))
         elif key in ("samples", "merge"):
-            value = [anchored(source, folder) for source in _listed(value)]
+            anchor = anchored if key == "samples" else lambda path, at: str(_within(at, str(path)))
+            value = [anchor(source, folder) for source in _listed(value)]
         elif key == "checkpoint":
-            value = [_path_or_name(str(name), folder) for name in _listed(value)]
+            value = [_checkpoint(str(name), folder) for name in _listed(value)]
         elif key == "generator" and isinstance(value, str):
             value = _anchored_generator(value, folder)
         elif isinstance(value, str | Path):
@@ -63,16 +85,27 @@ def _within(folder: Path, name: str | Path) -> Path:
 
 
 def anchored(source: object, folder: Path) -> str:
-    name = str(source)
-    if name.startswith("laion90:"):
-        return "laion90:" + anchored(name.removeprefix("laion90:"), folder)
-    return name if is_name(name) else str(_within(folder, name))
+    """A source of samples with its path, if it has one, anchored at `folder`."""
+    name, _, part = str(source).partition(":")
+    if not is_name(str(source)):
+        return str(_within(folder, str(source)))
+    return f"{name}:{_within(folder, part)}" if Path(part).suffix else str(source)
 
 
 def _path_or_name(name: str, folder: Path) -> str:
     """A model or a data set is a local path if there is one, and else a name."""
     path = _within(folder, name)
     return str(path) if name and path.exists() else name
+
+
+def _checkpoint(name: str, folder: Path) -> str:
+    """A name in a folder that exists is a path, even if nothing is there."""
+    path = _within(folder, name)
+    return (
+        str(path)
+        if Path(name).parent.parts and path.parent.is_dir()
+        else _path_or_name(name, folder)
+    )
 
 
 def _anchored_generator(spec: str, folder: Path) -> str:
@@ -86,20 +119,25 @@ def _anchored_generator(spec: str, folder: Path) -> str:
 
 
 def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+    return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def merged(layers: list[Layer], where: str) -> Settings:
+def stacked(layers: list[Layer]) -> Layer:
     """Later layers win. Tables such as `min` merge key by key."""
     values: Layer = {}
     for later in layers:
         for key, value in later.items():
             earlier = values.get(key)
             values[key] = earlier | value if isinstance(earlier, dict) else value
+    return values
+
+
+def merged(layers: list[Layer], where: str) -> Settings:
+    """The stacked layers, validated."""
     try:
-        return Settings.model_validate(values)
+        return Settings.model_validate(stacked(layers))
     except ValidationError as error:
-        raise GlyphgateError(f"{where or 'merge'}: {invalid(error)}") from error
+        raise GlyphgateError(f"{where or 'the settings'}: {invalid(error)}") from error
 
 
 def _pairs(value: Any, where: str, prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -9,6 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 
 class Option(NamedTuple):
+    """How one setting is given on a command line."""
+
     name: str
     kind: Literal["value", "path", "paths", "flag", "list", "pairs"]
     metavar: str
@@ -17,7 +19,8 @@ class Option(NamedTuple):
 
 GROUPS = {
     "samples": (
-        Option("protocol", "value", "NAME", "how to score: textatlas or text-animator"),
+        Option("protocol", "value", "NAME", "how to score (default: the benchmark's own)"),
+        Option("protocol_options", "pairs", "NAME=VALUE", "the protocol's own settings"),
         Option("outputs", "path", "DIR", "the generated media (default: the manifest's folder)"),
         Option("dataset", "value", "DIR", "a local copy or a mirror of TextAtlasEval"),
         Option("columns", "pairs", "FIELD=HEADER", "read a field from a column of another name"),
@@ -32,6 +35,7 @@ GROUPS = {
         Option("size", "value", "WxH", "the size to generate (default: each sample's own)"),
         Option("length", "value", "N", "frames to generate (default: 16 for video, else 1)"),
         Option("reuse_existing", "flag", "", "score files that the generator did not make"),
+        Option("resume", "flag", "", "keep the outputs of a run that ended without a verdict"),
     ),
     "reading": (
         Option("ocr", "value", "NAME", "rapidocr (default), paddleocr, easyocr, or a plugin"),
@@ -68,10 +72,11 @@ GROUPS = {
         Option("baseline_test", "value", "NAME", "tolerance (default), or paired for noisy models"),
         Option("tolerance", "pairs", "METRIC=V", "how far a metric may move from the baseline"),
         Option("strict", "flag", "", "also fail on a change for the better"),
+        Option("ignore_changed", "flag", "", "go on without samples that were edited or removed"),
     ),
     "the paired test": (
-        Option("gate", "list", "METRIC,...", "the metrics that can fail (default: the primary)"),
-        Option("margin", "pairs", "METRIC=V", "a drop that is accepted (default: 0)"),
+        Option("gate", "list", "METRIC,...", "what can fail (default: the three that lead)"),
+        Option("margin", "pairs", "METRIC=V", "gate a metric, accepting this drop (default: 0)"),
         Option("level", "value", "P", "the most false alarms accepted (default: 0.05)"),
     ),
     "running": (

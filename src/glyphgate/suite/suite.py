@@ -2,25 +2,33 @@
 
 import json
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from glyphgate.benchmarks import selection, sources
-from glyphgate.benchmarks.sample import Sample
-from glyphgate.errors import GlyphgateError
+from glyphgate.errors import GlyphgateError, some
 from glyphgate.files import digest
+from glyphgate.metrics.metric import Catalog
+from glyphgate.report.model import groups_of
+from glyphgate.sample import Sample
+from glyphgate.scoring.settings import SHORTHANDS
 from glyphgate.suite import layers
 from glyphgate.suite.settings import Settings
-from glyphgate.suite.targets import check_targets
+from glyphgate.verdict.checklist import check_gating
 
 
 @dataclass(frozen=True)
 class Suite:
+    """What a run scores, and under which settings."""
+
     name: str
     settings: Settings
     samples: list[Sample]  # all of them, also in a shard
-    identity: dict[str, int | str]
+    catalog: Catalog
+    given: frozenset[str] = frozenset()  # the settings that the user chose
+    left_out: dict[str, set[str]] = field(default_factory=dict)  # prompts' ids, by the option
 
     @cached_property
     def part(self) -> list[Sample]:
@@ -41,13 +49,13 @@ class Suite:
     def numbers(self) -> dict[str, int]:
         return {sample.id: number for number, sample in enumerate(self.samples)}
 
-    @cached_property
-    def subsets(self) -> list[str]:
-        return sorted({sample.subset for sample in self.samples if sample.subset})
+    @property
+    def left_out_counts(self) -> dict[str, int]:
+        return {key: len(ids) * (self.settings.seeds or 1) for key, ids in self.left_out.items()}
 
     @cached_property
-    def by_id(self) -> dict[str, Sample]:
-        return {sample.id: sample for sample in self.samples}
+    def groups(self) -> list[str]:
+        return groups_of({sample.subset for sample in self.samples})
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,7 @@ class SuiteSpec:
     """All that is needed to load a suite, in a form that can be sent to another process."""
 
     source: str
-    overrides: str = "[]"  # layers, as JSON
+    overrides: str = "[]"  # layers, as JSON; the last is the command line's
     home: str = "."  # where the run was started
 
     @classmethod
@@ -66,21 +74,88 @@ class SuiteSpec:
     def key(self) -> str:
         return digest([self.source, self.overrides])[:8]
 
-    def settings(self, *defaults: layers.Layer) -> Settings:
-        stack = [*defaults, layers.from_source(self.source), *json.loads(self.overrides)]
-        return layers.merged(stack, self.source)
+    @property
+    def name(self) -> str:
+        return re.sub(r"[^\w.-]+", "-", Path(self.source).stem).strip(".") or "suite"
+
+    def layers(self) -> list[layers.Layer]:
+        return [layers.from_source(self.source), *json.loads(self.overrides)]
+
+    def settings(self, *defaults: dict[str, object]) -> Settings:
+        return layers.merged([*defaults, *self.layers()], self.source)
+
+    def likely_folder(self) -> Path | None:
+        """The run folder of a suite that may not load. None if it is one of the run's inputs."""
+        values: dict[str, object] = {}
+        with suppress(GlyphgateError):
+            values = layers.from_source(self.source, only=("out", "shard", "merge"))
+        for later in json.loads(self.overrides):
+            values |= later
+        shard = re.findall(r"\d+", str(values.get("shard")))
+        out = values.get("out")
+        folder = Path(out) if isinstance(out, str) else default_folder(self.home, self.name, shard)
+        merged = values.get("merge")
+        inputs = [Path(path).resolve() for path in merged] if isinstance(merged, list) else []
+        return None if folder.resolve() in inputs else folder
 
     def load(self) -> Suite:
-        settings = self.settings()
-        benchmark = sources.load(settings.samples, settings.columns, settings.dataset)
-        defaults = {"outputs": benchmark.folder or Path(self.home, "outputs"), **benchmark.defaults}
+        chosen = self.settings()
+        if not chosen.samples:
+            raise GlyphgateError(
+                f"{self.source or 'the marker'}: no samples; name a suite, or add a line such as "
+                'samples = "manifest.jsonl"'
+            )
+        found = sources.load(chosen.samples, chosen.columns, chosen.dataset)
+        defaults = {"outputs": found.folder or Path(self.home, "outputs"), **found.defaults}
+        if self.settings(defaults).protocol != defaults.get("protocol"):  # these were for its own
+            defaults = {
+                k: v for k, v in defaults.items() if k not in (*SHORTHANDS, "protocol_options")
+            }
         settings = self.settings(defaults)
 
-        samples = benchmark.samples
-        if settings.limit:
+        samples, left_out = found.samples, {}
+        if settings.limit and settings.limit < len(samples):
             samples = selection.limited(samples, settings.limit, settings.seed)
+            left_out["limit"] = {s.id for s in found.samples} - {s.id for s in samples}
         if settings.seeds:
             samples = selection.repeated(samples, settings.seeds)
-        check_targets(settings, {sample.subset for sample in samples if sample.subset}, self.source)
-        name = re.sub(r"[^\w.-]+", "-", Path(self.source).stem).strip(".") or "suite"
-        return Suite(name, settings, samples, selection.identity(samples))
+        try:
+            catalog = settings.make_protocol().catalog
+            self._check_outputs(chosen, samples)
+        except GlyphgateError as error:
+            raise GlyphgateError(f"{self.source}: {error}") from error
+        suite = Suite(
+            self.name, settings, samples, catalog, frozenset(chosen.model_fields_set), left_out
+        )
+        check_gating(settings, settings.protocol, catalog, suite.groups, self.source)
+        return suite
+
+    def _check_outputs(self, chosen: Settings, samples: list[Sample]) -> None:
+        """To name a folder of outputs is to ask that this folder be scored."""
+        if "outputs" not in chosen.model_fields_set or chosen.merge:
+            return
+        if chosen.readings and set(chosen.metrics) <= {"text"}:
+            if any("outputs" in later for later in json.loads(self.overrides)):
+                raise GlyphgateError(
+                    f"with readings, the text comes from {chosen.readings}, and nothing in "
+                    f"{chosen.outputs} would be looked at; remove readings or outputs"
+                )
+            return
+        root = chosen.outputs.resolve()
+        paths = ((sample.id, Path(sample.output)) for sample in samples if sample.output)
+        absolute = ((name, path) for name, path in paths if path.is_absolute())
+        if elsewhere := [
+            name
+            for name, path in absolute
+            if not (path.is_relative_to(root) or path.resolve().is_relative_to(root))
+        ]:
+            raise GlyphgateError(
+                f"the manifest gives absolute paths for {some(elsewhere, 3)}, so nothing in "
+                f"{chosen.outputs} would be scored for them; make those relative, or drop outputs"
+            )
+
+
+def default_folder(home: str | Path, name: str, shard: object) -> Path:
+    """Where a run is written if `out` is not set."""
+    part = "-{}of{}".format(*shard) if isinstance(shard, list | tuple) and len(shard) == 2 else ""
+    return Path(home, "glyphgate-runs", name + part)

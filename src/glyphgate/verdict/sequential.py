@@ -7,28 +7,25 @@ bettor's wealth does not grow on average, and so reaches 1 / level with a chance
 
 from collections import Counter
 from collections.abc import Sequence
+from math import isfinite
 
 import numpy as np
 
 from glyphgate.errors import GlyphgateError, count
-from glyphgate.metrics.catalog import METRICS
+from glyphgate.metrics.metric import Metric
 from glyphgate.scoring.score import Tally
-from glyphgate.suite.settings import Gating
-from glyphgate.suite.targets import Target, distance, paired_targets
 from glyphgate.verdict.baseline import Baseline
+from glyphgate.verdict.gating import Gating
+from glyphgate.verdict.targets import Target, default_gates, distance, tested
 
 # Several bettors share the wealth, each with a fixed share of the greatest safe stake.
 _STAKES = np.array([0.1, 0.25, 0.5, 0.75, 0.95])
-_UNEVEN = ("word_precision", "word_f1")  # their denominators depend on the model
 
 
 class _Bet:
-    def __init__(self, target: Target, margin: float, old: Sequence[Tally]) -> None:
-        self.target, self._metric = target, METRICS[target.metric]
-        self._margin = margin / self._metric.scale
-        best = (
-            self._metric.high if self._metric.sign > 0 else self._metric.low
-        ) / self._metric.scale
+    def __init__(self, target: Target, metric: Metric, margin: float, old: Sequence[Tally]) -> None:
+        self.target, self._metric = target, metric
+        self._margin, best = margin / metric.scale, metric.best / metric.scale
         # The most that one prompt could gain sets the stake that can never lose everything.
         room: Counter[str] = Counter()
         for tally in old:
@@ -39,7 +36,7 @@ class _Bet:
         self._wealth = np.zeros(len(_STAKES))  # as logarithms
 
     def _drop(self, old: Tally, numerator: float) -> float:
-        if self.target.subset not in (None, old.subset):
+        if not self.target.covers(old.subset):
             return 0.0
         was, weight = old.counts[self.target.metric]
         return self._metric.sign * (was - numerator) - self._margin * weight
@@ -52,34 +49,48 @@ class _Bet:
 
 
 class SequentialTest:
+    """`baseline` holds only samples that the run will score."""
+
     def __init__(self, baseline: Baseline, gating: Gating) -> None:
         self._old = {tally.id: tally for tally in baseline.tallies}
         self._sizes = Counter(tally.cluster or tally.id for tally in baseline.tallies)
         self._pending: list[tuple[Tally, Tally]] = []
         self._seen = 0
         self._bets = []
-        for target in paired_targets(gating, baseline.signature["protocol"], baseline.subsets):
-            if target.metric in _UNEVEN or target.metric not in baseline.columns:
+        metrics = {name: baseline.catalog[name] for name in baseline.metrics}
+        watchable = [name for name, metric in metrics.items() if _watchable(metric)]
+        defaults = default_gates(baseline.primary, watchable) or [baseline.primary]
+        for target in tested(gating, defaults, baseline.groups):
+            if target.metric not in watchable:
                 raise GlyphgateError(f"--stop-early cannot watch {target}; gate another metric")
-            self._bets.append(_Bet(target, _margin(gating, target), baseline.tallies))
+            metric = metrics[target.metric]
+            self._bets.append(
+                _Bet(target, metric, _margin(gating, target, metric), baseline.tallies)
+            )
         self._goal = len(self._bets) / gating.level
 
     def add(self, new: Tally) -> str | None:
         """Take the next sample of the seeded order. Returns why to stop, once it is time."""
+        if new.id not in self._old:
+            return None
         self._pending.append((self._old[new.id], new))
         self._seen += 1
         if len(self._pending) < self._sizes[new.cluster or new.id]:
             return None
         pairs, self._pending = self._pending, []
-        for bet in self._bets:
-            if bet.settle(pairs) >= self._goal:
-                evidence = count(self._seen, "sample")
-                return f"{bet.target} is worse than the baseline, as {evidence} show"
+        if won := [str(bet.target) for bet in self._bets if bet.settle(pairs) >= self._goal]:
+            worse = f"{' and '.join(won[:3])} {'are' if won[1:] else 'is'} worse than the baseline"
+            return f"{worse}, as {count(self._seen, 'sample')} show"
         return None
 
 
-def _margin(gating: Gating, target: Target) -> float:
+def _watchable(metric: Metric) -> bool:
+    summed = metric.per_sample and metric.fixed_denominator and not metric.inputs
+    return summed and isfinite(metric.best)
+
+
+def _margin(gating: Gating, target: Target, metric: Metric) -> float:
     if gating.baseline_test == "paired":
         return distance(gating.margin, target) or 0.0
     tolerance = distance(gating.tolerance, target)
-    return METRICS[target.metric].tolerance if tolerance is None else tolerance
+    return (metric.tolerance or 0.0) if tolerance is None else tolerance

@@ -1,82 +1,108 @@
 """Bounds on the aggregate, and on each sample."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from glyphgate.errors import GlyphgateError, some
-from glyphgate.metrics.catalog import METRICS, values
+from glyphgate.metrics.metric import Catalog, Metric, values
 from glyphgate.report.model import Report
-from glyphgate.suite.settings import Gating
-from glyphgate.suite.targets import Target, targets
+from glyphgate.verdict.gating import Gating
+from glyphgate.verdict.targets import Target, targets
 
 _ROUNDING = 1e-9  # a value that equals its bound must not fail on its last bit
 
 
-class Finding(NamedTuple):
+class GateResult(NamedTuple):
+    """Whether a gate held, and which items of the checklist it has checked."""
+
     held: bool
     detail: str
+    checked: tuple[str, ...] = ()
+
+
+Gate = Callable[[Report], GateResult]
 
 
 class Bound(NamedTuple):
+    """The least or the greatest value allowed, in the aggregate or for `each` sample."""
+
     target: Target
+    metric: Metric
     least: bool
     value: float
+    each: bool
 
     def __str__(self) -> str:
-        return f"{self.target}{'>=' if self.least else '<='}{self.value:g}"
+        return f"{'each ' * self.each}{self.target}{'>=' if self.least else '<='}{self.value:g}"
 
-    def check(self, value: float) -> Finding:
+    @property
+    def can_fail(self) -> bool:
+        return self.value > self.metric.low if self.least else self.value < self.metric.high
+
+    def check(self, value: float) -> GateResult:
         room = value - self.value if self.least else self.value - value
-        shown = f"{self.target} is {METRICS[self.target.metric].show(value)}"
-        if room >= -_ROUNDING:
-            return Finding(True, shown)
-        side = "below the least" if self.least else "above the greatest"
-        return Finding(False, f"{shown}, {side} allowed, {self.value:g}")
+        detail = f"{self.target} is {self.metric.show(value)}"
+        if not (held := room >= -_ROUNDING):
+            detail += f", {'below the least' if self.least else 'above the greatest'} allowed"
+            detail += f", {self.value:g}"
+        return GateResult(held, detail, (str(self),) * self.can_fail)
 
-    def judge(self, report: Report) -> Finding:
+    def judge(self, report: Report) -> GateResult:
         report.value(self.target.metric)  # only the whole report knows why one is missing
         return self.check(report.part(self.target.subset).value(self.target.metric))
 
 
-def bounds(
-    least: Mapping[str, float], greatest: Mapping[str, float], subsets: Collection[str]
-) -> list[Bound]:
-    return list(
-        dict.fromkeys(
-            Bound(target, table is least, value)
-            for table in (least, greatest)
-            for name, value in table.items()
-            for target in targets(name, subsets)
-        )
+def level_of(level: float | str, metric: Metric) -> float:
+    """A bound in its metric's unit. A percentage is that share of the metric's greatest value."""
+    return float(level[:-1]) / (100 / metric.high) if isinstance(level, str) else level
+
+
+def bounds(gating: Gating, catalog: Catalog, groups: Collection[str], each: bool) -> list[Bound]:
+    """Those on `each` sample, or else those on the aggregate."""
+    tables = (gating.sample_min, gating.sample_max) if each else (gating.min, gating.max)
+    found = (
+        Bound(target, metric := catalog[target.metric], least, level_of(level, metric), each)
+        for table, least in zip(tables, (True, False), strict=True)
+        for name, level in table.items()
+        for target in targets(name, groups)
     )
+    return list(dict.fromkeys(found))
+
+
+def threshold_gates(gating: Gating, catalog: Catalog, groups: Collection[str]) -> dict[str, Gate]:
+    """By name: a gate for each bound on the aggregate, and one for all those on samples."""
+    gates: dict[str, Gate] = {str(b): b.judge for b in bounds(gating, catalog, groups, each=False)}
+    if floors := bounds(gating, catalog, groups, each=True):
+        gates["allowance"] = partial(_judge_samples, floors, gating.allowance)
+    return gates
 
 
 def misses(floors: list[Bound], subset: str | None, metrics: Mapping[str, float]) -> list[str]:
     """How one sample misses the per-sample bounds."""
-    return [finding.detail for _, finding in _apply(floors, subset, metrics) if not finding.held]
+    return [result.detail for _, result in _apply(floors, subset, metrics) if not result.held]
 
 
-def judge_allowance(gating: Gating, report: Report) -> Finding:
-    floors = bounds(gating.sample_min, gating.sample_max, report.subsets)
-    used: set[Bound] = set()
-    judged, under = 0, []
+def _judge_samples(floors: list[Bound], allowance: float, report: Report) -> GateResult:
+    used: set[int] = set()
+    judged, under, catalog = 0, [], report.measured
     for tally in report.tallies:
-        findings = dict(_apply(floors, tally.subset, values(tally.counts)))
-        used.update(findings)
-        judged += bool(findings)
-        if not all(finding.held for finding in findings.values()):
+        results = dict(_apply(floors, tally.subset, values(catalog, tally.counts)))
+        used.update(results)
+        judged += bool(results)
+        if not all(result.held for result in results.values()):
             under.append(tally.id)
-    if idle := [floor for floor in floors if floor not in used]:
+    if idle := [floor for number, floor in enumerate(floors) if number not in used]:
         raise GlyphgateError(f"no sample has a value for {idle[0].target}")
-    allowed = int(gating.allowance * judged + _ROUNDING)
+    allowed = int(allowance * judged + _ROUNDING)
     named = f": {some(under)}" if under else ""
     detail = f"{len(under):,} of {judged:,} samples miss their bounds, {allowed:,} may{named}"
-    return Finding(len(under) <= allowed, detail)
+    return GateResult(len(under) <= allowed, detail, tuple(str(f) for f in floors if f.can_fail))
 
 
 def _apply(
     floors: list[Bound], subset: str | None, metrics: Mapping[str, float]
-) -> Iterator[tuple[Bound, Finding]]:
-    for floor in floors:
-        if floor.target.subset in (None, subset) and floor.target.metric in metrics:
-            yield floor, floor.check(metrics[floor.target.metric])
+) -> Iterator[tuple[int, GateResult]]:
+    for number, floor in enumerate(floors):
+        if floor.target.covers(subset) and floor.target.metric in metrics:
+            yield number, floor.check(metrics[floor.target.metric])

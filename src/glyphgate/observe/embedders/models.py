@@ -6,7 +6,7 @@ from pathlib import Path
 from glyphgate.errors import GlyphgateError, require
 from glyphgate.observe.cache import Cache
 from glyphgate.observe.embedders import weights
-from glyphgate.suite.settings import Settings
+from glyphgate.observe.settings import Observing
 
 CLIP = "timm/vit_base_patch32_clip_224.openai"
 DINO = "facebook/dinov2-small"
@@ -22,6 +22,8 @@ _MODULES = {"clip": "open_clip", "fid": "cleanfid", "dino": "transformers"}
 
 @dataclass(frozen=True)
 class Model:
+    """A network's weights on disk."""
+
     architecture: str
     file: Path
     sha256: str
@@ -36,7 +38,7 @@ class Model:
         }
 
 
-def find_model(family: str, settings: Settings, cache: Cache) -> Model:
+def find_model(family: str, settings: Observing, cache: Cache) -> Model:
     """Raises, with the way out, if the family cannot be measured here."""
     require("embeddings", "torch", "torchvision", _MODULES[family])
     try:
@@ -51,7 +53,7 @@ def find_model(family: str, settings: Settings, cache: Cache) -> Model:
     return Model(architecture, file, checksum, settings.precision)
 
 
-def _locate(family: str, settings: Settings, cache: Cache) -> tuple[str, Path]:
+def _locate(family: str, settings: Observing, cache: Cache) -> tuple[str, Path]:
     if family == "clip":
         file = weights.from_hub(settings.clip_weights or CLIP, "open_clip_model.safetensors")
         return "ViT-B-32-quickgelu", file

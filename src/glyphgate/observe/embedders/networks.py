@@ -19,6 +19,8 @@ CONTEXT = 77
 
 @dataclass(frozen=True)
 class Network:
+    """A module, how a frame is prepared for it, and how a batch of those is embedded."""
+
     module: Any
     prepare: Callable[[Pixels], Any]
     embed: Callable[[Any], Any]
@@ -39,7 +41,9 @@ def build(architecture: str, file: Path) -> Network:
 
 
 def _cropping(resize: Any, side: int, statistics: Any) -> Callable[[Pixels], Any]:
-    steps = [resize, transforms.CenterCrop(side), transforms.ToTensor()]
+    # Not ToTensor, which follows the caller's default type.
+    floats = [transforms.PILToTensor(), transforms.ConvertImageDtype(torch.float32)]
+    steps = [resize, transforms.CenterCrop(side), *floats]
     prepare: Callable[[Pixels], Any] = transforms.Compose(
         [Image.fromarray, *steps, transforms.Normalize(*statistics)]
     )

@@ -18,6 +18,8 @@ from glyphgate.outputs.images import Pixels
 
 
 class Easy(Engine):
+    """`ocr_language` is a list of EasyOCR's codes, with commas between."""
+
     @cached_property
     def _languages(self) -> list[str]:
         return (self.options.language or "en").split(",")
@@ -34,13 +36,13 @@ class Easy(Engine):
     def load(self) -> str:
         import easyocr
 
-        from glyphgate.observe.embedders.runner import torch_device
+        from glyphgate.observe.torch_state import building, torch_device
 
         device = torch_device(self.options.device)
         folder = self.options.models
         # All of its downloads go through one temporary file.
         lock = Path(tempfile.gettempdir(), f"glyphgate-easyocr-{Path.home().name}.lock")
-        with locked(lock, self.options.timeout):
+        with locked(lock, self.options.timeout), building():
             self._reader: Any = easyocr.Reader(
                 self._languages,
                 gpu=device == "cuda",
@@ -53,9 +55,9 @@ class Easy(Engine):
 
     @contextmanager
     def _settings(self) -> Iterator[None]:
-        from glyphgate.observe.embedders.runner import torch_settings
+        from glyphgate.observe.torch_state import inference
 
-        with torch_settings(self.options.threads), warnings.catch_warnings():
+        with inference(str(self._reader.device), self.options.threads), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "'pin_memory'")  # EasyOCR asks for it on a CPU too
             yield
 

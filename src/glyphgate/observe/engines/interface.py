@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from glyphgate.observe.observed import Polygon
 from glyphgate.outputs.images import Pixels
-
-Polygon = tuple[tuple[float, float], ...]
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,8 @@ class Detection:
 
 @dataclass(frozen=True, kw_only=True)
 class EngineOptions:
+    """The user's settings for a reader or an engine."""
+
     device: Literal["cpu", "cuda"] = "cpu"  # with "cuda", use the GPU if the engine can
     threads: int = 1
     language: str | None = None
@@ -32,10 +33,12 @@ class EngineOptions:
 
 
 class Engine(ABC):
-    """An OCR engine. It is given RGB arrays and never the target.
+    """An OCR engine that finds lines, one image at a time. It is never given the target.
 
-    Raise on any failure: an empty result means that there is no text.
+    Images are RGB arrays. Raise on any failure: an empty result means that there is no text.
     """
+
+    cutoff: float = 0.0  # the confidence under which the lines of `read` count as no text
 
     def __init__(self, options: EngineOptions) -> None:
         self.options = options

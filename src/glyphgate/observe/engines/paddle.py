@@ -60,6 +60,8 @@ class _Child:
 
 
 class Paddle(Engine):
+    """Starts its child on first use, and a new one after any failure."""
+
     _child: _Child | None = None
     _loaded = False
 

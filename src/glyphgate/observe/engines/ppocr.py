@@ -17,7 +17,7 @@ from glyphgate.errors import GlyphgateError, require
 from glyphgate.files import sha256
 from glyphgate.observe.engines import runtimes
 from glyphgate.observe.engines.interface import Detection, Engine
-from glyphgate.observe.geometry import Quad, cut, read_upright
+from glyphgate.observe.geometry import LEAST_CONFIDENCE, Quad, cut, read_upright
 from glyphgate.outputs.images import Pixels
 
 _PIPELINE = "1"  # raise it with any change here that can alter a reading
@@ -31,6 +31,10 @@ _DETECTED_AREA = 2048**2
 
 
 class PPOCR(Engine):
+    """A detector that finds lines, and a recogniser that reads each."""
+
+    cutoff = LEAST_CONFIDENCE
+
     @cached_property
     def _files(self) -> list[Path]:
         if self.options.language not in (None, "en", "ch") and not self.options.models:

@@ -1,33 +1,29 @@
-"""Find an engine by name."""
+"""Find a reader by name."""
 
-from importlib.metadata import EntryPoint, entry_points
-
-from glyphgate.errors import GlyphgateError, cause, unknown
+from glyphgate.errors import GlyphgateError, cause
+from glyphgate.extensions import Registry
+from glyphgate.observe.engines.adapter import EngineReader
 from glyphgate.observe.engines.interface import Engine, EngineOptions
+from glyphgate.observe.reader import Reader
 
-GROUP = "glyphgate.engines"
-_BUILT_IN = {
-    "rapidocr": "glyphgate.observe.engines.ppocr:PPOCR",
-    "paddleocr": "glyphgate.observe.engines.paddle:Paddle",
-    "easyocr": "glyphgate.observe.engines.easy:Easy",
-}
+ENGINES = Registry(
+    "OCR engine",
+    "glyphgate.engines",
+    {
+        "rapidocr": "glyphgate.observe.engines.ppocr:PPOCR",
+        "paddleocr": "glyphgate.observe.engines.paddle:Paddle",
+        "easyocr": "glyphgate.observe.engines.easy:Easy",
+    },
+)
 
 
-def engine_names() -> list[str]:
-    return list(dict.fromkeys([*_BUILT_IN, *sorted(entry_points(group=GROUP).names)]))
-
-
-def make_engine(name: str, options: EngineOptions) -> Engine:
-    if name in _BUILT_IN:
-        entry = EntryPoint(name, _BUILT_IN[name], GROUP)
-    elif name in (registered := entry_points(group=GROUP)).names:
-        entry = registered[name]
-    else:
-        raise GlyphgateError(unknown("OCR engine", name, engine_names()))
-    if options.profile != "default" and name != "rapidocr" and name in _BUILT_IN:
+def make_reader(name: str, options: EngineOptions) -> Reader:
+    """An entry point names a subclass of `Reader` or of `Engine`."""
+    make = ENGINES.load(name)
+    if options.profile != "default" and name != "rapidocr" and name in ENGINES.built_in:
         raise GlyphgateError(f"the {options.profile} profile is for rapidocr, not {name}")
     try:
-        engine: Engine = entry.load()(options)
+        made: Reader | Engine = make(options)  # type: ignore[operator]
+        return made if isinstance(made, Reader) else EngineReader(made)
     except Exception as error:  # another package's code may raise anything
         raise GlyphgateError(f"the {name} engine cannot start: {cause(error)}") from error
-    return engine

@@ -1,5 +1,6 @@
 """Run an ONNX network on onnxruntime, or on OpenVINO for the fast profile."""
 
+import os
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -15,14 +16,22 @@ Tensor = NDArray[np.float32]
 
 
 class Network(NamedTuple):
+    """A loaded network, and where it runs."""
+
     run: Callable[[Tensor], Tensor]
     device: str
 
 
-def _session(path: Path, threads: int, providers: list[Any], optimise: bool = True) -> Any:
+def _onnxruntime() -> Any:
+    # It writes a device id and queues telemetry as it is imported, unless this is set by then.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+def _session(path: Path, threads: int, providers: list[Any], optimise: bool = True) -> Any:
+    onnxruntime = _onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
@@ -41,8 +50,7 @@ def metadata(path: Path) -> dict[str, str]:
 
 
 def on_onnxruntime(path: Path, device: str, threads: int) -> Network:
-    import onnxruntime
-
+    onnxruntime = _onnxruntime()
     providers: list[Any] = ["CPUExecutionProvider"]
     if device == "cuda" and "CUDAExecutionProvider" in onnxruntime.get_available_providers():
         onnxruntime.preload_dlls()

@@ -1,0 +1,26 @@
+"""The sample lists that were written for glyphgate."""
+
+from functools import partial
+from pathlib import Path
+
+from glyphgate.benchmarks import manifest
+from glyphgate.benchmarks.benchmark import Benchmark
+from glyphgate.benchmarks.tables import Columns, read_rows
+from glyphgate.errors import GlyphgateError
+from glyphgate.sample import Sample
+
+
+def _load(name: str, part: str, dataset: str | None) -> list[Sample]:
+    if part:
+        raise GlyphgateError(f"{name} has no parts, so write it without :{part}")
+    path = Path(__file__).with_name(f"{name}.jsonl")
+    return manifest.samples(read_rows(path, Columns(manifest.FIELDS, {})), path.parent)
+
+
+DEMO_PAGES = Benchmark(name="demo-pages", load=partial(_load, "demo-pages"))
+SIGNS90 = Benchmark(
+    name="signs90",
+    load=partial(_load, "signs90"),
+    protocol="text-animator",
+    defaults={"follow": True},
+)

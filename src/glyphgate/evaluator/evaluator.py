@@ -1,0 +1,159 @@
+"""Score pictures that a program holds, with no pytest and no files."""
+
+import threading
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from glyphgate.errors import GlyphgateError
+from glyphgate.evaluator.evaluation import Context, Entry, Evaluation, check_distinct
+from glyphgate.evaluator.inputs import columns, naming, samples_of
+from glyphgate.observe.cache import Cache, NoCache
+from glyphgate.observe.models import Models
+from glyphgate.outputs.locate import reference_files
+from glyphgate.outputs.output import from_file, from_value, reference_of
+from glyphgate.sample import Sample
+from glyphgate.scoring.features import Features
+from glyphgate.scoring.plan import Plan
+from glyphgate.scoring.scorer import Measurement, Scorer
+from glyphgate.scoring.settings import Scoring
+from glyphgate.suite.layers import anchored, layer
+from glyphgate.suite.suite import SuiteSpec
+from glyphgate.verdict.baseline import Baseline
+from glyphgate.verdict.gating import Gating
+
+_GATING = Gating.model_fields.keys() - {"stop_early"}
+_SCORING = (Scoring.model_fields.keys() - {"readings"}) | _GATING | {"cache"}
+_SELECTING = {"samples", "dataset", "columns", "limit", "seed", "seeds"}
+
+
+def _spec(suite: str | Path | None, settings: dict[str, Any], where: str) -> SuiteSpec:
+    home = Path.cwd()
+    return SuiteSpec.of(
+        anchored(suite, home) if suite else "", [layer(settings, home, where)], home
+    )
+
+
+def load_samples(suite: str | Path, **settings: Any) -> list[Sample]:
+    """The samples of a benchmark, a manifest or a suite file. Keywords are as in a suite file."""
+    return _spec(suite, settings, "load_samples").load().samples
+
+
+class Evaluator:
+    """Loads its models once, and scores any number of batches, from any thread.
+
+    Keywords are as in a suite file; `metrics` is "text" by default. With a `suite`, which is a
+    benchmark, a manifest or a suite file, it takes that suite's settings and lists its `samples`.
+    """
+
+    def __init__(self, suite: str | Path | None = None, **settings: Any) -> None:
+        self._arguments = suite, settings
+        spec = _spec(suite, settings, "Evaluator")
+        usable = _SCORING | _SELECTING if suite else _SCORING
+        if foreign := [name for name in spec.layers()[-1] if name not in usable]:
+            raise GlyphgateError(
+                f"Evaluator: {foreign[0]} is a setting of runs, and has no use here"
+            )
+        loaded = spec.load() if suite else None
+        chosen = loaded.settings if loaded else spec.settings()
+        self.samples: list[Sample] = loaded.samples if loaded else []
+        self._name = loaded.name if loaded else "evaluator"
+        self._left_out = loaded.left_out_counts if loaded else {}
+        self._gating = Gating(**chosen.model_dump(include=_GATING, exclude_unset=True))
+        self._needed = chosen.named_metrics()
+        if chosen.baseline and chosen.baseline.exists():
+            self._needed |= set(Baseline.read(chosen.baseline).metrics)
+
+        chosen = chosen.model_copy(update={"metrics": chosen.metrics or ["text"], "readings": None})
+        cache = Cache(chosen.cache) if chosen.cache else NoCache()
+        self._scorer = Scorer(chosen, Models(chosen, cache))
+        if idle := [name for name in chosen.idle_shorthands() if name in settings]:
+            raise GlyphgateError(f"Evaluator: {idle[0]} means nothing to {chosen.protocol}")
+        self._lock = threading.Lock()
+        self._references: Features | None = None
+        for family in chosen.metrics:  # now, while the caller waits: loading draws random numbers
+            models = self._scorer.models
+            _ = models.ocr.device if family == "text" else models.embedder(family).runner
+
+    def score(
+        self,
+        images: Any,
+        texts: Any,
+        prompts: Iterable[str | None] | None = None,
+        ids: Iterable[str | int] | None = None,
+        subsets: Iterable[str | None] | None = None,
+        references: Any = None,
+    ) -> Evaluation:
+        """Each argument has one entry for each sample.
+
+        An image is a PIL image, an array, a tensor, a path, or a clip as a list of frames; a whole
+        batch may be one array or tensor. Floats run from 0 to 1. A text is what a manifest's `text`
+        may be, or a `Sample`. `references` are real images, for `metrics="fid"`.
+        """
+        given = columns(
+            images, texts, prompts=prompts, ids=ids, subsets=subsets, references=references
+        )
+        samples = samples_of(given)
+        check_distinct(samples)
+        with self._lock:
+            plan = self._scorer.plan(samples, self._needed)
+            size, measured = self._scorer.settings.batch, list[Measurement]()
+            for start in range(0, len(samples), size):
+                measured += self._measure(plan, samples, given, range(len(samples))[start:][:size])
+            context = Context(self._name, plan, self._gating, self._shared(plan), self._left_out)
+        named = ("ids" in given or isinstance(text, Sample) for text in given["texts"])
+        bare = (sample.model_copy(update={"reference": None}) for sample in samples)
+        report = Evaluation.of(context, list(map(Entry, bare, named, measured)))
+        if "references" in given and (not plan.distances or self._scorer.settings.references):
+            report.notes.append('The references were not used: they need metrics="text,fid".')
+        return report
+
+    def _measure(
+        self, plan: Plan, samples: list[Sample], given: dict[str, list[Any]], indices: range
+    ) -> list[Measurement]:
+        scorer, started, found = self._scorer, [], []
+        for index in indices:
+            with naming(index):
+                started.append(
+                    scorer.start(plan, samples[index], from_value(given["images"][index]))
+                )
+        for index, finish in zip(indices, started, strict=True):
+            with naming(index):
+                found.append(measured := finish())
+            if plan.distances and not scorer.settings.references:
+                with naming(index, "'s reference"):
+                    own = "references" in given
+                    real = (
+                        from_value(given["references"][index])
+                        if own
+                        else reference_of(samples[index])
+                    )
+                    measured.score.reference = real.content
+                    measured.features.update(scorer.reference(plan, real))
+        return found
+
+    def _shared(self, plan: Plan) -> Features:
+        if self._references is None:
+            folder = self._scorer.settings.references if plan.distances else None
+            parts = (
+                self._scorer.reference(plan, from_file(f))
+                for f in (reference_files(folder) if folder else ())
+            )
+            self._references = {key: rows for part in parts for key, rows in part.items()}
+        return self._references
+
+    def close(self) -> None:
+        """Stop any process that its reader has started. A `with` block does this too."""
+        self._scorer.models.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Trainers pickle their callbacks for other processes, where the models load anew."""
+        suite, settings = self._arguments
+        return partial(type(self), suite, **settings), ()

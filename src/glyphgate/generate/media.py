@@ -1,0 +1,43 @@
+"""Store whatever a generator returns, without loss."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from glyphgate.errors import GlyphgateError
+from glyphgate.outputs.clips import open_clip
+from glyphgate.outputs.images import Pixels
+from glyphgate.outputs.locate import MEDIA_SUFFIXES
+from glyphgate.outputs.memory import frames_of
+
+Media = Path | list[Pixels]
+
+
+def as_media(result: Any) -> Media:
+    """A file to copy, or frames to encode."""
+    if isinstance(result, str | Path):
+        path = Path(result)
+        if not path.is_dir() and not (path.is_file() and path.suffix.lower() in MEDIA_SUFFIXES):
+            raise GlyphgateError(f"it returned {str(result)!r:.200}, which is no image or clip")
+        frames = [frame.pixels() for frame in open_clip(path).frames("all") if path.is_dir()]
+        return frames or path  # a file is decoded too: a broken one must not be kept and reused
+    return frames_of(result)
+
+
+def suffix_of(media: Media) -> str:
+    if isinstance(media, Path):
+        return media.suffix.lower()
+    return ".png" if len(media) == 1 else ".mkv"
+
+
+def save(media: Media, path: Path) -> None:
+    if isinstance(media, Path):
+        shutil.copyfile(media, path)
+    elif len(media) == 1:
+        Image.fromarray(media[0]).save(path, "PNG", compress_level=3)
+    else:
+        from glyphgate.outputs.video import write_lossless
+
+        write_lossless(path, media)

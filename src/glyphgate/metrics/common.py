@@ -1,0 +1,32 @@
+"""The metrics that every protocol has beside its own."""
+
+from math import inf
+from typing import Literal
+
+from glyphgate.metrics.metric import Metric, percentage
+
+SPELLING = percentage("spelling")
+EXTRA_TEXT = percentage(
+    "extra_text", direction="lower", unmeasured="only the lines' positions are read"
+)
+LEADING = (SPELLING, EXTRA_TEXT)  # they lead the summary, and are gated by default
+
+
+def _distance(name: str, family: Literal["fid", "dino"], tolerance: float, low: float) -> Metric:
+    return Metric(
+        name=name,
+        direction="lower",
+        low=low,
+        high=inf,
+        tolerance=tolerance,
+        family=family,
+        against="references",
+        unmeasured="it needs two outputs and two distinct references",
+    )
+
+
+# By family: the Frechet distance and the kernel distance.
+DISTANCES = {
+    "fid": (_distance("fid", "fid", 1.0, 0), _distance("kid", "fid", 0.001, -inf)),
+    "dino": (_distance("fd_dino", "dino", 10.0, 0), _distance("kid_dino", "dino", 0.05, -inf)),
+}

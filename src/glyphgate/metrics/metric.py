@@ -1,0 +1,106 @@
+"""How a metric is described, and how samples' counts pool into its value.
+
+A sample gives each metric a numerator and a denominator. A subset, a shard or a whole run is the
+ratio of their sums, so there is one way to aggregate and it cannot depend on order.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from math import fsum, isfinite
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
+
+Counts = dict[str, tuple[float, float]]
+
+_End = Annotated[float, PlainSerializer(lambda x: x if isfinite(x) else str(x), when_used="json")]
+
+
+class Metric(BaseModel):
+    """All that gates, statistics and pages know of a metric. Reports and baselines store it.
+
+    A metric is the pooled ratio of its counts, times `scale`. With `derive`, it is instead that
+    function of the pooled values named in `inputs`, which are metrics or further counts.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str = Field(pattern=r"^[A-Za-z]\w*$")
+    direction: Literal["higher", "lower"] = "higher"  # which is better
+    low: _End = 0.0
+    high: _End = 1.0
+    scale: float = 1.0
+    tolerance: float | None = 0.01  # against a baseline; with None, it gates only when asked
+    # Whether the denominator depends on the target alone. Only then is an early stop valid.
+    fixed_denominator: bool = True
+    family: Literal["text", "clip", "fid", "dino"] = "text"
+    # What the family's observation is held against. A protocol's `score` counts for "target".
+    against: Literal["target", "prompt", "next frame", "references"] = "target"
+    inputs: tuple[str, ...] = ()
+    derive: Callable[..., float] | None = Field(None, exclude=True)
+    # With nothing to count, it is 0 if this other metric has something, and else not measured.
+    zero_beside: str | None = None
+    unmeasured: str = "no sample has text"  # why, when no sample counts towards it
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.direction == "higher" else -1
+
+    @property
+    def best(self) -> float:
+        return self.high if self.direction == "higher" else self.low
+
+    @property
+    def per_sample(self) -> bool:
+        """Whether one sample has a value, as it has not for a distance between sets."""
+        return self.against != "references"
+
+    def show(self, value: float, signed: bool = False) -> str:
+        digits = 2 if self.high > 1 and (self.tolerance is None or self.tolerance >= 0.1) else 4
+        return f"{round(value, digits) + 0.0:{'+' if signed else ''}.{digits}f}"
+
+
+Catalog = dict[str, Metric]  # by name, in the order of the summary
+
+
+def percentage(name: str, **fields: object) -> Metric:
+    """A metric from 0 to 100, counted as a share."""
+    return Metric.model_validate(
+        {"name": name, "high": 100, "scale": 100, "tolerance": 0.5} | fields
+    )
+
+
+def pool(samples: Iterable[Counts]) -> Counts:
+    """Add up counts. `fsum` is exact, so the order of samples cannot change a digit."""
+    pairs: dict[str, list[tuple[float, float]]] = {}
+    for counts in samples:
+        for name, pair in counts.items():
+            pairs.setdefault(name, []).append(pair)
+    return {
+        name: (fsum(pair[0] for pair in column), fsum(pair[1] for pair in column))
+        for name, column in pairs.items()
+    }
+
+
+def value(catalog: Catalog, counts: Mapping[str, tuple[float, float]], name: str) -> float | None:
+    """One metric of some counts; None if it has nothing to count, as on an empty target."""
+    metric = catalog.get(name)
+    if metric and metric.derive:
+        inputs = [value(catalog, counts, each) for each in metric.inputs]
+        return None if None in inputs else float(metric.derive(*inputs))
+    numerator, denominator = counts.get(name, (0, 0))
+    if denominator:
+        return (metric.scale if metric else 1) * numerator / denominator
+    if metric and metric.zero_beside and name in counts:
+        return 0.0 if counts.get(metric.zero_beside, (0, 0))[1] else None
+    return None
+
+
+def values(catalog: Catalog, counts: Mapping[str, tuple[float, float]]) -> dict[str, float]:
+    """Every metric that the counts give."""
+    return {name: found for name in catalog if (found := value(catalog, counts, name)) is not None}
+
+
+def columns(catalog: Catalog, names: Iterable[str]) -> list[str]:
+    """The counts that some metrics are made of."""
+    parts = (catalog[name].inputs or (name,) for name in names if catalog[name].per_sample)
+    return list(dict.fromkeys(column for part in parts for column in part))

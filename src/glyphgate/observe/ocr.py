@@ -1,0 +1,74 @@
+"""A reader that is loaded on first use, and proves itself before it reads an output."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from glyphgate.devices import check_device
+from glyphgate.errors import RunError, fatal
+from glyphgate.metrics.characters import cer
+from glyphgate.observe.batches import Batches
+from glyphgate.observe.engines.interface import EngineOptions
+from glyphgate.observe.engines.registry import make_reader
+from glyphgate.observe.observed import TextLine
+from glyphgate.observe.reader import CropReader
+from glyphgate.outputs.images import Pixels
+
+METHOD = "1"  # of ordering, cropping and following; raise it when a reading can change
+
+_KNOWN = "2748 5936"  # digits, which the models of nearly all languages read
+_CUDA_HELP = "for the default engine, replace onnxruntime with onnxruntime-gpu"
+
+
+class Ocr:
+    """The reader of one process."""
+
+    def __init__(self, name: str, options: EngineOptions, asked_device: str = "auto") -> None:
+        self.name, self.reader = name, make_reader(name, options)
+        self._asked_device = asked_device
+        self.pages = Batches(self._read, self.reader.batch)
+
+    @cached_property
+    def signature(self) -> dict[str, str]:
+        with fatal(f"the {self.name} engine cannot start"):
+            return {"engine": self.name, **self.reader.signature(), "method": METHOD}
+
+    @cached_property
+    def device(self) -> str:
+        """Loads the reader. A broken install must not pass for a model that draws no text."""
+        page = Image.new("RGB", (320, 96), "white")
+        ImageDraw.Draw(page).text((160, 48), _KNOWN, "black", ImageFont.load_default(44), "mm")
+        pixels, reader = np.asarray(page), self.reader
+        with fatal(f"the {self.name} engine cannot start"):
+            device = reader.load()
+            readings = reader.read([pixels])
+            if isinstance(reader, CropReader):
+                readings.append(reader.read_crops([pixels[18:78, 40:280].copy()]))
+        for lines in readings:
+            reading = " ".join(line.text for line in lines if line.reaches(reader.cutoff))
+            if cer(re.sub(r"\W", "", reading), _KNOWN.replace(" ", "")) > 0.15:
+                raise RunError(
+                    f"the {self.name} engine is broken: it read {reading!r:.200} in a test image "
+                    f"that says {_KNOWN!r}; install it again"
+                )
+        check_device(self._asked_device, device, f"the {self.name} engine", _CUDA_HELP)
+        return device
+
+    def read(self, image: Pixels) -> list[TextLine]:
+        """The lines of one image that the reader is sure enough of."""
+        return [line for line in self.pages.add(image)() if line.reaches(self.reader.cutoff)]
+
+    def read_crops(self, crops: Sequence[Pixels]) -> list[TextLine]:
+        assert isinstance(self.reader, CropReader)  # the plan refuses any other for regions
+        _ = self.device
+        return self.reader.read_crops(crops)
+
+    def close(self) -> None:
+        self.reader.close()
+
+    def _read(self, images: Sequence[Pixels]) -> list[list[TextLine]]:
+        _ = self.device
+        return self.reader.read(images)

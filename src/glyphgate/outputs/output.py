@@ -1,0 +1,56 @@
+"""What the core is handed for a sample, wherever it came from."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import xxhash
+
+from glyphgate.errors import GlyphgateError
+from glyphgate.files import content_digest, digest
+from glyphgate.outputs.clips import Clip, even_clip, open_clip
+from glyphgate.outputs.images import Pixels, decode_image
+from glyphgate.outputs.memory import frames_of
+from glyphgate.sample import Sample
+
+
+class Output(NamedTuple):
+    """An image or a clip. It is decoded only if an observation of its `content` is not cached."""
+
+    content: str  # a digest
+    open: Callable[[], Clip]
+    path: Path | None = None
+
+
+def from_file(path: Path, content: str | None = None) -> Output:
+    """`content` saves hashing a file whose digest is known."""
+    try:
+        return Output(content or content_digest(path), partial(open_clip, path), path)
+    except OSError as error:
+        raise GlyphgateError(f"cannot read {path}: {error.strerror}") from error
+
+
+def from_value(value: object) -> Output:
+    """A path, or pictures in memory."""
+    if isinstance(value, str | Path):
+        return from_file(Path(value))
+    frames = frames_of(value)
+    content = digest([(frame.shape, xxhash.xxh3_128_hexdigest(frame.data)) for frame in frames])
+    return Output(content, partial(even_clip, "it", [partial(_itself, one) for one in frames]))
+
+
+def _itself(pixels: Pixels) -> Pixels:
+    return pixels
+
+
+def reference_of(sample: Sample) -> Output:
+    """The real image or clip that a sample names."""
+    if isinstance(sample.reference, Path):
+        if not sample.reference.exists():
+            raise GlyphgateError(f"its reference {sample.reference} does not exist")
+        return from_file(sample.reference)
+    assert sample.reference
+    encoded, name = sample.reference(), "its reference"
+    decoders: list[Callable[[], Pixels]] = [partial(decode_image, name, encoded)]
+    return Output(xxhash.xxh3_128_hexdigest(encoded), partial(even_clip, name, decoders))

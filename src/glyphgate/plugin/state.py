@@ -1,0 +1,81 @@
+"""What the plugin's two halves share.
+
+`Fixtures` lives wherever tests are collected and run. `SessionLog` lives in the process that
+reports. Under xdist those are different processes, which meet in a work folder.
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
+
+import pytest
+
+from glyphgate.suite.options import given
+
+if TYPE_CHECKING:
+    from glyphgate.devices import Worker
+    from glyphgate.verdict.verdict import Status
+
+MARKER = "glyphgate"
+PREFIX = "glyphgate_"
+COLLECTED = "collected"  # in a run's ledger
+
+_WORKER = pytest.StashKey["Worker"]()
+
+
+class WorkerInput(TypedDict):
+    """What the controller tells an xdist worker."""
+
+    work: str
+    home: str
+    place: tuple[int, int]
+
+
+class CaseReport(NamedTuple):
+    """How a case ended. It rides on pytest's own report, as a plain tuple."""
+
+    status: "Status"
+    detail: str = ""
+    fatal: bool = False
+    checked: tuple[str, ...] = ()  # items of the checklist
+    folders: tuple[str, ...] = ()  # of the runs that a failed collection keeps from starting
+
+    @classmethod
+    def on(cls, report: pytest.TestReport | pytest.CollectReport) -> "CaseReport | None":
+        found = getattr(report, MARKER, None)
+        return cls(*found) if found else None
+
+    def attach(self, report: pytest.TestReport | pytest.CollectReport) -> None:
+        setattr(report, MARKER, tuple(self))
+
+
+def worker_input(config: pytest.Config) -> WorkerInput | None:
+    """None outside an xdist worker."""
+    found: WorkerInput | None = getattr(config, "workerinput", {}).get(MARKER)
+    return found
+
+
+def home(config: pytest.Config) -> Path:
+    """Where the user started the run. A remote worker's own directory is elsewhere."""
+    return Path(told["home"]) if (told := worker_input(config)) else config.invocation_params.dir
+
+
+def flags(config: pytest.Config) -> list[str]:
+    """The names of the `--glyphgate-*` options that were given."""
+    return [*given(config.option, PREFIX), *["suite"] * bool(config.option.glyphgate_suite)]
+
+
+def this_worker(config: pytest.Config) -> "Worker":
+    """The first call pins the process to its GPU."""
+    if _WORKER not in config.stash:
+        from glyphgate.devices import Worker, pin
+
+        told = worker_input(config)
+        config.stash[_WORKER] = Worker(*told["place"]) if told else Worker()
+        pin(config.stash[_WORKER])
+    return config.stash[_WORKER]
+
+
+def only_listing(config: pytest.Config) -> bool:
+    """Whether pytest was asked to show what it would do, and to run nothing."""
+    names = ("collectonly", "setuponly", "show_fixtures_per_test", "showfixtures")
+    return any(config.getoption(name, False) for name in names)

@@ -1,0 +1,72 @@
+"""What a session shows in the terminal."""
+
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from glyphgate.files import short
+from glyphgate.publish import text
+from glyphgate.publish.diffs import printable
+from glyphgate.publish.page import PAGE
+from glyphgate.verdict.verdict import Case, Verdict
+
+SHOWN = 10
+_COLOURS = {"PASSED": "green", "NOT JUDGED": "yellow"}
+
+
+class Terminal:
+    """Under pytest, which shows progress and failures itself. The CLI brings a subclass."""
+
+    def __init__(self, terminal: Any = None) -> None:
+        self._terminal = terminal
+
+    def begin(self, samples: int) -> None:
+        """The cases are about to run."""
+
+    def ended(self, case: Case) -> None:
+        """A case has ended."""
+
+    def line(self, line: str, **markup: bool) -> None:
+        if self._terminal:
+            self._terminal.write_line(line, **markup)
+
+    @contextmanager
+    def trimmed(self, terminal: Any, samples: Container[str]) -> Iterator[None]:
+        """Keep pytest from laying out thousands of failing samples, unless it is run with -v."""
+        stats = terminal.stats
+        whole = {kind: stats[kind] for kind in ("failed", "error") if kind in stats}
+        hidden = 0
+        for kind, reports in () if terminal.verbosity > 0 else whole.items():
+            spare = {id(r) for r in [r for r in reports if r.nodeid in samples][SHOWN:]}
+            stats[kind] = [report for report in reports if id(report) not in spare]
+            hidden += len(spare)
+        yield
+        stats.update(whole)
+        if hidden:
+            terminal.write_line(
+                f"... and {hidden:,} more samples; -v shows all, and so does the report"
+            )
+
+    def end(self, verdicts: Sequence[tuple[Verdict, Path]], last_line: str | None) -> None:
+        for verdict, out in verdicts:
+            self.show(verdict, out)
+        if last_line:
+            self._headline(last_line)
+
+    def show(self, verdict: Verdict, out: Path) -> None:
+        for line in ("", *text.terminal(verdict), f"Report: {short(out / PAGE)}"):
+            self.line(line)
+        self._headline(str(verdict))
+
+    def _headline(self, line: str) -> None:
+        colour = _COLOURS.get(line.partition(":")[0], "red")
+        self.line(printable(line), bold=True, **{colour: True})
+
+
+def terminal(config: pytest.Config) -> Terminal:
+    """The one that the command line brought, or else pytest's."""
+    brought: Terminal | None = config.pluginmanager.get_plugin("glyphgate-terminal")
+    return brought or Terminal(config.pluginmanager.getplugin("terminalreporter"))

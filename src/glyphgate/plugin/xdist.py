@@ -1,0 +1,96 @@
+"""The xdist controller's dealings with its workers.
+
+The controller collects nothing, so it learns that a session uses glyphgate only from what
+workers leave in the work folder. Until then it stays light, and writes nothing.
+"""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from glyphgate.plugin.state import MARKER, CaseReport, WorkerInput, only_listing
+
+if TYPE_CHECKING:
+    from glyphgate.plugin.session import SessionLog
+
+
+class Controller:
+    """A plugin object in xdist's controller."""
+
+    def __init__(self, config: pytest.Config, specs: list[Any]) -> None:
+        self._config, self._specs = config, specs
+        self._home = config.invocation_params.dir
+        parent = Path(tempfile.gettempdir())
+        if not all(spec.popen for spec in specs):
+            parent = self._home / (config.option.glyphgate_out or "glyphgate-runs")
+        self._work = parent / f".glyphgate-work-{os.urandom(8).hex()}"
+        self._uncollected: list[pytest.CollectReport] = []
+        self._started = False
+
+    def configure(self, node: Any) -> None:
+        """A worker that replaces a dead one has its spec, and so takes its place and its GPU."""
+        own = node.gateway.spec
+        neighbours = [id(spec) for spec in self._specs if _host(spec) == _host(own)]
+        place = neighbours.index(id(own)), len(neighbours)
+        node.workerinput[MARKER] = WorkerInput(
+            work=str(self._work), home=str(self._home), place=place
+        )
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self._uncollected.append(report)
+        if report.failed and (self._started or CaseReport.on(report)):
+            self._hand_over()
+
+    def pytest_xdist_node_collection_finished(self, node: Any) -> None:
+        if only_listing(self._config) or not self._work.exists():
+            return
+        if not (self._work / node.gateway.id).exists():
+            self._unshared(node)
+        elif not self._started:
+            self._started = True
+            self._hand_over()
+            self._log.start_from(self._work, node.gateway.id)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        ended = None if self._started or only_listing(self._config) else CaseReport.on(report)
+        if ended and ended.fatal:  # as from a test that takes `report` and has no marker
+            self._log.note_fault(ended)
+        elif ended:
+            self._unshared(getattr(report, "node", None))
+
+    def pytest_unconfigure(self) -> None:
+        shutil.rmtree(self._work, ignore_errors=True)
+
+    @property
+    def _log(self) -> "SessionLog":
+        from glyphgate.plugin.session import session_log
+
+        return session_log(self._config)
+
+    def _hand_over(self) -> None:
+        while self._uncollected:
+            self._log.pytest_collectreport(self._uncollected.pop(0))
+
+    def _unshared(self, node: Any) -> None:
+        self._log.abort(
+            f"the worker {node.gateway.id} did not report to {self._work}; every worker must "
+            "collect the same suites, and see that folder under the same path"
+        )
+
+
+def _host(spec: Any) -> str:
+    return str(spec.ssh or spec.via or (spec.socket or "").rpartition(":")[0])
+
+
+def controller(config: pytest.Config) -> Controller:
+    """The session's one controller, registered on first use."""
+    found: Controller | None = config.pluginmanager.get_plugin("glyphgate-controller")
+    if found is None:
+        specs = config.pluginmanager.getplugin("dsession").nodemanager.specs
+        config.pluginmanager.register(found := Controller(config, specs), "glyphgate-controller")
+    return found

@@ -1,0 +1,1 @@
+"""One module for each protocol, named after it, whose `PROTOCOL` is its class."""

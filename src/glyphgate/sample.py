@@ -1,0 +1,139 @@
+"""One thing that a model is asked to draw."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from glyphgate import limits
+from glyphgate.errors import GlyphgateError, invalid
+from glyphgate.files import digest
+from glyphgate.metrics.characters import composed, joined, plain_spaces
+
+
+def _corners_in_order(box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
+    if box[2] <= box[0] or box[3] <= box[1]:
+        raise ValueError(f"a box is [x0, y0, x1, y1] with x1 > x0 and y1 > y0, not {list(box)}")
+    return box
+
+
+Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
+Box = Annotated[
+    tuple[Coordinate, Coordinate, Coordinate, Coordinate], AfterValidator(_corners_in_order)
+]
+Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
+
+
+class Line(BaseModel):
+    """A line of requested text and, if known, where it belongs."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    text: Annotated[Text, AfterValidator(plain_spaces)]
+    box: Box | None = None
+    polygon: tuple[tuple[Coordinate, Coordinate], ...] | None = Field(None, min_length=3)
+    track: tuple[Box, ...] | None = Field(None, min_length=1, max_length=limits.FRAMES)
+
+    @model_validator(mode="after")
+    def _one_position(self) -> Self:
+        if sum(position is not None for position in (self.box, self.polygon, self.track)) > 1:
+            raise ValueError("give a line one of box, polygon and track, not several")
+        return self
+
+    @property
+    def positioned(self) -> bool:
+        return bool(self.box or self.polygon or self.track)
+
+
+class Sample(BaseModel):
+    """One thing to draw, as a manifest's row gives it: `Sample(id="a", text="Fresh bread")`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: str = Field(min_length=1, max_length=limits.ID_CHARACTERS)
+    lines: tuple[Line, ...] = Field(validation_alias="text", max_length=limits.LINES)
+    prompt: Text | None = None
+    output: str | None = None
+    reference: Path | Callable[[], bytes] | None = None
+    subset: str | None = None
+    size: tuple[PositiveInt, PositiveInt] | None = None
+    camera: Any = None
+    extra: dict[str, Any] = Field(default_factory=dict)
+    cluster: str | None = None  # the id that several outputs of one prompt share
+
+    @field_validator("id", "subset", mode="before")
+    @classmethod
+    def _label(cls, value: Any) -> Any:
+        if type(value) is int:
+            return str(value)
+        if isinstance(value, str) and any(c < " " for c in value.strip()):
+            raise ValueError(f"{value!r:.60} holds a control character")
+        return composed(value.strip()) if isinstance(value, str) else value
+
+    @field_validator("lines", mode="before")
+    @classmethod
+    def _lines(cls, value: Any) -> Any:
+        lines = value if isinstance(value, list | tuple) else [value]
+        if not all(isinstance(line, str | dict | Line) for line in lines):
+            raise ValueError(f"must be a string in quotes or a list of lines, not {value!r:.60}")
+        return [{"text": line} if isinstance(line, str) else line for line in lines]
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        if len(self.text) > limits.TEXT_CHARACTERS:
+            raise ValueError(f"text: over the limit of {limits.TEXT_CHARACTERS:,} characters")
+        return self
+
+    @property
+    def text(self) -> str:
+        """The target. One string stands as it is; several lines are stripped and joined."""
+        return joined([line.text for line in self.lines])
+
+    @property
+    def lang(self) -> str | None:
+        """The manifest's `lang`, in lower case."""
+        return str(self.extra.get("lang") or "").strip().lower() or None
+
+    @property
+    def digest(self) -> str:
+        """Changes when the sample is edited."""
+        return digest([_asked(self), self.cluster, self.lang])[:12]
+
+
+def _asked(sample: Sample) -> object:
+    """What was asked of the model. Where its output lies is no part of it."""
+    lines = [(composed(line.text), line.box, line.polygon, line.track) for line in sample.lines]
+    prompt = composed(sample.prompt or "")
+    return sample.id, sample.subset, prompt, sample.size, sample.camera, lines
+
+
+def identity(samples: Sequence[Sample]) -> dict[str, JsonValue]:
+    """A set of samples in a signature, whatever their order."""
+    asked = [_asked(sample) for sample in sorted(samples, key=lambda sample: sample.id)]
+    return {"count": len(samples), "digest": digest(asked)[:16]}
+
+
+def hinted(caption: str, lines: Iterable[Line]) -> str:
+    """Text-Animator's prompt: the caption, and a hint that names the text."""
+    quoted = ", ".join(f'"{line.text}"' for line in lines)
+    return f"{caption.rstrip(' .,')}, these texts are written on it: {quoted}"
+
+
+def make_sample(where: str, fields: Mapping[str, Any]) -> Sample:
+    """Validate a row; `where` names it in the error."""
+    try:
+        return Sample.model_validate(fields)
+    except ValidationError as error:
+        named = f" (sample {fields['id']!r:.60})" if fields.get("id") else ""
+        raise GlyphgateError(f"{where}{named}: {invalid(error)}") from error

@@ -1,0 +1,62 @@
+"""What a protocol is: what to look at in an output, and how to count what was seen."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from glyphgate.metrics.common import DISTANCES, LEADING
+from glyphgate.metrics.metric import Catalog, Counts, Metric
+from glyphgate.observe.observed import Needs, Observed
+from glyphgate.sample import Sample
+from glyphgate.scoring.score import LineScore
+
+
+@dataclass(frozen=True)
+class Scored:
+    """What a protocol makes of one sample."""
+
+    counts: Counts  # a numerator and a denominator for each metric; (0, 0) counts nothing
+    reading: str | None = None  # as it was scored, if that is not simply the lines joined
+    lines: Sequence[LineScore] = ()  # each requested line, frame by frame
+    remarks: Sequence[str] = ()  # each becomes one note in the report, with the samples' ids
+
+
+class Protocol(ABC):
+    """A way to score text. Thresholds, baselines, shards and the page come with it.
+
+    So do `spelling`, `extra_text` and the distances between sets, which it need not count.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[str] = "1"  # raise it when a count can change
+    metrics: ClassVar[Sequence[Metric]]  # the first is the primary one
+
+    class Options(BaseModel):
+        """Subclass this with the protocol's settings. They enter the signature."""
+
+        model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def __init__(self, options: Options | None = None) -> None:
+        self.options = options or self.Options()
+
+    @property
+    def primary(self) -> str:
+        return self.metrics[0].name
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        """Its own metrics, and those that all protocols have."""
+        distances = (metric for pair in DISTANCES.values() for metric in pair)
+        return {metric.name: metric for metric in (*LEADING, *self.metrics, *distances)}
+
+    def needs(self, sample: Sample) -> Needs:
+        """What it must see of the sample's output."""
+        return Needs()
+
+    @abstractmethod
+    def score(self, sample: Sample, seen: Observed) -> Scored:
+        """Count. It must be pure: the same arguments always give the same counts."""

@@ -1,0 +1,44 @@
+"""A signature says how scores were made. Scores with unlike signatures are never compared."""
+
+from collections.abc import Container, Iterator, Mapping
+from typing import Annotated
+
+from pydantic import AfterValidator, JsonValue
+
+FAMILIES = ("text", "clip", "fid", "dino")
+
+
+def _versioned(signature: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """Files of release 0.1 name no version of their protocol: it was the first."""
+    return signature | {"version": signature.get("version", "1")}
+
+
+# The protocol, its version and the samples, and a section for each family of metrics.
+Signature = Annotated[dict[str, JsonValue], AfterValidator(_versioned)]
+
+
+def section(signature: Mapping[str, JsonValue], name: str) -> dict[str, JsonValue]:
+    """A family's part of a signature; empty if it was not measured."""
+    return found if isinstance(found := signature.get(name), dict) else {}
+
+
+def differences(
+    old: Mapping[str, JsonValue], new: Mapping[str, JsonValue], aside: Container[str] = ()
+) -> list[str]:
+    """In words. `aside` holds names, such as `samples.count`, that may differ."""
+    before, after = dict(_flat(old)), dict(_flat(new))
+    return [
+        "the samples differ in their ids, texts, prompts or positions"
+        if name == "samples.digest"
+        else f"{name} was {before.get(name, 'unset')} and is {after.get(name, 'unset')}"
+        for name in before | after
+        if before.get(name) != after.get(name) and name not in aside
+    ]
+
+
+def _flat(signature: Mapping[str, JsonValue], prefix: str = "") -> Iterator[tuple[str, JsonValue]]:
+    for name, value in signature.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value

@@ -1,0 +1,67 @@
+"""A baseline file as a gate, or as the place to accept a run."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from glyphgate.errors import GlyphgateError, count, some
+from glyphgate.files import short
+from glyphgate.report.model import Report
+from glyphgate.scoring.plan import Plan
+from glyphgate.verdict.baseline import LATE, SETS, Baseline, Row
+from glyphgate.verdict.compare import check_distances, compare, differences_from
+from glyphgate.verdict.comparison import Comparison
+from glyphgate.verdict.gating import COMPARING, Gating
+from glyphgate.verdict.pairing import pair
+from glyphgate.verdict.thresholds import GateResult
+
+BASELINE = "baseline"  # the gate's name
+
+
+def check_ahead(
+    old: Baseline,
+    plan: Plan,
+    digests: Mapping[str, str | None],
+    left_out: Callable[[Row], bool],
+    gating: Gating,
+    path: Path,
+) -> Baseline:
+    """Refuse, before any work, what `hold` would refuse. Returns the part that will be compared."""
+    what = f"the baseline {path}"
+    named = (name.rpartition(".")[2] for key in COMPARING for name in getattr(gating, key))
+    if absent := sorted(set(named) - set(old.metrics)):
+        raise GlyphgateError(
+            f"{some(absent)} is to be compared, but {what} does not hold it; accept a new one "
+            "from the old model with --snapshot-update"
+        )
+    if not (old.knows_samples and all(digests.values())):
+        old.check_like(plan.signature, what, LATE)
+        return old
+    old.check_like(plan.signature, what, (*SETS, *LATE))
+    pairing = pair(old, digests, left_out, gating.ignore_changed, what)
+    check_distances(old, pairing, gating, what)
+    return old if pairing.whole else old.only(pairing.shared)
+
+
+def hold(report: Report, path: Path, gating: Gating) -> tuple[GateResult, Comparison]:
+    """Hold a report against the baseline at `path`."""
+    what, partial = f"the baseline {short(path)}", bool(report.left_out)
+    comparison = compare(Baseline.read(path), Baseline.of(report), gating, what, partial)
+    checked = (f"baseline {path}", *comparison.checked)
+    return GateResult(comparison.passed, comparison.in_a_line(), checked), comparison
+
+
+def what_changes(report: Report, path: Path, seed: int) -> Comparison | None:
+    """What accepting a report would do to the baseline at `path`, if that can be shown."""
+    with suppress(GlyphgateError):  # one that is absent or damaged has nothing to show
+        old, new = Baseline.read(path), Baseline.of(report)
+        if shown := differences_from(old, new, seed):
+            if unlike := old.unlike(new.signature, (*SETS, *LATE)):
+                shown.notes.append(f"The old baseline was scored otherwise: {some(unlike, 3)}.")
+            if dropped := sorted({row.id for row in old.samples} - {r.id for r in new.samples}):
+                lost = count(len(dropped), "sample")
+                shown.notes.append(
+                    f"Warning: this run lacks {lost} of the old baseline: {some(dropped)}."
+                )
+        return shown
+    return None

@@ -1,0 +1,33 @@
+"""Apply all the gates to a report at once, where no test runner applies them one by one."""
+
+from glyphgate.errors import GlyphgateError
+from glyphgate.report.model import Report
+from glyphgate.verdict.baseline_gate import BASELINE, hold
+from glyphgate.verdict.checklist import check_gating, check_has_baseline, checklist, warnings_on
+from glyphgate.verdict.gating import Gating
+from glyphgate.verdict.thresholds import threshold_gates
+from glyphgate.verdict.verdict import Case, Verdict, decide
+
+
+def judge(report: Report, gating: Gating) -> Verdict:
+    """Raises where a run would end with no verdict."""
+    catalog, groups = report.catalog, report.groups
+    check_gating(gating, report.protocol, catalog, groups, "judge")
+    check_has_baseline(gating, bool(gating.baseline))
+    results = {
+        name: gate(report) for name, gate in threshold_gates(gating, catalog, groups).items()
+    }
+    comparisons = []
+    if gating.baseline:
+        results[BASELINE], comparison = hold(report, gating.baseline, gating)
+        comparisons.append(comparison)
+    cases = [
+        Case("gate", name, f"::{name}", "passed" if held else "failed", detail, checked=checked)
+        for name, (held, detail, checked) in results.items()
+    ]
+    asked = checklist(gating, catalog, groups, filter(None, [gating.baseline]))
+    result, reason = decide(report, cases, asked)
+    if result == "no verdict":
+        raise GlyphgateError(reason)
+    notes = list(warnings_on(gating, catalog))
+    return Verdict(report, result, reason, cases, comparisons, notes).with_scope()

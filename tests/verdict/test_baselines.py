@@ -1,0 +1,142 @@
+"""Baselines as a team's list of prompts changes."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from support import ROOT, glyphgate, jsonl, readings, report, rows, run_readings
+
+HELD = "--baseline=b.json"
+
+
+@pytest.fixture(autouse=True)
+def _accepted(_own_folders):
+    readings()
+    run_readings(HELD, "--snapshot-update", out="old").exits(0)
+
+
+def edit(change):
+    samples = [json.loads(line) for line in Path("read.jsonl").read_text().splitlines()]
+    change(samples)
+    jsonl("read.jsonl", samples)
+
+
+@pytest.mark.parametrize("test", ["tolerance", "paired"])
+def test_a_list_may_grow(test):
+    readings(13, wrong=[10, 11, 12])
+    edit(lambda samples: samples[12].update(subset="new"))
+    done = run_readings(HELD, f"--baseline-test={test}", "--strict").exits(0)
+    assert done.last == "PASSED: all gates hold (3 new samples not compared)"
+    glyphgate("compare", "old", "out").exits(0, "3 new samples not compared")
+    readings(40, wrong=range(10))
+    run_readings(HELD, f"--baseline-test={test}").exits(1, "from 100.00 to 50.00")
+
+
+def test_an_early_stop_goes_by_the_shared_samples():
+    readings(60, wrong=range(10, 60))
+    run_readings(HELD, "--stop-early").exits(0, "PASSED")
+
+
+def test_an_edited_or_removed_sample_is_named():
+    edit(lambda samples: (samples[2].update(prompt="another"), samples.pop(7)))
+    run_readings(HELD).exits(2, "1 sample edited: s2; 1 sample removed: s7", "--ignore-changed")
+    assert not rows()
+    run_readings(HELD, "--ignore-changed").exits(0, "PASSED", "2 changed samples ignored: s2, s7")
+    run_readings(HELD, "--limit=5").exits(2, "removed: s7")
+    edit(lambda samples: samples[0].update(reading=""))
+    run_readings(HELD, "--ignore-changed").exits(1)
+    glyphgate("compare", "b.json", "out").exits(2, "edited: s2")
+    glyphgate("compare", "b.json", "out", "--ignore-changed", "--tolerance=spelling=1").exits(1)
+
+
+def test_a_list_with_nothing_in_common_is_no_verdict():
+    edit(lambda samples: [sample.update(text="other") for sample in samples])
+    run_readings(HELD, "--ignore-changed").exits(2, "shares no sample")
+
+
+def test_a_limit_compares_its_samples_and_says_so():
+    assert "partial: 4 of 10 samples compared" in run_readings(HELD, "--limit=4").exits(0).last
+    readings(wrong=range(10))
+    assert "partial" in run_readings(HELD, "--limit=4").exits(1).last
+    glyphgate("compare", "b.json", "out").exits(1, "partial: 4 of 10")
+    for n in (1, 2):
+        run_readings(HELD, "--limit=4", f"--shard={n}/2", out=f"s{n}").exits(0)
+    glyphgate("merge", "s1", "s2", "--out=out").exits(1, "partial: 4 of 10")
+
+
+@pytest.mark.parametrize("workers", ["-n0", "-n2"])
+def test_so_does_a_selection(workers):
+    readings(wrong=[3])
+    last = run_readings(HELD, workers, "--", "-k", "s1 or s2").exits(0).last
+    assert last.startswith("NOT JUDGED")
+    assert "partial: 2 of 10" in last
+    assert "partial: 2 of 10" in run_readings(HELD, workers, "--", "-k", "s1 or s3").exits(1).last
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["--min=spelling=99"], ["--sample-min=spelling=60"]],
+)
+def test_no_baseline_is_written_when_a_threshold_fails(options):
+    before = Path("b.json").read_bytes()
+    readings(wrong=[1])
+    run_readings(HELD, "--snapshot-update", *options).exits(1, "No baseline was written")
+    run_readings(HELD, "--snapshot-update", *options, "--", "-k", "baseline").exits(
+        0, "No baseline"
+    )
+    assert Path("b.json").read_bytes() == before
+
+
+def test_an_update_shows_old_against_new_and_claims_no_check():
+    readings(wrong=range(10))
+    done = run_readings(HELD, "--snapshot-update", "--tolerance=spelling=1").exits(0)
+    assert done.last.startswith("NOT JUDGED: wrote the baseline b.json")
+    assert "spelling 100.00 50.00 -50.00" in " ".join(done.text.split())
+    assert report()["gates"][-1]["result"] == "updated"
+    run_readings(HELD, "--snapshot-update", "--limit=3").exits(0, "lacks 7 samples")
+
+
+def test_a_suite_file_that_always_updates_is_warned_of():
+    text = 'samples = "read.jsonl"\nreadings = "read.jsonl"\nbaseline = "b.json"\n'
+    Path("s.toml").write_text(text)
+    assert "Warning" not in glyphgate("run", "s.toml", "--snapshot-update").exits(0).text
+    Path("s.toml").write_text(f"{text}snapshot_update = true")
+    glyphgate("run", "s.toml").exits(0, "Warning: snapshot_update is set", "NOT JUDGED")
+
+
+def test_compare_holds_few_prompts_by_tolerance():
+    for wrong, out in (((), "a"), ([0], "b")):
+        readings(3, wrong)
+        run_readings(out=out)
+    glyphgate("compare", "a", "a").exits(0, "PASSED", "Held by tolerance")
+    glyphgate("compare", "a", "b").exits(1)
+    glyphgate("compare", "a", "b", "--tolerance=spelling=20", "--tolerance=word_acc=20").exits(0)
+
+
+def test_a_small_subset_does_not_block_the_others():
+    for wrong, out in (((), "a"), (range(1, 30, 2), "b")):
+        readings(30, wrong)
+        edit(lambda samples: samples[0].update(subset="rare"))
+        run_readings(out=out)
+    glyphgate("compare", "a", "a", "--gate=*.spelling").exits(0, "prompts: rare.spelling")
+    glyphgate("compare", "a", "b", "--gate=*.spelling").exits(1, "FAILED: odd.spelling")
+
+
+def test_format_1_gates_as_it_did():
+    shutil.copytree(ROOT / "fixtures/format-1", ".", dirs_exist_ok=True)
+    old = "--baseline=baseline.json"
+    edit(lambda samples: [sample.update(reading=f"{sample['reading']} xq") for sample in samples])
+    run_readings(old, "--baseline-test=paired").exits(0, "PASSED", "not compared: spelling")
+    run_readings(old).exits(1, "word_precision went from")
+    run_readings(old, "--tolerance=spelling=1").exits(2, "does not hold it")
+    run_readings(old, "--limit=3").exits(2, "samples.count was 6 and is 3")
+    run_readings(old, "--snapshot-update").exits(0, "word_precision")
+    assert json.loads(Path("baseline.json").read_text())["format"] == 2
+
+
+def test_format_2_still_opens():
+    stored = ROOT / "fixtures/format-2/baseline.json"
+    path = ROOT / "fixtures/format-1/read.jsonl"
+    run_readings(f"--baseline={stored}", "--strict", path=path).exits(0, "PASSED")
+    run_readings(f"--baseline={stored}", "--strict", "--limit=3", path=path).exits(0, "partial")
