@@ -219,7 +219,8 @@ before, written, image = state(), [], Image.open("a.png")
 sys.addaudithook(note)
 evaluator = glyphgate.Evaluator(metrics="text,dino")
 with torch.autocast("cpu"):
-    found = evaluator.score([image, image.rotate(5)], ["harbour"] * 2, references=[image, image.rotate(9)])
+    images = [image, image.rotate(5)]
+    found = evaluator.score(images, ["harbour"] * 2, references=[image, image.rotate(9)])
 print(json.dumps([state() == before, written, "pytest" in sys.modules, found.spelling]))
 """
 

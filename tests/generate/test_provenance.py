@@ -148,7 +148,7 @@ def test_files_that_were_found_are_not_credited_to_the_generator():
 def test_outputs_cannot_be_overruled_by_absolute_paths():
     row = {"id": "a", "text": "garden", "output": str(Path("old/a.png").absolute())}
     assert suite(jsonl("m.jsonl", [row]), outputs="old").samples == suite("m.jsonl").samples
-    with pytest.raises(GlyphgateError, match="absolute paths for a, so nothing in .*new"):
+    with pytest.raises(GlyphgateError, match=r"absolute paths for a, so nothing in .*new"):
         suite("m.jsonl", outputs="new")
 
 

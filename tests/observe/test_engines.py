@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 from contextlib import closing
 from importlib.util import find_spec
@@ -14,7 +15,7 @@ import pytest
 from support import glyphgate, jsonl, open_run, picture, report, run, scores, signs
 
 from glyphgate import EngineOptions, GlyphgateError
-from glyphgate.cli.calibration import rendered, token_f1
+from glyphgate.cli.calibration import token_f1
 from glyphgate.observe.ocr import Ocr
 from glyphgate.outputs.images import load_image
 from glyphgate.verdict.baseline import Baseline
@@ -29,13 +30,19 @@ def paddle(release, folder):
     return {"ocr": "paddleocr", "ocr_python": python, "ocr_models": models}
 
 
-@pytest.fixture(scope="module", params=["rapidocr", "fast", "paddle3", "paddle2", "easyocr"])
+@pytest.fixture(
+    scope="module", params=["rapidocr", "fast", "paddle3", "paddle2", "easyocr", "tesseract"]
+)
 def engine(request, tmp_path_factory):
     if request.param.startswith("paddle"):
         return paddle(int(request.param[-1]), tmp_path_factory.mktemp("models"))
     if request.param == "easyocr":
         pytest.importorskip("easyocr_en_models")
         return {"ocr": "easyocr", "ocr_models": engine_models.easyocr()}
+    if request.param == "tesseract":
+        if not shutil.which("tesseract"):
+            pytest.skip("tesseract is not installed")
+        return {"ocr": "tesseract"}
     if request.param == "fast":
         if not find_spec("openvino"):
             pytest.skip("the fast extra is not installed")
@@ -122,14 +129,14 @@ def test_the_default_reads_at_least_as_well_as_rapidocr_does(real_data):
 
 
 def test_fine_print_beside_a_title_is_read_alike_on_any_number_of_threads():
-    (known,) = rendered(["Lids belong in the green bin beside the northern gate"], 10, 1.0)
-    page = np.vstack([pixels("NOTICE", (1024, 256), font=90), known.pixels[128:-128]])
+    drawn = "Lids belong in the grean bin beside the northern gate"
+    page = np.vstack([pixels("NOTICE", (1024, 256), font=90), pixels(drawn, (1024, 768), font=10)])
     found = []
     for threads in (1, 2):
         with reader_for({"ocr": "rapidocr"}, threads=threads) as reader:
             found.append([(line.text, line.polygon) for line in reader.read(page)])
     assert found[0] == found[1]
-    assert token_f1(" ".join(text for text, _ in found[0]), f"NOTICE {known.drawn}") > 0.9
+    assert token_f1(" ".join(text for text, _ in found[0]), f"NOTICE {drawn}") > 0.9
 
 
 PLUGIN = """

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from glyphgate import Detection
 from glyphgate.observe.geometry import box_quad, clipped, cut, sides, straightened
-from glyphgate.observe.order import reading_order
+from glyphgate.observe.layout import reading_order
 
 IMAGE = np.random.default_rng(0).integers(0, 255, (40, 60, 3), np.uint8)
 boxes = st.tuples(*[st.integers(-30, 70)] * 2, *[st.integers(1, 50)] * 2).map(

@@ -64,11 +64,9 @@ def test_a_polygon_is_straightened(degrees):
     corners = np.array([-100 - 28j, 100 - 28j, 100 + 28j, -100 + 28j])
     corners = corners * np.exp(-1j * np.radians(degrees)) + 150 + 150j
     polygon = [[point.real, point.imag] for point in corners]
-    assert one([{"text": "GARDEN", "polygon": polygon}]).metrics == {
-        "spelling": 100,
-        "sen_acc": 1,
-        "ned": 1,
-    }
+    found = one([{"text": "GARDEN", "polygon": polygon}]).metrics
+    assert found.pop("legibility") > 90
+    assert found == {"spelling": 100, "sen_acc": 1, "ned": 1}
 
 
 def test_a_position_partly_outside_is_clipped_and_one_wholly_outside_is_an_error():

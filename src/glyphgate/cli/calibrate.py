@@ -10,45 +10,72 @@ from statistics import fmean
 from glyphgate.benchmarks import sources
 from glyphgate.cli.calibration import CONTRASTS, FAIR, SIZES, Known, Trial, rendered
 from glyphgate.cli.doctor import bare_settings, for_engine
-from glyphgate.errors import GlyphgateError, count
+from glyphgate.errors import GlyphgateError, count, some
 from glyphgate.observe.cache import Cache
 from glyphgate.observe.engines.registry import ENGINES
 from glyphgate.observe.models import Models
-from glyphgate.observe.ocr import Ocr
-from glyphgate.outputs.clips import open_clip
 from glyphgate.outputs.locate import OutputFolder
+from glyphgate.outputs.output import from_file
+from glyphgate.publish.diffs import printable
 from glyphgate.publish.text import plain
 from glyphgate.suite.settings import Settings
 
-_HEAD = ["engine", "device", "word F1", "CER", "misspellings kept", "s/image"]
+_HEAD = ["engine", "device", "spelling", "perfect", "extra_text", "legibility", "word F1", "CER"]
 
 
 def main(args: argparse.Namespace) -> int:
+    """Prints a row for each engine."""
     rows, notes = [], []
-    for name, reader in _readers(bare_settings(args), args.ocr):
+    for name, models in _engines(bare_settings(args), args.ocr):
         print(f"Reading with {name} ...", file=sys.stderr)
         trial = Trial()
         if args.manifest:
-            spelling = trial.add(reader, _pictures(args))
-            if not trial.misspellings:
-                spelling = Trial().add(reader, rendered(_texts(), 24, 1.0))
-                notes = ["Misspellings are planted ones; for real ones, give --requested."]
+            typos = trial.add(models, _pictures(args))
+            notes += _findings(name, trial)
+            if not trial.misspellings and trial.values:
+                typos = Trial().add(models, rendered(_texts(), 24, 1.0))
+                notes.append("Misspellings are planted ones; for real ones, give --requested.")
         else:
-            notes += _grid(name, reader, spelling := trial)
-        share = spelling.kept / spelling.misspellings
-        kept = f"{share:.0%} of {spelling.misspellings}"
-        figures = f"{trial.f1:.3f}", f"{fmean(trial.cers or [0]):.3f}", kept
-        rows.append([name, reader.device, *figures, f"{fmean(trial.seconds):.2f}"])
+            notes += _grid(name, models, typos := trial)
+        kept = (
+            f"{typos.kept / typos.misspellings:.0%} of {typos.misspellings}"
+            if typos.misspellings
+            else ""
+        )
+        rows.append([name, models.ocr.device, *_figures(trial), kept, _shown(trial, "seconds", 2)])
     if not rows:
         raise GlyphgateError("no engine works; see glyphgate doctor")
-    what = args.manifest or "the synthetic renderer"
-    print(f"\n{count(len(trial.f1s), 'picture')} from {what}\n")
-    print(*plain([_HEAD, *rows]), "", *notes, sep="\n")
+    pictures = count(len(trial.values.get("f1", ())) + len(trial.refused), "picture")
+    print(f"\n{pictures} from {args.manifest or 'the synthetic renderer'}\n")
+    print(*plain([[*_HEAD, "misspellings kept", "s/image"], *rows]), "", sep="\n")
+    print(*map(printable, notes), sep="\n")
     print("Word F1 is over words and Han characters, with order, case and punctuation aside.")
     return 0
 
 
-def _readers(settings: Settings, named: list[str] | None) -> Iterator[tuple[str, Ocr]]:
+def _shown(trial: Trial, measure: str, digits: int = 1) -> str:
+    return "" if (mean := trial.mean(measure)) is None else f"{mean:.{digits}f}"
+
+
+def _figures(trial: Trial) -> list[str]:
+    spelt = list(trial.values.get("spelling", {}).values())
+    return [
+        _shown(trial, "spelling"),
+        f"{spelt.count(100)} of {len(spelt)}",
+        *(_shown(trial, name) for name in ("extra_text", "legibility")),
+        *(_shown(trial, name, 3) for name in ("f1", "cer")),
+    ]
+
+
+def _findings(name: str, trial: Trial) -> list[str]:
+    spelt = sorted(trial.values.get("spelling", {}).items(), key=lambda pair: pair[1])
+    missed = [f"{sample} {value:.0f}" for sample, value in spelt if value < 100]
+    refused = [f"Refused {sample}: {why}" for sample, why in trial.refused.items()]
+    more = [f"... and {len(refused) - 20:,} more"] * (len(refused) > 20)
+    return [f"Worst spelling by {name}: {some(missed)}"] * bool(missed) + refused[:20] + more
+
+
+def _engines(settings: Settings, named: list[str] | None) -> Iterator[tuple[str, Models]]:
     for name in named or ENGINES.names():
         own = for_engine(settings, name, only=len(named or ()) == 1)
         with closing(Models(own, Cache(own.cache))) as models:
@@ -59,19 +86,16 @@ def _readers(settings: Settings, named: list[str] | None) -> Iterator[tuple[str,
                     raise
                 print(f"Left out: {error}", file=sys.stderr)
                 continue
-            yield name, models.ocr
+            yield name, models
 
 
 def _pictures(args: argparse.Namespace) -> Iterator[Known]:
-    """Of a clip, the middle frame."""
-    benchmark = sources.load([args.manifest], {}, None)
-    folder = OutputFolder(Path(args.outputs or benchmark.folder or "outputs"))
+    listed = sources.load([args.manifest], {}, None)
+    folder = OutputFolder(Path(args.outputs or listed.folder or "outputs"))
     requested = sources.load([args.requested], {}, None).samples if args.requested else []
     asked = {sample.id: sample.text for sample in requested}
-    for sample in benchmark.samples:
-        frames = open_clip(folder.find(sample)).frames("middle")
-        (pixels,) = [frame.pixels() for frame in frames if frame.samples]
-        yield Known(pixels, sample.text, asked.get(sample.id, ""))
+    for sample in listed.samples:
+        yield Known(from_file(folder.find(sample)), sample, asked.get(sample.id, ""))
 
 
 def _texts() -> list[str]:
@@ -79,13 +103,14 @@ def _texts() -> list[str]:
     return [" ".join(notices[start::2]) for start in (0, 1)]
 
 
-def _grid(name: str, reader: Ocr, whole: Trial) -> list[str]:
+def _grid(name: str, models: Models, whole: Trial) -> list[str]:
     table = [["contrast", *(f"{size} px" for size in SIZES), "smallest fair size"]]
     for contrast in CONTRASTS:
         f1s = []
         for size in SIZES:
-            before = len(whole.f1s)
-            f1s.append(fmean(whole.add(reader, rendered(_texts(), size, contrast)).f1s[before:]))
+            pictures = list(rendered(_texts(), size, contrast))
+            found = whole.add(models, pictures).values.get("f1", {})
+            f1s.append(fmean(found.get(known.drawn.id, 0) for known in pictures))
         fair = [f"{size} px" for n, size in enumerate(SIZES) if min(f1s[n:]) >= FAIR]
         table.append([f"{contrast:.0%}", *(f"{f1:.3f}" for f1 in f1s), next(iter(fair), "none")])
     return [f"Word F1 of {name} by font size; fair means {FAIR} or more", *plain(table), ""]

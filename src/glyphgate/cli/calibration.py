@@ -1,4 +1,4 @@
-"""Judge an OCR engine on pictures whose text is known."""
+"""Judge a reader on pictures whose text is known."""
 
 import random
 import re
@@ -13,9 +13,15 @@ from rapidfuzz import fuzz, process
 from glyphgate.generate.request import Request
 from glyphgate.generate.synthetic import misspelt, render
 from glyphgate.metrics.characters import cer, composed
-from glyphgate.observe.ocr import Ocr
-from glyphgate.outputs.images import Pixels
-from glyphgate.sample import Line
+from glyphgate.observe.cache import NoCache
+from glyphgate.observe.models import Models
+from glyphgate.observe.observed import Needs
+from glyphgate.observe.observer import observe
+from glyphgate.observe.text import TextObserver
+from glyphgate.outputs.output import Output, from_value
+from glyphgate.sample import Line, Sample
+from glyphgate.scoring.common_counts import common_counts
+from glyphgate.scoring.readable import UnreadableError, check_readable
 
 SIZES = (6, 7, 8, 10, 12, 16, 24, 48)  # of the font, in pixels
 CONTRASTS = (1.0, 0.5, 0.2)
@@ -27,10 +33,10 @@ _TOKEN = re.compile(r"[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+")
 
 @dataclass(frozen=True)
 class Known:
-    """A picture, the text that it shows, and the text that was asked for."""
+    """A picture, the sample whose text it shows, and the text that was asked for."""
 
-    pixels: Pixels
-    drawn: str
+    output: Output
+    drawn: Sample
     asked: str = ""
 
 
@@ -38,28 +44,37 @@ class Known:
 class Trial:
     """How a reader did on some pictures."""
 
-    f1s: list[float] = field(default_factory=list)
-    cers: list[float] = field(default_factory=list)
-    seconds: list[float] = field(default_factory=list)
+    values: dict[str, dict[str, float]] = field(default_factory=dict)  # by measure, then by id
+    refused: dict[str, str] = field(default_factory=dict)
     misspellings: int = 0
     kept: int = 0
 
-    @property
-    def f1(self) -> float:
-        return fmean(self.f1s)
+    def mean(self, measure: str) -> float | None:
+        return fmean(own.values()) if (own := self.values.get(measure)) else None
 
-    def add(self, reader: Ocr, pictures: Iterable[Known]) -> "Trial":
-        _ = reader.device  # loading is no part of its speed
+    def add(self, models: Models, pictures: Iterable[Known]) -> "Trial":
+        """Of a clip, it reads the middle frame."""
         for known in pictures:
-            start = time.perf_counter()
-            reading = " ".join(line.text for line in reader.read(known.pixels))
-            self.seconds.append(time.perf_counter() - start)
-            self.f1s.append(token_f1(reading, known.drawn))
-            if known.drawn.strip():
-                self.cers.append(cer(reading, known.drawn))
-            wrong = misspellings(known.drawn, known.asked)
+            sample = known.drawn
+            try:
+                check_readable(sample, models)
+            except UnreadableError as error:
+                self.refused[sample.id] = str(error)
+                continue
+            ocr = models.ocr_for(sample.lang)
+            _ = ocr.device  # loading is no part of its speed
+            start, observer = time.perf_counter(), TextObserver(ocr, Needs())
+            observe(known.output, "middle", [observer], NoCache())
+            seen = observer.observed()
+            found = {"seconds": time.perf_counter() - start, "f1": token_f1(seen.text, sample.text)}
+            counts = common_counts(sample, seen, ocr.reader.doubts)
+            found |= {name: 100 * share for name, (share, counted) in counts.items() if counted}
+            found |= {"cer": cer(seen.text, sample.text)} if sample.text.strip() else {}
+            for measure, value in found.items():
+                self.values.setdefault(measure, {})[sample.id] = value
+            wrong = misspellings(sample.text, known.asked)
             self.misspellings += len(wrong)
-            self.kept += len(wrong & set(tokens(reading)))
+            self.kept += len(wrong & set(tokens(seen.text)))
         return self
 
 
@@ -69,12 +84,14 @@ def tokens(text: str) -> list[str]:
 
 
 def token_f1(reading: str, drawn: str) -> float:
+    """Of those tokens, in any order."""
     read, there = Counter(tokens(reading)), Counter(tokens(drawn))
     both = read.total() + there.total()
     return 2 * (read & there).total() / both if both else 1.0
 
 
 def misspellings(drawn: str, asked: str) -> set[str]:
+    """The drawn words that nobody asked for, but that are close to one that was."""
     wanted = set(tokens(asked))
     return {
         word
@@ -88,7 +105,7 @@ def rendered(texts: Iterable[str], size: int, contrast: float) -> Iterator[Known
     for number, asked in enumerate(texts):
         drawn = misspelt(asked, 0.25, random.Random(number))
         request = Request(
-            id=str(number),
+            id=f"{size} px at {contrast:.0%} #{number}",
             prompt="",
             seed=number,
             size=(1024, 1024),
@@ -96,4 +113,5 @@ def rendered(texts: Iterable[str], size: int, contrast: float) -> Iterator[Known
             lines=(Line(text=drawn),),
             options={"font_size": size, "contrast": contrast},
         )
-        yield Known(render(request)[0], drawn, asked)
+        sample = Sample.model_validate({"id": request.id, "text": drawn})
+        yield Known(from_value(render(request)), sample, asked)

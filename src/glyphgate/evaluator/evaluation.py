@@ -1,6 +1,7 @@
 """The report of an `Evaluator`: it adds up, pickles, can be judged, and can be saved."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from glyphgate.scoring.features import Features
 from glyphgate.scoring.plan import Plan
 from glyphgate.scoring.score import Score
 from glyphgate.scoring.scorer import Measurement
-from glyphgate.scoring.signature import differences
+from glyphgate.scoring.signature import LANGUAGES, differences, section
 from glyphgate.suite import layers
 from glyphgate.verdict.baseline import SETS, Baseline, check_replaceable
 from glyphgate.verdict.gating import Gating
@@ -85,7 +86,13 @@ class Evaluation(Report):
             if found := differences(ours, theirs, SETS):
                 raise GlyphgateError(f"the reports were scored in unlike ways: {some(found, 3)}")
         entries = [entry for report in (self, *others) for entry in report._entries]
-        return self.of(self._context, entries)
+        signature = deepcopy(self._context.plan.signature)
+        for other in others:
+            if theirs := section(section(other.signature, "text"), LANGUAGES):
+                text = section(signature, "text")
+                text[LANGUAGES] = section(text, LANGUAGES) | theirs
+        plan = self._context.plan.model_copy(update={"signature": signature})
+        return self.of(self._context._replace(plan=plan), entries)
 
     def __add__(self, other: "Evaluation") -> "Evaluation":
         return self.merge(other)

@@ -21,11 +21,12 @@ from glyphgate.scoring.settings import Scoring
 from glyphgate.suite.layers import anchored, layer
 from glyphgate.suite.suite import SuiteSpec
 from glyphgate.verdict.baseline import Baseline
+from glyphgate.verdict.baseline_gate import pinned
 from glyphgate.verdict.gating import Gating
 
 _GATING = Gating.model_fields.keys() - {"stop_early"}
 _SCORING = (Scoring.model_fields.keys() - {"readings"}) | _GATING | {"cache"}
-_SELECTING = {"samples", "dataset", "columns", "limit", "seed", "seeds"}
+_SELECTING = {"samples", "dataset", "columns", "limit", "seed", "seeds", "skip_unreadable"}
 
 
 def _spec(suite: str | Path | None, settings: dict[str, Any], where: str) -> SuiteSpec:
@@ -63,7 +64,9 @@ class Evaluator:
         self._gating = Gating(**chosen.model_dump(include=_GATING, exclude_unset=True))
         self._needed = chosen.named_metrics()
         if chosen.baseline and chosen.baseline.exists():
-            self._needed |= set(Baseline.read(chosen.baseline).metrics)
+            baseline = Baseline.read(chosen.baseline)
+            self._needed |= set(baseline.metrics)
+            chosen = pinned(chosen, [baseline])
 
         chosen = chosen.model_copy(update={"metrics": chosen.metrics or ["text"], "readings": None})
         cache = Cache(chosen.cache) if chosen.cache else NoCache()

@@ -8,6 +8,7 @@ from PIL import Image
 
 from glyphgate.errors import GlyphgateError
 from glyphgate.outputs.clips import open_clip
+from glyphgate.outputs.grounds import on_showing_ground
 from glyphgate.outputs.images import Pixels
 from glyphgate.outputs.locate import MEDIA_SUFFIXES
 from glyphgate.outputs.memory import frames_of
@@ -21,7 +22,7 @@ def as_media(result: Any) -> Media:
         path = Path(result)
         if not path.is_dir() and not (path.is_file() and path.suffix.lower() in MEDIA_SUFFIXES):
             raise GlyphgateError(f"it returned {str(result)!r:.200}, which is no image or clip")
-        frames = [frame.pixels() for frame in open_clip(path).frames("all") if path.is_dir()]
+        frames = [frame.picture() for frame in open_clip(path).frames("all") if path.is_dir()]
         return frames or path  # a file is decoded too: a broken one must not be kept and reused
     return frames_of(result)
 
@@ -40,4 +41,4 @@ def save(media: Media, path: Path) -> None:
     else:
         from glyphgate.outputs.video import write_lossless
 
-        write_lossless(path, media)
+        write_lossless(path, list(map(on_showing_ground, media)))

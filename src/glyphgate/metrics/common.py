@@ -9,6 +9,7 @@ SPELLING = percentage("spelling")
 EXTRA_TEXT = percentage(
     "extra_text", direction="lower", unmeasured="only the lines' positions are read"
 )
+LEGIBILITY = percentage("legibility", tolerance=None, fixed_denominator=False)
 LEADING = (SPELLING, EXTRA_TEXT)  # they lead the summary, and are gated by default
 
 

@@ -18,11 +18,11 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
 )
 # Thai, Lao, Myanmar, Khmer, kana and Han. A character keeps the marks that are set on it.
-_UNSPACED = (
+UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff"
     "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 )
-_CHARACTER = re.compile(f"([{_UNSPACED}])")
+_CHARACTER = re.compile(f"([{UNSPACED}])")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _KEPT = "%#&@"
 _ASCII_PUNCTUATION = "!\"'()*,-./:;?[\\]_{}"

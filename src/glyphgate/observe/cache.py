@@ -42,6 +42,7 @@ class Cache:
 
     def __init__(self, folder: Path | None) -> None:
         self.folder = cache_folder(folder)
+        self.downloads = self.folder / "weights"
         self.fault: str | None = None  # why the last write failed
         self._entries = self.folder / "observations-1"
 

@@ -16,6 +16,7 @@ from glyphgate.observe.embedders.models import Model
 from glyphgate.observe.observer import Observer
 from glyphgate.observe.settings import Observing
 from glyphgate.outputs.clips import Clip, Frame
+from glyphgate.outputs.grounds import on_opposite_ground
 
 if TYPE_CHECKING:
     from glyphgate.observe.embedders.runner import Runner
@@ -82,7 +83,7 @@ class EmbeddingObserver(Observer[Embedding]):
 
     def see(self, clip: Clip, frame: Frame) -> None:
         if frame.samples:
-            prepared = self._embedder.runner.network.prepare(frame.pixels())
+            prepared = self._embedder.runner.network.prepare(on_opposite_ground(frame.picture()))
             self._rows += [self._batches.add(prepared)] * frame.samples
 
     def finish(self) -> Embedding:

@@ -1,6 +1,6 @@
 """What a protocol may ask to see of an output, and what it is then shown."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from glyphgate.fields import Sampling
 from glyphgate.metrics.characters import joined
@@ -27,8 +27,11 @@ class TextLine:
     text: str
     polygon: Polygon | None = None  # four corners, clockwise from the text's top left
     confidence: float | None = None  # 0 to 1
+    characters: tuple[float, ...] | None = None  # a confidence for each character of the text
+    unread: bool = False  # there is writing here, but it cannot be read
 
     def reaches(self, cutoff: float) -> bool:
+        """Whether the reader was at least so sure of it."""
         return self.confidence is None or self.confidence >= cutoff
 
 
@@ -39,14 +42,16 @@ class FrameText:
     number: int  # in the whole clip, from 0
     lines: tuple[TextLine, ...] | None = None  # in reading order; None if only regions were read
     crops: tuple[TextLine, ...] = ()  # one for each region
+    unread: tuple[TextLine, ...] = ()  # writing that was found beside those, and cannot be read
 
     def above(self, cutoff: float, crop_cutoff: float) -> "FrameText":
         """Without the lines that the reader was too unsure of."""
-        lines = self.lines and tuple(line for line in self.lines if line.reaches(cutoff))
+        lines = self.lines and tuple(one for one in self.lines if one.text and one.reaches(cutoff))
         crops = (
-            crop if crop.reaches(crop_cutoff) else replace(crop, text="") for crop in self.crops
+            crop if crop.reaches(crop_cutoff) else TextLine("", crop.polygon) for crop in self.crops
         )
-        return FrameText(self.number, lines, tuple(crops))
+        unread = (line for line in self.beside_crops if line.unread)
+        return FrameText(self.number, lines, tuple(crops), tuple(unread))
 
     @property
     def beside_crops(self) -> list[TextLine]:
@@ -59,9 +64,14 @@ class FrameText:
         ]
 
     @property
-    def texts(self) -> list[str]:
+    def read(self) -> list[TextLine]:
         """Everything that was read, each line once."""
-        return [line.text for line in (*self.crops, *self.beside_crops) if line.text]
+        return [line for line in (*self.crops, *self.beside_crops) if line.text]
+
+    @property
+    def texts(self) -> list[str]:
+        """The same, as strings."""
+        return [line.text for line in self.read]
 
 
 @dataclass(frozen=True)

@@ -8,16 +8,15 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from glyphgate.devices import check_device
-from glyphgate.errors import RunError, fatal
+from glyphgate.errors import RunError, cause, fatal
 from glyphgate.metrics.characters import cer
+from glyphgate.observe.alphabet import Alphabet
 from glyphgate.observe.batches import Batches
 from glyphgate.observe.engines.interface import EngineOptions
 from glyphgate.observe.engines.registry import make_reader
 from glyphgate.observe.observed import TextLine
 from glyphgate.observe.reader import CropReader
 from glyphgate.outputs.images import Pixels
-
-METHOD = "1"  # of ordering, cropping and following; raise it when a reading can change
 
 _KNOWN = "2748 5936"  # digits, which the models of nearly all languages read
 _CUDA_HELP = "for the default engine, replace onnxruntime with onnxruntime-gpu"
@@ -34,7 +33,26 @@ class Ocr:
     @cached_property
     def signature(self) -> dict[str, str]:
         with fatal(f"the {self.name} engine cannot start"):
-            return {"engine": self.name, **self.reader.signature(), "method": METHOD}
+            return {
+                "engine": self.name,
+                **self.reader.signature(),
+                "method": str(self.reader.options.method),
+            }
+
+    @cached_property
+    def fault(self) -> str | None:
+        """Why it cannot start, if it cannot. A download that fails is tried only once."""
+        try:
+            _ = self.signature
+        except RunError as error:
+            return cause(error.__cause__ or error)
+        return None
+
+    @cached_property
+    def alphabet(self) -> Alphabet | None:
+        with fatal(f"the {self.name} engine cannot start"):
+            characters = self.reader.alphabet()
+        return None if characters is None else Alphabet(characters)
 
     @cached_property
     def device(self) -> str:
@@ -47,9 +65,10 @@ class Ocr:
             readings = reader.read([pixels])
             if isinstance(reader, CropReader):
                 readings.append(reader.read_crops([pixels[18:78, 40:280].copy()]))
+        allowed = 0.5 if reader.options.language else 0.15  # some scripts have digits of their own
         for lines in readings:
             reading = " ".join(line.text for line in lines if line.reaches(reader.cutoff))
-            if cer(re.sub(r"\W", "", reading), _KNOWN.replace(" ", "")) > 0.15:
+            if cer(re.sub(r"\W", "", reading), _KNOWN.replace(" ", "")) > allowed:
                 raise RunError(
                     f"the {self.name} engine is broken: it read {reading!r:.200} in a test image "
                     f"that says {_KNOWN!r}; install it again"
@@ -59,7 +78,11 @@ class Ocr:
 
     def read(self, image: Pixels) -> list[TextLine]:
         """The lines of one image that the reader is sure enough of."""
-        return [line for line in self.pages.add(image)() if line.reaches(self.reader.cutoff)]
+        return [
+            line
+            for line in self.pages.add(image)()
+            if line.text and line.reaches(self.reader.cutoff)
+        ]
 
     def read_crops(self, crops: Sequence[Pixels]) -> list[TextLine]:
         assert isinstance(self.reader, CropReader)  # the plan refuses any other for regions

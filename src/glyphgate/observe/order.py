@@ -10,6 +10,7 @@ from glyphgate.observe.engines.interface import Detection
 # In line heights.
 _GUTTER = 0.5
 _PARAGRAPH = 2.0
+_CELL = 7.0
 
 
 class _Line(NamedTuple):
@@ -20,11 +21,12 @@ class _Line(NamedTuple):
     detection: Detection
 
 
-def reading_order(detections: Sequence[Detection]) -> list[Detection]:
+def column_order(detections: Sequence[Detection], tables: bool = False) -> list[Detection]:
+    """With `tables`, columns of short cells that line up are read row by row."""
     if len(detections) < 2:
         return list(detections)
     lines = sorted(_levelled(detections), key=lambda line: (*line[:4], line.detection.text))
-    return [line.detection for line in _ordered(lines)]
+    return [line.detection for line in _ordered(lines, tables)]
 
 
 def _levelled(detections: Sequence[Detection]) -> list[_Line]:
@@ -45,12 +47,16 @@ def _levelled(detections: Sequence[Detection]) -> list[_Line]:
     return lines
 
 
-def _ordered(lines: list[_Line]) -> list[_Line]:
+def _ordered(lines: list[_Line], tables: bool) -> list[_Line]:
     ordered: list[_Line] = []
     for block in _blocks(lines):
         columns = _columns(block)
-        if len(columns) > 1:
-            ordered += [line for column in columns for line in _ordered(column)]
+        if len(columns) > 1 and tables and len(joined := _tables(columns)) < len(columns):
+            for parts in joined:
+                own = [line for column in parts for line in column]
+                ordered += _rows(own) if parts[1:] else _ordered(own, tables)
+        elif len(columns) > 1:
+            ordered += [line for column in columns for line in _ordered(column, tables)]
         else:
             ordered += _rows(block)
     return ordered
@@ -79,6 +85,48 @@ def _columns(lines: list[_Line]) -> list[list[_Line]]:
         max(tops[n], tops[n + 1]) < min(bottoms[n], bottoms[n + 1]) for n in range(len(tops) - 1)
     )
     return columns if beside else [lines]
+
+
+def _tables(columns: list[list[_Line]]) -> list[list[list[_Line]]]:
+    """Columns, grouped where they are the sides of one table, as names and their prices are."""
+    found = [[columns[0]]]
+    for column in columns[1:]:
+        last = found[-1]
+        # Figures close a table that began with words, so that two menus side by side stay two.
+        closed = len(last) > 1 and _figures(last[-1]) and not _figures(last[0])
+        if _in_rows(last[-1], column) and (_figures(column) or not closed):
+            last.append(column)
+        else:
+            found.append([column])
+    return found
+
+
+def _in_rows(left: list[_Line], right: list[_Line]) -> bool:
+    few, many = sorted((left, right), key=len)
+    level = sum(any(_level_with(line, other) for other in many) for line in few)
+    if level < max(2, 0.8 * len(few)):
+        return False
+    if _figures(left) or _figures(right):
+        return True
+    gutter = min(line.left for line in right) - max(line.right for line in left)
+    return (
+        len(left) == len(right) >= 3
+        and gutter > min(_width(left), _width(right))
+        and (_narrow(left) or _narrow(right))
+    )
+
+
+def _figures(column: list[_Line]) -> bool:
+    numeric = sum(any(map(str.isdigit, line.detection.text)) for line in column)
+    return 2 * numeric >= len(column) and _narrow(column)
+
+
+def _narrow(column: list[_Line]) -> bool:
+    return _width(column) <= _CELL * _height(column)
+
+
+def _width(column: list[_Line]) -> float:
+    return max(line.right - line.left for line in column)
 
 
 def _rows(lines: list[_Line]) -> list[_Line]:

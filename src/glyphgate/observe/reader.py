@@ -1,7 +1,7 @@
 """What glyphgate asks of anything that reads text in pictures."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from glyphgate.observe.engines.interface import EngineOptions
 from glyphgate.observe.observed import TextLine
@@ -35,6 +35,19 @@ class Reader(ABC):
     @abstractmethod
     def read(self, images: Sequence[Pixels]) -> list[list[TextLine]]:
         """Each image's lines, in reading order."""
+
+    @property
+    def doubts(self) -> bool:
+        """Whether it gives a confidence for each character, from which `legibility` comes."""
+        return False
+
+    def alphabet(self) -> Collection[str] | None:
+        """The characters that it can read, if known. Targets with others are refused."""
+        return None
+
+    def language_for(self, lang: str) -> str | None:
+        """The `language` option with which to read a sample whose `lang` is given."""
+        return self.options.language
 
     def close(self) -> None:  # noqa: B027 - most readers hold nothing to give back
         """Stop whatever `load` started."""

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from glyphgate.fields import Number
+from glyphgate.observe.engines.interface import METHOD
 
 
 class Observing(BaseModel):
@@ -18,6 +19,7 @@ class Observing(BaseModel):
     ocr_models: Path | None = None
     ocr_python: Path | None = None
     profile: Literal["default", "fast"] = "default"
+    reading_method: int | None = Field(None, ge=1, le=METHOD)  # else a baseline's, or the newest
 
     clip_weights: str | None = None
     clip_truncation: Literal["keep-end", "paper"] = "keep-end"

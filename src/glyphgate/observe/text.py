@@ -15,6 +15,7 @@ from glyphgate.observe.observed import FrameText, Needs, Observed, Polygon, Text
 from glyphgate.observe.observer import Observer
 from glyphgate.observe.ocr import Ocr
 from glyphgate.outputs.clips import Clip, Frame
+from glyphgate.outputs.grounds import on_opposite_ground
 from glyphgate.outputs.images import Pixels
 from glyphgate.sample import Line
 
@@ -54,8 +55,9 @@ class TextObserver(Observer[Reading]):
         needs = self._needs
         if not (frame.samples or (needs.follow and needs.regions)):
             return
-        pixels = frame.pixels()
-        quads = [self._position(n, clip, frame) for n in range(len(needs.regions))]
+        first_method = self._ocr.reader.options.method == 1
+        pixels = on_opposite_ground(frame.picture()) if first_method else frame.pixels()
+        quads = [self._position(n, clip, frame, pixels) for n in range(len(needs.regions))]
         if not frame.samples:
             return
         corners = [None if quad is None else _rounded(quad) for quad in quads]
@@ -84,8 +86,8 @@ class TextObserver(Observer[Reading]):
         cutoffs = (self._ocr.reader.cutoff, LEAST_CONFIDENCE) if own is None else (own, own)
         return Observed(tuple(frame.above(*cutoffs) for frame in self.observation().frames))
 
-    def _position(self, index: int, clip: Clip, frame: Frame) -> Quad | None:
-        line, pixels = self._needs.regions[index], frame.pixels()
+    def _position(self, index: int, clip: Clip, frame: Frame, pixels: Pixels) -> Quad | None:
+        line = self._needs.regions[index]
         height, width = pixels.shape[:2]
         if index in self._followers:
             return clipped(self._followers[index].advance(pixels), width, height)
@@ -117,9 +119,11 @@ def _tracked(line: Line, clip: Clip, frame: Frame) -> tuple[float, float, float,
 
 
 def _tidy(line: TextLine) -> TextLine:
+    start, text = len(line.text) - len(line.text.lstrip()), line.text.strip()
     return replace(
         line,
-        text=line.text.strip(),
+        text=text,
+        characters=line.characters and tuple(map(float, line.characters[start:][: len(text)])),
         polygon=None if line.polygon is None else _rounded(line.polygon),
         confidence=None if line.confidence is None else float(line.confidence),
     )

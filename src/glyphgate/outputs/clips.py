@@ -16,6 +16,7 @@ from glyphgate import limits
 from glyphgate.errors import GlyphgateError
 from glyphgate.fields import Sampling
 from glyphgate.outputs import images
+from glyphgate.outputs.grounds import on_showing_ground
 from glyphgate.outputs.images import Pixels
 from glyphgate.outputs.locate import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
@@ -24,12 +25,16 @@ Decoder = Callable[[], Pixels]  # valid until the next frame is asked for
 
 @dataclass(frozen=True)
 class Frame:
-    """One frame of a clip, decoded when its `pixels` are asked for."""
+    """One frame of a clip, decoded when it is asked for."""
 
     number: int  # in the whole clip, from 0
     stored: int  # the same among the pictures in the file, where a GIF has merged equal frames
     samples: int  # how many sampling instants fall on it
-    pixels: Decoder
+    picture: Decoder  # as it is stored, perhaps with a clear ground
+
+    def pixels(self) -> Pixels:
+        """RGB in which all that was drawn can be seen."""
+        return on_showing_ground(self.picture())
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from glyphgate import limits
 from glyphgate.errors import GlyphgateError
 
-Pixels = NDArray[np.uint8]  # height x width x RGB
+Pixels = NDArray[np.uint8]  # height x width x RGB; as decoded, RGBA too
 
 # Named, because some of Pillow's other formats run outside programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
@@ -88,22 +88,14 @@ def _check_ending(path: Path, kind: str | None) -> None:
 
 
 def to_pixels(image: Image.Image) -> Pixels:
+    """Upright 8-bit RGB, with a fourth channel if the picture has a clear ground."""
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I"):  # convert() would clip 16-bit grey to white
         image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
     elif image.mode == "F":
         return from_array(np.asarray(image))
-    if image.has_transparency_data:
-        return _on_contrasting_ground(image.convert("RGBA"))
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-
-
-def _on_contrasting_ground(image: Image.Image) -> Pixels:
-    """Lay dark art on white and light art on black, so that text on a clear ground is readable."""
-    alpha = np.asarray(image.getchannel("A"))
-    light = alpha.any() and np.average(np.asarray(image.convert("L")), weights=alpha) > 170
-    ground = Image.new("RGBA", image.size, "black" if light else "white")
-    return np.asarray(Image.alpha_composite(ground, image).convert("RGB"))
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    return np.asarray(image if image.mode == mode else image.convert(mode))
 
 
 def from_array(array: NDArray[np.generic]) -> Pixels:

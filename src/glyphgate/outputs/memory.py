@@ -15,7 +15,7 @@ from glyphgate.outputs.images import Pixels
 def frames_of(value: object) -> list[Pixels]:
     """The frames of one output. They are copies, so the caller may go on using its own."""
     frames = _frames(value, limits.NESTING)
-    if not frames or len({frame.shape for frame in frames}) > 1:
+    if not frames or len({frame.shape[:2] for frame in frames}) > 1:
         raise GlyphgateError("it has no frames, or frames of different sizes")
     return frames
 

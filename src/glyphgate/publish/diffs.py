@@ -4,6 +4,7 @@ from itertools import groupby
 
 from rapidfuzz.distance import Levenshtein
 
+from glyphgate.errors import count
 from glyphgate.metrics.characters import composed
 from glyphgate.scoring.score import LineScore, Score
 
@@ -59,6 +60,8 @@ def explain(score: Score) -> list[str]:
     if not score.lines and score.reading is not None:
         asked, read = marked(score.text, score.reading)
         lines = [f"asked: {asked}", f"read:  {read}"]
+    if score.unread:
+        lines.append(f"also:  {count(len(score.unread), 'piece')} of writing that cannot be read")
     return lines + ([f"file:  {printable(score.output)}"] if score.output else [])
 
 

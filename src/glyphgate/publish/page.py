@@ -102,6 +102,8 @@ def _card(score: Score, metric: Metric) -> dict[str, object]:
         "output": score.output,
         "media": score.media,
         "diff": spans(score.text, score.reading or "") if whole else None,
+        "unread": score.unread,
+        "doubtful": score.doubtful,
         "boxes": [polygon for _, polygon in score.detections],
         "lines": [
             {

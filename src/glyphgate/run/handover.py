@@ -54,7 +54,9 @@ class Handover(BaseModel):
         settings, signature = suite.settings, self.plan.signature
         wanted = method_of(settings.make_protocol(), suite.samples[0])
         section(wanted, "text")["engine"] = "readings" if settings.readings else settings.ocr
-        if settings.ocr_language and not settings.readings:
+        if settings.reading_method and not settings.readings:
+            section(wanted, "text")["method"] = str(settings.reading_method)
+        if settings.ocr_language and "language" in section(signature, "text"):
             section(wanted, "text")["language"] = settings.ocr_language
         wanted["clip"] = {"text": settings.clip_text, "truncation": settings.clip_truncation}
         wanted["fid"] = {"model": f"inception-{settings.fid_variant}"}

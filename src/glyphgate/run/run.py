@@ -7,7 +7,7 @@ from pathlib import Path
 
 from glyphgate.benchmarks.readings import load_readings
 from glyphgate.devices import Worker, choose_device
-from glyphgate.errors import GlyphgateError, RunError, cause, fatal
+from glyphgate.errors import GlyphgateError, RunError, cause, fatal, some
 from glyphgate.files import BusyError, short, write
 from glyphgate.generate.request import Generator
 from glyphgate.generate.sources import from_callable, from_spec
@@ -26,12 +26,13 @@ from glyphgate.run.ledger import Ledger
 from glyphgate.run.provenance import RunPlan, stamp, summed
 from glyphgate.sample import Sample
 from glyphgate.scoring.features import Features, pack, unpack
+from glyphgate.scoring.readable import unreadable
 from glyphgate.scoring.registry import takes_clips
 from glyphgate.scoring.score import Score
 from glyphgate.scoring.scorer import Measurement, Scorer
 from glyphgate.suite.suite import Suite
 from glyphgate.verdict.baseline import Baseline, Row
-from glyphgate.verdict.baseline_gate import check_ahead
+from glyphgate.verdict.baseline_gate import check_ahead, pinned
 from glyphgate.verdict.sequential import SequentialTest
 
 WATCHED = "watched"  # in the ledger: the part of the baseline that an early stop goes by
@@ -81,12 +82,22 @@ class Run:
     def _make_plan(self, needed: Collection[str]) -> RunPlan:
         choose_device(self.settings.device)
         suite, plan = self.suite, self._scorer.plan(self.suite.samples, needed)
+        generating = bool(self._supplier.source)
+        # Outputs that exist are scored as far as they can be, but none is made for a lost run.
+        if (
+            generating
+            and "text" in plan.families
+            and (beyond := unreadable(suite.samples, self._scorer.models))
+        ):
+            name, why = next(iter(beyond.items()))
+            others = f". So it is with {some(list(beyond)[1:])}" if len(beyond) > 1 else ""
+            raise GlyphgateError(f"{name}: {why}{others}")
         if plan.distances and self.settings.references:
             reference_files(self.settings.references)
         return RunPlan(
             **{name: getattr(plan, name) for name in type(plan).model_fields},
             left_out=suite.left_out_counts,
-            idle=idle_options(suite, plan, generating=bool(self._supplier.source)),
+            idle=idle_options(suite, plan, generating),
         )
 
     def _with_origin(self, plan: RunPlan) -> RunPlan:
@@ -126,7 +137,7 @@ class Run:
 
     def _checked_plan(self) -> RunPlan:
         """A baseline that cannot be compared is refused before hours go into generating."""
-        held = {path: Baseline.read(path) for path in self.baselines if path.exists()}
+        held = self._held
         needed = self.settings.named_metrics().union(*(old.metrics for old in held.values()))
         plan, digests = self._make_plan(needed), self._digests() if held else {}
         shared = [
@@ -141,10 +152,18 @@ class Run:
             self.ledger.put(WATCHED, watched.model_dump_json().encode())
         return self._with_origin(plan)  # last: a run that is refused must not start a new epoch
 
+    @property
+    def _held(self) -> dict[Path, Baseline]:
+        return {path: Baseline.read(path) for path in self.baselines if path.exists()}
+
     @cached_property
     def _scorer(self) -> Scorer:
-        models = Models(self.settings, Cache(self.settings.cache), self._worker.threads)
-        return Scorer(self.settings, models)
+        baselines = list(self._held.values())
+        for path in self.spare_baselines:
+            with suppress(GlyphgateError):  # its gate was deselected, so it cannot stop the run
+                baselines.append(Baseline.read(path))
+        settings = pinned(self.settings, baselines)
+        return Scorer(settings, Models(settings, Cache(settings.cache), self._worker.threads))
 
     @cached_property
     def _supplier(self) -> Supplier:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pydantic import JsonValue
 
 from glyphgate.errors import GlyphgateError, RunError, some
+from glyphgate.metrics.common import LEGIBILITY
 from glyphgate.metrics.metric import Catalog, Metric
 from glyphgate.observe.models import Models
 from glyphgate.observe.reader import CropReader
@@ -13,8 +14,9 @@ from glyphgate.sample import Sample, identity
 from glyphgate.scoring.described import Described
 from glyphgate.scoring.protocol import Protocol
 from glyphgate.scoring.settings import Scoring
-from glyphgate.scoring.signature import FAMILIES
+from glyphgate.scoring.signature import FAMILIES, LANGUAGES
 
+_NO_DOUBTS = "only the default engine, from reading method 2 on, is unsure of single characters"
 _TRIED = ("text", "clip", "fid")  # when no family is named
 
 
@@ -72,6 +74,12 @@ def make_plan(
         if family == "text":
             assert isinstance(options, dict)
             signature[family] = _reader(protocol, samples, settings, models) | options
+            if settings.readings or not models.ocr.reader.doubts:
+                if LEGIBILITY.name in needed:
+                    raise RunError(
+                        f"{LEGIBILITY.name} is needed, but cannot be measured: {_NO_DOUBTS}"
+                    )
+                names.remove(LEGIBILITY.name)
         elif len(lacking) < len(names):
             try:
                 signature[family] = _network(family, settings, models)
@@ -120,7 +128,12 @@ def _reader(
             f"{ocr.name} reads whole images only, but {protocol.name} reads {some(placed, 3)} at "
             "their positions; choose another --ocr"
         )
-    return {**ocr.signature}
+    langs = sorted({sample.lang for sample in samples if sample.lang})
+    others = {lang: own for lang in langs if (own := models.ocr_for(lang)) is not ocr}
+    weights: dict[str, JsonValue] = {
+        k: v.signature["weights"] for k, v in others.items() if not v.fault
+    }
+    return {**ocr.signature, **({LANGUAGES: weights} if weights else {})}
 
 
 def _network(family: str, settings: Scoring, models: Models) -> dict[str, JsonValue]:

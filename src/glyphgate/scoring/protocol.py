@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from glyphgate.metrics.common import DISTANCES, LEADING
+from glyphgate.metrics.common import DISTANCES, LEADING, LEGIBILITY
 from glyphgate.metrics.metric import Catalog, Counts, Metric
 from glyphgate.observe.observed import Needs, Observed
 from glyphgate.sample import Sample
@@ -28,7 +28,7 @@ class Scored:
 class Protocol(ABC):
     """A way to score text. Thresholds, baselines, shards and the page come with it.
 
-    So do `spelling`, `extra_text` and the distances between sets, which it need not count.
+    So do `spelling`, `extra_text`, `legibility` and the distances, which it need not count.
     """
 
     name: ClassVar[str]
@@ -51,7 +51,7 @@ class Protocol(ABC):
     def catalog(self) -> Catalog:
         """Its own metrics, and those that all protocols have."""
         distances = (metric for pair in DISTANCES.values() for metric in pair)
-        return {metric.name: metric for metric in (*LEADING, *self.metrics, *distances)}
+        return {metric.name: metric for metric in (*LEADING, *self.metrics, LEGIBILITY, *distances)}
 
     def needs(self, sample: Sample) -> Needs:
         """What it must see of the sample's output."""

@@ -71,6 +71,8 @@ class Score(Tally):
     reference: str | None = None  # the digest of its real image
     media: Media | None = None
     detections: list[tuple[str, Corners]] = Field(default_factory=list)
+    unread: list[Corners] = Field(default_factory=list)  # writing that could not be read
+    doubtful: list[tuple[str, list[int]]] = Field(default_factory=list)  # lines, and places in them
     lines: list[LineScore] = Field(default_factory=list)
     devices: dict[str, str] = Field(default_factory=dict)
 

@@ -1,29 +1,29 @@
 """The core: it takes a sample and its pixels, and returns a score."""
 
 from collections.abc import Callable, Collection, Sequence
-from math import fsum
 from typing import Any, NamedTuple
 
 from glyphgate.errors import GlyphgateError
 from glyphgate.fields import Sampling
 from glyphgate.files import digest
 from glyphgate.metrics.characters import plain_spaces
-from glyphgate.metrics.common import EXTRA_TEXT, SPELLING
+from glyphgate.metrics.common import LEGIBILITY
 from glyphgate.metrics.features import cosines
-from glyphgate.metrics.metric import Counts, values
-from glyphgate.metrics.units import match_units, units
+from glyphgate.metrics.metric import values
 from glyphgate.observe.embedding import Embedding, EmbeddingObserver
 from glyphgate.observe.models import Models
-from glyphgate.observe.observed import Observed
+from glyphgate.observe.observed import Observed, Polygon
 from glyphgate.observe.observer import NotStillError, Observer, observe
 from glyphgate.observe.preview import Preview, PreviewObserver
 from glyphgate.observe.text import TextObserver
 from glyphgate.outputs.output import Output
 from glyphgate.sample import Sample
+from glyphgate.scoring.common_counts import common_counts, doubtful
 from glyphgate.scoring.features import Features
 from glyphgate.scoring.plan import Plan, make_plan
+from glyphgate.scoring.readable import check_readable
 from glyphgate.scoring.registry import every_protocol, takes_clips
-from glyphgate.scoring.score import Media, Score
+from glyphgate.scoring.score import Corners, Media, Score
 from glyphgate.scoring.settings import Scoring
 
 
@@ -52,8 +52,10 @@ class Scorer:
         The frames of outputs that are started together share batches.
         """
         needs, preview, text = self.protocol.needs(sample), PreviewObserver(), None
+        remarks = []
         if "text" in plan.families and given is None:
-            text = TextObserver(self.models.ocr, needs, sample.size)
+            remarks = check_readable(sample, self.models)
+            text = TextObserver(self.models.ocr_for(sample.lang), needs, sample.size)
         embeddings = self._embedding([family for family in plan.families if family != "text"])
         if output:
             self._observe(
@@ -65,7 +67,8 @@ class Scorer:
             if text:
                 score.devices["text"] = text.observation().device
             if seen := text.observed() if text else given:
-                self._count_text(score, sample, seen)
+                self._count_text(score, plan, sample, seen)
+                score.remarks += remarks
             found = {family: one.observation() for family, one in embeddings.items()}
             score.devices |= {family: embedding.device for family, embedding in found.items()}
             self._count_similarities(score, plan, sample, found)
@@ -101,17 +104,21 @@ class Scorer:
             names = " or ".join(other.name for other in every_protocol() if takes_clips(other))
             raise GlyphgateError(f"{error}; use --protocol {names}") from error
 
-    def _count_text(self, score: Score, sample: Sample, seen: Observed) -> None:
+    def _count_text(self, score: Score, plan: Plan, sample: Sample, seen: Observed) -> None:
         scored = self.protocol.score(sample, seen)
-        score.counts |= _leading_counts(sample, seen) | scored.counts
+        score.counts |= (
+            common_counts(sample, seen, LEGIBILITY.name in plan.measured) | scored.counts
+        )
         score.reading = plain_spaces(seen.text) if scored.reading is None else scored.reading
         score.lines, score.remarks = list(scored.lines), list(scored.remarks)
+        middle = seen.frames[len(seen.frames) // 2]
         if not scored.lines:
+            found = (line for line in middle.lines or ())
             score.detections = [
-                (line.text, [(int(x), int(y)) for x, y in line.polygon])
-                for line in seen.frames[len(seen.frames) // 2].lines or ()
-                if line.polygon
+                (line.text, _corners(line.polygon)) for line in found if line.polygon
             ]
+        score.unread = [_corners(line.polygon) for line in middle.unread if line.polygon]
+        score.doubtful = [(line.text, places) for line in middle.read if (places := doubtful(line))]
 
     def _count_similarities(
         self, score: Score, plan: Plan, sample: Sample, found: dict[str, Embedding]
@@ -127,17 +134,8 @@ class Scorer:
                 score.counts[name] = (float(cosines(rows[:-1], rows[1:]).mean()), 1)
 
 
-def _leading_counts(sample: Sample, seen: Observed) -> Counts:
-    """Each is a mean over the frames, and a sample weighs 1 however long its text is."""
-    target = units(sample.text)
-    texts = ["\n".join(frame.texts) for frame in seen.frames]
-    matchings = {text: match_units(units(text), target) for text in set(texts)}
-    spelt = fsum(matchings[text].spelt() or 0 for text in texts) / len(texts)
-    extra = fsum(matchings[text].extra() for text in texts) / len(texts)
-    return {
-        SPELLING.name: (spelt, 1) if target else (0, 0),
-        EXTRA_TEXT.name: (0, 0) if seen.frames[0].lines is None else (extra, 1),
-    }
+def _corners(polygon: Polygon) -> Corners:
+    return [(int(x), int(y)) for x, y in polygon]
 
 
 def _media(preview: Preview, name: str) -> Media:

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, JsonValue
 
 FAMILIES = ("text", "clip", "fid", "dino")
+LANGUAGES = "languages"  # under `text`: the weights for each `lang` that has a reader of its own
 
 
 def _versioned(signature: dict[str, JsonValue]) -> dict[str, JsonValue]:
@@ -27,12 +28,14 @@ def differences(
 ) -> list[str]:
     """In words. `aside` holds names, such as `samples.count`, that may differ."""
     before, after = dict(_flat(old)), dict(_flat(new))
+    # A list that grows may bring a new language, which leaves the others as they were.
+    lone = {name for name in before.keys() ^ after.keys() if name.startswith(f"text.{LANGUAGES}.")}
     return [
         "the samples differ in their ids, texts, prompts or positions"
         if name == "samples.digest"
         else f"{name} was {before.get(name, 'unset')} and is {after.get(name, 'unset')}"
         for name in before | after
-        if before.get(name) != after.get(name) and name not in aside
+        if before.get(name) != after.get(name) and name not in aside and name not in lone
     ]
 
 

@@ -27,6 +27,9 @@ GROUPS = {
         Option("limit", "value", "N", "score a seeded subset of N prompts"),
         Option("seed", "value", "N", "seed of subsets, generation and intervals (default: 0)"),
         Option("seeds", "value", "N", "outputs per prompt, named ID_0 to ID_<N-1>"),
+        Option(
+            "skip_unreadable", "flag", "", "leave out samples in a script that the reader lacks"
+        ),
     ),
     "generating": (
         Option("generator", "value", "SPEC", "how to make the outputs, such as diffusers:FOLDER"),
@@ -38,11 +41,12 @@ GROUPS = {
         Option("resume", "flag", "", "keep the outputs of a run that ended without a verdict"),
     ),
     "reading": (
-        Option("ocr", "value", "NAME", "rapidocr (default), paddleocr, easyocr, or a plugin"),
-        Option("ocr_language", "value", "CODE", "the engine's language"),
+        Option("ocr", "value", "NAME", "rapidocr (default), paddleocr, easyocr, tesseract, ..."),
+        Option("ocr_language", "value", "CODE", "such as ru, for samples without a lang"),
         Option("ocr_models", "path", "DIR", "the engine's model folder"),
         Option("ocr_python", "path", "FILE", "the interpreter that has PaddleOCR"),
         Option("profile", "value", "NAME", "default, or fast for OpenVINO at bfloat16"),
+        Option("reading_method", "value", "N", "1 or 2 (default: the baseline's, or else 2)"),
         Option("readings", "path", "FILE", "text read elsewhere; needs no media and no OCR"),
         Option("word_similarity", "value", "N", "similarity at which words match (default: 80)"),
         Option("frames", "value", "N", "frames to sample (default: 16), first, middle or all"),

@@ -43,6 +43,7 @@ class Settings(Gating, Scoring):
     columns: dict[str, str] = {}
     limit: PositiveInt | None = None
     seeds: int | None = Field(None, ge=1, le=100)
+    skip_unreadable: bool = False
 
     generator: str | None = None
     generator_options: dict[str, Any] = {}

@@ -2,7 +2,7 @@
 
 import json
 import re
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +11,11 @@ from glyphgate.benchmarks import selection, sources
 from glyphgate.errors import GlyphgateError, some
 from glyphgate.files import digest
 from glyphgate.metrics.metric import Catalog
+from glyphgate.observe.cache import Cache
+from glyphgate.observe.models import Models
 from glyphgate.report.model import groups_of
 from glyphgate.sample import Sample
+from glyphgate.scoring.readable import unreadable
 from glyphgate.scoring.settings import SHORTHANDS
 from glyphgate.suite import layers
 from glyphgate.suite.settings import Settings
@@ -117,6 +120,12 @@ class SuiteSpec:
         if settings.limit and settings.limit < len(samples):
             samples = selection.limited(samples, settings.limit, settings.seed)
             left_out["limit"] = {s.id for s in found.samples} - {s.id for s in samples}
+        if settings.skip_unreadable and not settings.readings:
+            with closing(Models(settings, Cache(settings.cache))) as models:
+                beyond = unreadable(samples, models)
+            if not (samples := [sample for sample in samples if sample.id not in beyond]):
+                raise GlyphgateError(f"no sample is left: {next(iter(beyond.values()))}")
+            left_out |= {"skip_unreadable": set(beyond)} if beyond else {}
         if settings.seeds:
             samples = selection.repeated(samples, settings.seeds)
         try:

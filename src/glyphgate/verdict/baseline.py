@@ -14,7 +14,7 @@ from glyphgate.report.folder import read_document, validated
 from glyphgate.report.model import UNLABELLED, Report, groups_of
 from glyphgate.scoring.described import Described
 from glyphgate.scoring.score import Tally
-from glyphgate.scoring.signature import FAMILIES, differences
+from glyphgate.scoring.signature import FAMILIES, differences, section
 
 FORMAT = 2
 # What says which samples were scored, and what is known only once they all have been.
@@ -162,7 +162,12 @@ class Baseline(Described):
         self, signature: Mapping[str, JsonValue], what: str, aside: Container[str] = ()
     ) -> None:
         if found := self.unlike(signature, aside):
-            raise GlyphgateError(f"{what} has another signature: {'; '.join(found[:4])}")
+            method = section(self.signature, "text").get("method")
+            same = method == section(signature, "text").get("method", method)
+            advice = (
+                "" if same or not method else f"; to read as it did, set --reading-method {method}"
+            )
+            raise GlyphgateError(f"{what} has another signature: {'; '.join(found[:4])}{advice}")
 
     def _pooled(self, tallies: list[Tally]) -> dict[str, float]:
         measured = {name: self.catalog[name] for name in self.metrics}

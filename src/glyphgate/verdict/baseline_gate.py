@@ -1,13 +1,17 @@
 """A baseline file as a gate, or as the place to accept a run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from glyphgate.errors import GlyphgateError, count, some
 from glyphgate.files import short
+from glyphgate.observe.engines.interface import METHOD
+from glyphgate.observe.settings import Observing
 from glyphgate.report.model import Report
 from glyphgate.scoring.plan import Plan
+from glyphgate.scoring.signature import section
 from glyphgate.verdict.baseline import LATE, SETS, Baseline, Row
 from glyphgate.verdict.compare import check_distances, compare, differences_from
 from glyphgate.verdict.comparison import Comparison
@@ -16,6 +20,16 @@ from glyphgate.verdict.pairing import pair
 from glyphgate.verdict.thresholds import GateResult
 
 BASELINE = "baseline"  # the gate's name
+
+Settings = TypeVar("Settings", bound=Observing)
+
+
+def pinned(settings: Settings, baselines: Iterable[Baseline]) -> Settings:
+    """Unless the user chose a reading method, it is the one that made the baseline."""
+    methods = (section(old.signature, "text").get("method") for old in baselines)
+    known = {str(method): method for method in range(1, METHOD + 1)}
+    method = next((known[own] for own in map(str, methods) if own in known), None)
+    return settings.model_copy(update={"reading_method": settings.reading_method or method})
 
 
 def check_ahead(
@@ -47,6 +61,11 @@ def hold(report: Report, path: Path, gating: Gating) -> tuple[GateResult, Compar
     """Hold a report against the baseline at `path`."""
     what, partial = f"the baseline {short(path)}", bool(report.left_out)
     comparison = compare(Baseline.read(path), Baseline.of(report), gating, what, partial)
+    if (method := section(report.signature, "text").get("method", str(METHOD))) != str(METHOD):
+        comparison.notes.append(
+            f"Read by method {method}, as {what} was. Method {METHOD} reads more kinds of text: to "
+            "move on, run the accepted model with --snapshot-update."
+        )
     checked = (f"baseline {path}", *comparison.checked)
     return GateResult(comparison.passed, comparison.in_a_line(), checked), comparison
 

@@ -74,7 +74,10 @@ class Verdict:
         report = self.report
         ways = [f"{n:,} {_OBTAINED[way]}" for way, n in report.outputs.items()]
         scope = [f"outputs: {', '.join(ways)}"] if ways else []
-        scope += [f"{count(n, 'sample')} left out by {key}" for key, n in report.left_out.items()]
+        scope += [
+            f"{count(n, 'sample')} left out by --{key.replace('_', '-')}"
+            for key, n in report.left_out.items()
+        ]
         scope += [words for comparison in self.comparisons for words in comparison.scope]
         if self.result != "no verdict" and (scope := list(dict.fromkeys([*scope, *more]))):
             self.reason += f" ({'; '.join(scope)})"

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from glyphgate.errors import GlyphgateError, require
+from glyphgate.observe import weights
 from glyphgate.observe.cache import Cache
-from glyphgate.observe.embedders import weights
 from glyphgate.observe.settings import Observing
 
 CLIP = "timm/vit_base_patch32_clip_224.openai"
@@ -66,5 +66,5 @@ def _locate(family: str, settings: Observing, cache: Cache) -> tuple[str, Path]:
     if settings.fid_weights or settings.fid_variant == "torchvision":
         name = settings.fid_weights or TORCHVISION_INCEPTION
         return architecture, weights.from_hub(name, "model.safetensors")
-    checksum, folder = _PUBLISHED[architecture], cache.folder / "weights"
+    checksum, folder = _PUBLISHED[architecture], cache.downloads
     return architecture, weights.from_url(CLEAN_INCEPTION, checksum, folder, settings.timeout)

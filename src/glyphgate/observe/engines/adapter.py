@@ -1,11 +1,11 @@
 """Make an `Engine` into a `Reader`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from glyphgate.observe.engines.interface import Detection, Engine
-from glyphgate.observe.geometry import read_upright
+from glyphgate.observe.layout import reading_order
 from glyphgate.observe.observed import TextLine
-from glyphgate.observe.order import reading_order
+from glyphgate.observe.order import column_order
 from glyphgate.observe.reader import CropReader
 from glyphgate.outputs.images import Pixels
 
@@ -25,27 +25,39 @@ class EngineReader(CropReader):
 
     def read(self, images: Sequence[Pixels]) -> list[list[TextLine]]:
         found = (
-            [line for line in self.engine.read(image) if line.text.strip()] for image in images
+            [one for one in self.engine.read(i) if one.text.strip() or one.unread] for i in images
         )
-        return [
-            [TextLine(line.text, line.polygon, line.confidence) for line in self._ordered(lines)]
-            for lines in found
-        ]
+        return [[_text_line(line) for line in self._ordered(lines)] for lines in found]
 
     def read_crops(self, crops: Sequence[Pixels]) -> list[TextLine]:
-        readings = read_upright(crops, self.engine.read_crops)
-        return [TextLine(text, confidence=confidence) for text, confidence in readings]
+        return self.engine.read_lines(crops)
+
+    @property
+    def doubts(self) -> bool:
+        return self.engine.doubts
+
+    def alphabet(self) -> Collection[str] | None:
+        return self.engine.alphabet()
+
+    def language_for(self, lang: str) -> str | None:
+        return self.engine.language_for(lang)
 
     def close(self) -> None:
         self.engine.close()
 
     def _ordered(self, lines: list[Detection]) -> list[Detection]:
         """Faint lines are mostly texture, so they are slotted in and have no say in the layout."""
-        ordered = reading_order([line for line in lines if line.confidence >= self.cutoff])
+        order: Callable[[list[Detection]], list[Detection]]
+        order = column_order if self.options.method == 1 else reading_order
+        ordered = order([line for line in lines if line.confidence >= self.cutoff])
         if len(ordered) < len(lines):
             place = 0
-            for line in reading_order(lines):
+            for line in order(lines):
                 if line.confidence < self.cutoff:
                     ordered.insert(place, line)
                 place = ordered.index(line) + 1
         return ordered
+
+
+def _text_line(line: Detection) -> TextLine:
+    return TextLine(line.text, line.polygon, line.confidence, line.characters, line.unread)

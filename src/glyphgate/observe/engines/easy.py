@@ -1,11 +1,13 @@
 """EasyOCR, on torch."""
 
+import string
 import tempfile
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +34,14 @@ class Easy(Engine):
             "language": ",".join(self._languages),
             "precision": "fp32",
         }
+
+    def alphabet(self) -> Collection[str] | None:
+        """From the lists that EasyOCR ships. It reads digits and ASCII's signs in any language."""
+        folder = Path(str(getattr(find_spec("easyocr"), "origin", ""))).with_name("character")
+        files = [folder / f"{language}_char.txt" for language in (*self._languages, "en")]
+        if not all(file.is_file() for file in files):
+            return None  # loading will name the language that it does not know
+        return "".join(file.read_text("utf-8-sig") for file in files) + string.printable + "€"
 
     def load(self) -> str:
         import easyocr

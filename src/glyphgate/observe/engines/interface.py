@@ -1,13 +1,19 @@
 """What an OCR engine must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from glyphgate.observe.observed import Polygon
+from glyphgate.observe.cache import cache_folder
+from glyphgate.observe.geometry import read_upright
+from glyphgate.observe.observed import Polygon, TextLine
 from glyphgate.outputs.images import Pixels
+
+# The newest way of finding, ordering and cropping text. Whatever can change a reading needs a new
+# one, and the old ones must go on working.
+METHOD = 2
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,8 @@ class Detection:
     text: str
     polygon: Polygon
     confidence: float = 1.0
+    characters: tuple[float, ...] | None = None  # a confidence for each character of the text
+    unread: bool = False  # there is writing here, but it cannot be read
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +38,8 @@ class EngineOptions:
     python: Path | None = None
     profile: Literal["default", "fast"] = "default"
     timeout: float = 3600
+    method: int = METHOD  # of reading, which a baseline pins
+    downloads: Path = field(default_factory=lambda: cache_folder(None) / "weights")
 
 
 class Engine(ABC):
@@ -61,6 +71,23 @@ class Engine(ABC):
     @abstractmethod
     def read_crops(self, crops: Sequence[Pixels]) -> list[tuple[str, float]]:
         """Read one upright line in each crop: its text and the confidence."""
+
+    def read_lines(self, crops: Sequence[Pixels]) -> list[TextLine]:
+        """Read one line in each crop, whichever way it runs. By default, through `read_crops`."""
+        return [TextLine(text, None, sure) for text, sure in read_upright(crops, self.read_crops)]
+
+    @property
+    def doubts(self) -> bool:
+        """Whether it gives a confidence for each character, from which `legibility` comes."""
+        return False
+
+    def alphabet(self) -> Collection[str] | None:
+        """The characters that it can read, if known. Targets with others are refused."""
+        return None
+
+    def language_for(self, lang: str) -> str | None:
+        """The `language` option with which to read a sample whose `lang` is given."""
+        return self.options.language
 
     def close(self) -> None:  # noqa: B027 - most engines hold nothing to give back
         """Stop whatever `load` started."""

@@ -6,14 +6,16 @@ import select
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
 from glyphgate.errors import GlyphgateError, require
 from glyphgate.files import locked
+from glyphgate.observe.alphabet import characters_of
 from glyphgate.observe.engines.interface import Detection, Engine
+from glyphgate.observe.engines.languages import language
 from glyphgate.outputs.images import Pixels
 
 
@@ -67,6 +69,13 @@ class Paddle(Engine):
 
     def signature(self) -> dict[str, str]:
         return {**self._ask({"do": "describe"}), "precision": "fp32"}
+
+    def alphabet(self) -> Collection[str] | None:
+        """That of its local weights; or else, since it picks and fetches its own, their script."""
+        if listed := self._ask({"do": "alphabet"}):
+            return list(listed)
+        known = language(self.options.language or "en")
+        return known and characters_of({"Latin", known.script, *["Kana"] * (known.script == "Han")})
 
     def load(self) -> str:
         # PaddleOCR downloads its models without a lock.

@@ -23,6 +23,19 @@ def describe(request: dict[str, Any]) -> dict[str, str]:
     return {"version": release, "weights": weights, "language": request["language"]}
 
 
+def alphabet(request: dict[str, Any]) -> list[str]:
+    """The characters that local weights list, if any."""
+    folder = Path(request["models"] or os.devnull, "rec")
+    if (folder / "dict.txt").exists():
+        return (folder / "dict.txt").read_text("utf-8").splitlines()
+    if (folder / "inference.yml").exists():
+        import yaml
+
+        config = yaml.safe_load((folder / "inference.yml").read_bytes())
+        return list(map(str, config["PostProcess"].get("character_dict", [])))
+    return []
+
+
 def folders(request: dict[str, Any], *parts: str) -> dict[str, Path]:
     found = {part: Path(request["models"], part) for part in parts} if request["models"] else {}
     for folder in found.values():
@@ -133,6 +146,8 @@ def serve() -> None:
             images = [pixels(shape) for shape in request["shapes"]]
             if request["do"] == "describe":
                 answer["result"] = describe(request)
+            elif request["do"] == "alphabet":
+                answer["result"] = alphabet(request)
             elif request["do"] == "load":
                 engine = (Version2 if version("paddleocr").startswith("2.") else Version3)(request)
                 answer["result"] = engine.device

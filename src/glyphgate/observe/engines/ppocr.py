@@ -1,13 +1,12 @@
 """The default engine: the PP-OCRv6 networks that `rapidocr` ships.
 
-RapidOCR's own pipeline enlarges small images, pads lines to their batch's width and may turn them
-over. This one does none of that, so it is quicker, and a line's reading depends on that line alone.
+RapidOCR's own pipeline enlarges every small image, and pads lines to their batch's width. This one
+does neither, so it is quicker, and a line's reading depends on that line alone.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from importlib.util import find_spec
-from math import ceil
 from pathlib import Path
 
 import cv2
@@ -15,19 +14,25 @@ import numpy as np
 
 from glyphgate.errors import GlyphgateError, require
 from glyphgate.files import sha256
-from glyphgate.observe.engines import runtimes
+from glyphgate.observe import weights
+from glyphgate.observe.engines import languages, runtimes
 from glyphgate.observe.engines.interface import Detection, Engine
-from glyphgate.observe.geometry import LEAST_CONFIDENCE, Quad, cut, read_upright
+from glyphgate.observe.engines.onnx_file import metadata
+from glyphgate.observe.engines.ppocr_networks import PPNetworks
+from glyphgate.observe.geometry import LEAST_CONFIDENCE, Quad, cut, read_upright, sides
+from glyphgate.observe.observed import Polygon, TextLine
+from glyphgate.observe.search.candidate import Candidate, Spelt
+from glyphgate.observe.search.crops import read_any_way
+from glyphgate.observe.search.search import Search
+from glyphgate.observe.search.view import AREA
 from glyphgate.outputs.images import Pixels
 
-_PIPELINE = "1"  # raise it with any change here that can alter a reading
-_LINE_HEIGHT = 48
-_WIDEST_LINE = 4800
-# Lines are padded as in training, which reads short ones better, and to few widths, since the
-# runtimes prepare their kernels anew for each.
-_NARROWEST, _STEP = 320, 32
-# Text is sought at the image's own size, up to this. A smaller copy hides fine print from it.
-_DETECTED_AREA = 2048**2
+_SHIPPED = (None, "en", "ch")
+_CJK = re.compile("[\u3040-\u9fff]")
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_LEFT_TO_RIGHT = re.compile(
+    r"[0-9A-Za-z\u0660-\u0669\u06f0-\u06f9]+(?:[ .,:/%-][0-9A-Za-z]+)*|.", re.S
+)
 
 
 class PPOCR(Engine):
@@ -35,19 +40,51 @@ class PPOCR(Engine):
 
     cutoff = LEAST_CONFIDENCE
 
+    @property
+    def doubts(self) -> bool:
+        return self.options.method > 1
+
+    def language_for(self, lang: str) -> str | None:
+        if self.options.models or not (known := languages.language(lang)):
+            return self.options.language
+        own = self._published
+        return self.options.language if known.recogniser == own else known.recogniser or "en"
+
     @cached_property
-    def _files(self) -> list[Path]:
-        if self.options.language not in (None, "en", "ch") and not self.options.models:
+    def _published(self) -> str:
+        """The name of the recogniser to fetch, if the one at hand is not for the language."""
+        name = self.options.language
+        if name in _SHIPPED or self.options.models:
+            return ""
+        known = languages.language(name or "")
+        if not known or not (known.recogniser or known.script in ("Latin", "Han")):
             raise GlyphgateError(
-                "rapidocr's own model takes no language: it reads Latin and Chinese text. "
-                "For another script, set ocr_models or use another engine"
+                f"rapidocr has no recogniser for {name}. Beside Latin, Chinese and Japanese it has "
+                f"{', '.join(languages.RECOGNISERS)}; for another script, use --ocr tesseract"
             )
-        spec = find_spec("rapidocr")
-        folder = self.options.models or Path(str(spec and spec.origin)).with_name("models")
+        return known.recogniser
+
+    @cached_property
+    def _files(self) -> tuple[Path, Path]:
+        folder = self.options.models or languages.RAPIDOCR / "models"
         found = [sorted(folder.glob(f"*{part}*.onnx")) for part in ("det", "rec")]
         if any(len(files) != 1 for files in found):
             raise GlyphgateError(f"{folder} must hold one *det*.onnx and one *rec*.onnx")
-        return [files[0] for files in found]
+        if not self._published:
+            return found[0][0], found[1][0]
+        url, checksum = languages.published(self._published)
+        return found[0][0], weights.from_url(
+            url, checksum, self.options.downloads, self.options.timeout
+        )
+
+    @cached_property
+    def _characters(self) -> list[str]:
+        if "character" not in (found := metadata(self._files[1])):
+            raise GlyphgateError(f"{self._files[1]} does not list its characters")
+        return found["character"].splitlines()
+
+    def alphabet(self) -> Collection[str]:
+        return self._characters
 
     def signature(self) -> dict[str, str]:
         fast = self.options.profile == "fast"
@@ -56,59 +93,83 @@ class PPOCR(Engine):
         return {
             "weights": "+".join(sha256(file)[:12] for file in self._files),
             "precision": "bf16" if fast else "fp32",
-            "pipeline": _PIPELINE,
+            "pipeline": str(self.options.method),
         }
 
     def load(self) -> str:
-        from rapidocr.ch_ppocr_det.utils import DBPostProcess
-
-        options = self.options
-        self._detector, self._recogniser = (
-            runtimes.on_openvino(file, options.threads)
-            if options.profile == "fast"
-            else runtimes.on_onnxruntime(file, options.device, options.threads)
-            for file in self._files
-        )
-        self._alphabet = ["", *runtimes.metadata(self._files[1])["character"].splitlines(), " "]
-        self._boxes = DBPostProcess(0.3, 0.5, 3000, 1.6, "fast", True)
-        return "cuda" if self._detector.device == self._recogniser.device == "cuda" else "cpu"
+        runtime = runtimes.load(self._files, self.options)
+        self._networks = PPNetworks(runtime, self._characters, peaks=self.options.method > 1)
+        return runtime.device
 
     def read(self, image: Pixels) -> list[Detection]:
-        quads = self._detect(image)
+        if self.options.method == 1:
+            return self._read_in_one_look(image)
+        return [one for line in Search(image, self._networks).lines() for one in self._parts(line)]
+
+    def read_crops(self, crops: Sequence[Pixels]) -> list[tuple[str, float]]:
+        return [spelt[:2] for spelt in self._networks.recognise(crops)]
+
+    def read_lines(self, crops: Sequence[Pixels]) -> list[TextLine]:
+        if self.options.method == 1:
+            return super().read_lines(crops)
+        read = (self._in_order(way.spelt) for way in read_any_way(crops, self._networks))
+        return [TextLine(text, None, sure, characters) for text, sure, characters, _ in read]
+
+    def _parts(self, line: Candidate) -> Iterator[Detection]:
+        """The line, and any stretch of it that the recogniser passed over."""
+        text, sure, characters, skipped = self._in_order(line.spelt)
+        unread = _is_illegible(line)
+        yield Detection(text, _polygon(line.quad), sure, characters, unread)
+        a, b, c, d = line.quad
+        for start, end in skipped if sure >= self.cutoff and not unread and not line.bent else ():
+            corners = [
+                a + (b - a) * start,
+                a + (b - a) * end,
+                d + (c - d) * end,
+                d + (c - d) * start,
+            ]
+            yield Detection("", _polygon(np.array(corners)), 0.0, unread=True)
+
+    def _in_order(self, spelt: Spelt) -> Spelt:
+        """Without outer spaces. Recognisers go from left to right, also through Arabic."""
+        start, text = len(spelt.text) - len(spelt.text.lstrip()), spelt.text.strip()
+        if not text.isascii() and not _CJK.search(text):  # spaced letters are read as full-width
+            text = text.translate(_NARROW)
+        runs = [range(len(text))]
+        if self._published == "arabic" and re.search("[\u0621-\u064a]", text):
+            runs = [range(*run.span()) for run in _LEFT_TO_RIGHT.finditer(text)][::-1]
+        places = [place for run in runs for place in run]
+        characters = tuple(round(spelt.characters[start + n], 3) for n in places)
+        return spelt._replace(text="".join(text[n] for n in places), characters=characters)
+
+    def _read_in_one_look(self, image: Pixels) -> list[Detection]:
+        """Reading method 1, which the baselines of release 0.1 pin. It must never change."""
+        from rapidocr.ch_ppocr_det.utils import DBPostProcess
+
+        scale = min(1, (AREA / (image.shape[0] * image.shape[1])) ** 0.5)
+        height, width = (max(32, round(side * scale / 32) * 32) for side in image.shape[:2])
+        filtering = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+        view = np.asarray(cv2.resize(image, (width, height), interpolation=filtering), np.uint8)
+        find_boxes = DBPostProcess(0.3, 0.5, 3000, 1.6, "fast", True)
+        boxes = find_boxes(self._networks.heat(view)[None, None], image.shape[:2])[0]
+        quads = [np.asarray(box, np.float32) for box in boxes]
         lines = read_upright([cut(image, quad) for quad in quads], self.read_crops)
         return [
-            Detection(text, tuple(map(tuple, quad.tolist())), confidence)
+            Detection(text, _polygon(quad), confidence)
             for quad, (text, confidence) in zip(quads, lines, strict=True)
             if text
         ]
 
-    def read_crops(self, crops: Sequence[Pixels]) -> list[tuple[str, float]]:
-        return [self._recognise(crop) for crop in crops]
 
-    def _detect(self, image: Pixels) -> list[Quad]:
-        scale = min(1, (_DETECTED_AREA / (image.shape[0] * image.shape[1])) ** 0.5)
-        height, width = (max(32, round(side * scale / 32) * 32) for side in image.shape[:2])
-        filtering = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-        heat = self._detector.run(_tensor(image, width, height, filtering))
-        return [np.asarray(box, np.float32) for box in self._boxes(heat, image.shape[:2])[0]]
-
-    def _recognise(self, crop: Pixels) -> tuple[str, float]:
-        width = min(_WIDEST_LINE, max(16, ceil(_LINE_HEIGHT * crop.shape[1] / crop.shape[0])))
-        shrinking = crop.shape[0] > 2 * _LINE_HEIGHT
-        filtering = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
-        line = np.zeros(
-            (1, 3, _LINE_HEIGHT, max(_NARROWEST, ceil(width / _STEP) * _STEP)), np.float32
-        )
-        line[..., :width] = _tensor(crop, width, _LINE_HEIGHT, filtering)
-        steps = self._recogniser.run(line)[0]
-        best = steps.argmax(axis=1)
-        # CTC: a character is a step that is neither blank nor a repeat of the step before.
-        kept = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
-        text = "".join(self._alphabet[index] for index in best[kept].tolist())
-        return text, float(steps[kept, best[kept]].mean()) if text else 0.0
+def _polygon(quad: Quad) -> Polygon:
+    return tuple(map(tuple, quad.tolist()))
 
 
-def _tensor(image: Pixels, width: int, height: int, filtering: int) -> runtimes.Tensor:
-    resized = cv2.resize(image, (width, height), interpolation=filtering)
-    blob = cv2.dnn.blobFromImage(resized, 1 / 127.5, mean=(127.5,) * 3, swapRB=True)
-    return np.asarray(blob, np.float32)
+def _is_illegible(line: Candidate) -> bool:
+    """The detector is sure of a line that is long and large enough, but it reads as nothing."""
+    short, long = sorted(sides(line.quad))
+    spelt = line.spelt
+    nothing = spelt.confidence < LEAST_CONFIDENCE or (
+        not spelt.letters and len(spelt.text) < 0.5 * long / short
+    )
+    return nothing and line.score >= 0.75 and long >= 1.8 * short and short >= 14

@@ -13,6 +13,7 @@ ENGINES = Registry(
         "rapidocr": "glyphgate.observe.engines.ppocr:PPOCR",
         "paddleocr": "glyphgate.observe.engines.paddle:Paddle",
         "easyocr": "glyphgate.observe.engines.easy:Easy",
+        "tesseract": "glyphgate.observe.engines.tesseract:Tesseract",
     },
 )
 

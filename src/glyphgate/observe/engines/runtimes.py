@@ -1,66 +1,84 @@
-"""Run an ONNX network on onnxruntime, or on OpenVINO for the fast profile."""
+"""Run the ONNX networks on onnxruntime, or on OpenVINO for the fast profile."""
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from glyphgate.errors import GlyphgateError
+from glyphgate.observe.engines.interface import EngineOptions
+from glyphgate.observe.engines.ppocr_networks import LINE_HEIGHT, Runtime, Steps, padded_width
+from glyphgate.observe.search.candidate import Heat
+from glyphgate.outputs.images import Pixels
 
 Tensor = NDArray[np.float32]
 
 
-class Network(NamedTuple):
-    """A loaded network, and where it runs."""
-
+class _Network(NamedTuple):
     run: Callable[[Tensor], Tensor]
     device: str
 
 
-def _onnxruntime() -> Any:
+class _OnArrays:
+    """A runtime whose graphs take and give NumPy arrays, one line at a time."""
+
+    def __init__(self, detector: _Network, recogniser: _Network) -> None:
+        self._detector, self._recogniser = detector, recogniser
+        self.device = "cuda" if detector.device == recogniser.device == "cuda" else "cpu"
+
+    def detect(self, image: Pixels) -> Heat:
+        return np.array(self._detector.run(_tensor(image))[0, 0])
+
+    def classify(self, lines: Sequence[Pixels]) -> list[Steps]:
+        found = []
+        for line in lines:
+            padded = np.zeros((1, 3, LINE_HEIGHT, padded_width(line)), np.float32)
+            padded[..., : line.shape[1]] = _tensor(line)
+            steps = self._recogniser.run(padded)[0]
+            best = steps.argmax(axis=1)
+            found.append((best, steps[np.arange(len(best)), best]))
+        return found
+
+
+def _tensor(image: Pixels) -> Tensor:
+    blob = cv2.dnn.blobFromImage(image, 1 / 127.5, mean=(127.5,) * 3, swapRB=True)
+    return np.asarray(blob, np.float32)
+
+
+def load(files: Sequence[Path], options: EngineOptions) -> Runtime:
+    """`files` are the detector's and the recogniser's."""
+    if options.profile == "fast":
+        return _OnArrays(*(_on_openvino(file, options.threads) for file in files))
+    return _OnArrays(*(_on_onnxruntime(file, options.device, options.threads) for file in files))
+
+
+def _on_onnxruntime(path: Path, device: str, threads: int) -> _Network:
     # It writes a device id and queues telemetry as it is imported, unless this is set by then.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
-    return onnxruntime
-
-
-def _session(path: Path, threads: int, providers: list[Any], optimise: bool = True) -> Any:
-    onnxruntime = _onnxruntime()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 3
-    # Two networks take turns, and the idle one's spinning threads would slow the other.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    if not optimise:
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(path, options, providers)
-    session.disable_fallback()  # a GPU that fails must not turn into the CPU half-way
-    return session
-
-
-def metadata(path: Path) -> dict[str, str]:
-    session = _session(path, 1, ["CPUExecutionProvider"], optimise=False)
-    return dict(session.get_modelmeta().custom_metadata_map)
-
-
-def on_onnxruntime(path: Path, device: str, threads: int) -> Network:
-    onnxruntime = _onnxruntime()
     providers: list[Any] = ["CPUExecutionProvider"]
     if device == "cuda" and "CUDAExecutionProvider" in onnxruntime.get_available_providers():
         onnxruntime.preload_dlls()
         # TF32 is on by default, and a search for kernels would repeat for each width of line.
         cuda = {"use_tf32": 0, "cudnn_conv_algo_search": "HEURISTIC"}
         providers.insert(0, ("CUDAExecutionProvider", cuda))
-    session = _session(path, threads, providers)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # Two networks take turns, and the idle one's spinning threads would slow the other.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    session = onnxruntime.InferenceSession(path, options, providers)
+    session.disable_fallback()  # a GPU that fails must not turn into the CPU half-way
     name = session.get_inputs()[0].name
     used = "cuda" if "CUDAExecutionProvider" in session.get_providers() else "cpu"
-    return Network(lambda tensor: session.run(None, {name: tensor})[0], used)
+    return _Network(lambda tensor: session.run(None, {name: tensor})[0], used)
 
 
 @cache
@@ -73,7 +91,7 @@ def _openvino() -> Any:
     return openvino.Core()
 
 
-def on_openvino(path: Path, threads: int) -> Network:
+def _on_openvino(path: Path, threads: int) -> _Network:
     core = _openvino()
     if "BF16" not in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
         raise GlyphgateError("this CPU has no bfloat16 instructions; use the default profile")
@@ -82,4 +100,4 @@ def on_openvino(path: Path, threads: int) -> Network:
     config |= {"NUM_STREAMS": 1, "ENABLE_CPU_PINNING": False}
     config["CPU_RUNTIME_CACHE_CAPACITY"] = 20_000  # kernels for every width of line
     request = core.compile_model(path, "CPU", config).create_infer_request()
-    return Network(lambda tensor: request.infer(tensor, True, True)[0], "cpu")
+    return _Network(lambda tensor: request.infer(tensor, True, True)[0], "cpu")

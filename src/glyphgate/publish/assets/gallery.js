@@ -52,14 +52,22 @@ function filmstrip(card) {
   return [...asked, card.media.frozen && make("p", "bad", "This clip is frozen."), make("div", "strip", ...frames)];
 }
 
+function doubts(card) {
+  const lines = card.doubtful.map(([text, places]) => make("p", "text", make("small", "", "doubt "),
+    ...[...text].map((character, n) => (places.includes(n) ? make("mark", "error", character) : character))));
+  const pieces = card.unread.length;
+  return [pieces > 0 && make("p", "bad", `${pieces} piece${pieces > 1 ? "s" : ""} of writing cannot be read.`), ...lines];
+}
+
 function view(card, label) {
   const heading = label && make("small", "", `${label}: ${card.value ?? ""}`);
   if (card.error) return make("div", "", make("p", "bad", card.error));
-  if (isClip(card)) return make("div", "", heading, ...filmstrip(card));
+  if (isClip(card)) return make("div", "", heading, ...filmstrip(card), ...doubts(card));
   const seen = card.lines.flatMap((line) => line.frames);
-  const outlines = [...card.boxes.map((corners) => [corners, true]), ...seen.map(([, right, , corners]) => [corners, right])];
+  const outlines = [...card.boxes.map((corners) => [corners, true]), ...card.unread.map((corners) => [corners, false]),
+    ...seen.map(([, right, , corners]) => [corners, right])];
   return make("div", "", heading, card.media && picture(card.media, 0, outlines),
-    ...(card.diff ? diff(card.diff) : seen.flatMap(([, , spans]) => diff(spans))));
+    ...(card.diff ? diff(card.diff) : seen.flatMap(([, , spans]) => diff(spans))), ...doubts(card));
 }
 
 function article(card) {
@@ -78,7 +86,7 @@ const words = (card) => (card.words ??=
   [card.id, card.prompt, card.error, ...diffs(card).flatMap((spans) => [side(spans, 0), side(spans, 1)])].join("\n").toLowerCase());
 const kinds = {
   all: () => true,
-  wrong: (card) => card.diff?.some((span) => typeof span !== "string") ||
+  wrong: (card) => card.unread.length || card.diff?.some((span) => typeof span !== "string") ||
     card.lines.some((line) => line.frames.some(([, right]) => !right)),
   failed: (card) => card.failed || card.error,
   lost: (card) => card.change < 0,

@@ -38,8 +38,10 @@ def from_hub(name: str, file: str) -> Path:
 def from_url(url: str, checksum: str, folder: Path, timeout: float) -> Path:
     """`checksum` is the start of the file's SHA-256."""
     path = folder / url.rpartition("/")[2]
-    if path.exists():
+    if path.exists() and sha256(path).startswith(checksum):
         return path
+    if path.exists():
+        raise GlyphgateError(f"{path} has the wrong checksum; remove it, and it is fetched again")
     if os.environ.get("HF_HUB_OFFLINE", "0") not in ("", "0"):
         raise GlyphgateError(f"{path.name} is not cached, and HF_HUB_OFFLINE is set")
     with locked(path.with_suffix(".lock"), timeout):
@@ -49,7 +51,9 @@ def from_url(url: str, checksum: str, folder: Path, timeout: float) -> Path:
                     with urlopen(url, timeout=_PATIENCE) as response:
                         shutil.copyfileobj(response, stream)
                 except OSError as error:
-                    raise GlyphgateError(f"cannot fetch {url} ({cause(error)})") from error
+                    raise GlyphgateError(
+                        f"cannot fetch {url} ({cause(error)}); you may put a copy in {folder}"
+                    ) from error
                 stream.flush()
                 if not sha256(temporary).startswith(checksum):
                     raise GlyphgateError(f"{url} gave a file with the wrong checksum")

@@ -1,0 +1,75 @@
+"""Where two looks have found the same text, the reading with more evidence stands."""
+
+import numpy as np
+
+from glyphgate.observe.geometry import LEAST_CONFIDENCE, Quad
+from glyphgate.observe.search.candidate import SURE, Candidate, overlap
+from glyphgate.observe.search.ink import groups
+
+HUGE = 110  # the height from which a detector sees only a part of a letter, in pixels
+_LIKELY = 0.8  # the confidence that a further look needs
+
+
+class Findings:
+    """The lines of an image so far."""
+
+    def __init__(self, first: list[Candidate]) -> None:
+        self.straight = first
+        self.bent: list[Candidate] = []
+        self.pieces: list[Quad] = []  # of the bent ones
+
+    @property
+    def has_words(self) -> bool:
+        return bool(self.bent) or any(line.sure for line in self.straight)
+
+    def weigh(self, seen: list[Candidate], least: float = _LIKELY) -> None:
+        """Take in the lines of a further look."""
+        seen = [
+            line
+            for line in seen
+            if line.spelt.confidence >= (least if line.spelt.letters > 1 else SURE)
+            and _covered(line.quad, self.pieces) < 0.15 * line.area
+        ]
+        both, old = [*self.straight, *seen], len(self.straight)
+        linked = np.zeros((len(both), len(both)), bool)
+        for i, j in np.ndindex(old, len(seen)):
+            linked[i, old + j] = linked[old + j, i] = both[i].shared(seen[j]) > 0.4
+        self.straight = []
+        for group in groups(linked):
+            before, after = ([both[n] for n in group if (n >= old) == new] for new in (False, True))
+            better = _evidence(after, before) > 1.02 * _evidence(before, after)
+            self.straight += after if better else before
+
+    def weigh_bent(self, line: Candidate, pieces: list[Quad]) -> None:
+        """A rectangle reads a curve with letters doubled or lost, so it stays only if surer."""
+        taken = sum(_covered(piece, self.pieces) for piece in pieces)
+        size = sum(overlap(piece, piece) for piece in pieces)
+        if line.spelt.confidence < SURE or taken > 0.3 * size:
+            return
+        rivals = [
+            one
+            for one in self.straight
+            if _covered(one.quad, pieces) > 0.2 * min(one.area, 2 * size)
+        ]
+        sure = [one.spelt for one in rivals if one.spelt.confidence > line.spelt.confidence - 0.01]
+        if line.spelt.evidence >= 0.9 * sum(spelt.evidence for spelt in sure):
+            self.straight = [one for one in self.straight if one not in rivals]
+            self.bent.append(line)
+            self.pieces += pieces
+
+
+def _covered(quad: Quad, pieces: list[Quad]) -> float:
+    return sum(overlap(quad, piece) for piece in pieces)
+
+
+def _evidence(lines: list[Candidate], rivals: list[Candidate]) -> float:
+    """Pieces of a larger letter count for nothing, and letters too large to see whole for half."""
+    largest = max(
+        (rival.thickness for rival in rivals if rival.spelt.confidence >= _LIKELY), default=0
+    )
+    return sum(
+        line.spelt.evidence * (0.5 if line.thickness * line.zoom > HUGE and not line.sure else 1)
+        for line in lines
+        if line.spelt.confidence >= LEAST_CONFIDENCE
+        and (line.sure or line.thickness > 0.5 * largest)
+    )

@@ -1,0 +1,54 @@
+"""The counts that every protocol gets beside its own. Each is a mean over the sampled frames."""
+
+import re
+from collections.abc import Iterator
+from statistics import fmean
+
+from glyphgate.metrics.common import EXTRA_TEXT, LEGIBILITY, SPELLING
+from glyphgate.metrics.metric import Counts
+from glyphgate.metrics.units import UNSPACED, match_units, units
+from glyphgate.observe.observed import FrameText, Observed, TextLine
+from glyphgate.sample import Sample
+
+DOUBTFUL = 0.9  # the confidence under which a character is marked
+
+_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
+
+
+def common_counts(sample: Sample, seen: Observed, legibility: bool) -> Counts:
+    """A sample weighs 1 however long its text is."""
+    target = units(sample.text)
+    texts = ["\n".join(frame.texts) for frame in seen.frames]
+    matchings = {text: match_units(units(text), target) for text in set(texts)}
+    frames = [(frame, matchings[text]) for frame, text in zip(seen.frames, texts, strict=True)]
+    counts: Counts = dict.fromkeys(
+        [SPELLING.name, EXTRA_TEXT.name, *[LEGIBILITY.name] * legibility], (0, 0)
+    )
+    if target:
+        counts[SPELLING.name] = fmean(matching.spelt() or 0 for _, matching in frames), 1
+    if seen.frames[0].lines is not None:
+        counts[EXTRA_TEXT.name] = fmean(m.extra(len(frame.unread)) for frame, m in frames), 1
+    if legibility and (target or any(texts)):
+        counts[LEGIBILITY.name] = fmean(map(_legibility, seen.frames)), 1
+    return counts
+
+
+def _legibility(frame: FrameText) -> float:
+    """A word is as legible as its worst letter. Writing that cannot be read, or none, counts 0."""
+    words = [worst for line in frame.read for worst in _worst_letters(line)]
+    return sum(words) / max(1, len(words) + len(frame.unread))
+
+
+def _worst_letters(line: TextLine) -> Iterator[float]:
+    for word in _WORD.finditer(line.text):
+        sure = zip(word[0], (line.characters or ())[word.start() :], strict=False)
+        if letters := [confidence for character, confidence in sure if character.isalnum()]:
+            yield min(letters)
+
+
+def doubtful(line: TextLine) -> list[int]:
+    """The places of the letters and digits that the reader was unsure of."""
+    sure = enumerate(zip(line.text, line.characters or (), strict=False))
+    return [
+        n for n, (character, confidence) in sure if confidence < DOUBTFUL and character.isalnum()
+    ]
