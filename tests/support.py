@@ -3,9 +3,13 @@
 import json
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -143,3 +147,38 @@ def figures(out="out"):
     """All of a report that must not depend on how it was run."""
     found = report(out)
     return {key: found[key] for key in ("signature", "metrics", "intervals", "subsets", "complete")}
+
+
+@contextmanager
+def serving(answer):
+    """A server on loopback. `answer` turns a request into a status, headers, and bytes or JSON."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            content = self.rfile.read(int(self.headers["Content-Length"] or 0))
+            body = content and json.loads(content)
+            server.asked.append(
+                asked := SimpleNamespace(path=self.path, headers=self.headers, body=body)
+            )
+            status, headers, content = answer(asked)
+            self.send_response(status)
+            for header in headers.items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(
+                content if isinstance(content, bytes) else json.dumps(content).encode()
+            )
+
+        def do_POST(self):
+            self.do_GET()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

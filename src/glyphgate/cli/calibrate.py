@@ -20,6 +20,7 @@ from glyphgate.publish.diffs import printable
 from glyphgate.publish.text import plain
 from glyphgate.suite.settings import Settings
 
+_PLANTED = "Misspellings are planted ones; for real ones, give --requested."
 _HEAD = ["engine", "device", "spelling", "perfect", "extra_text", "legibility", "word F1", "CER"]
 
 
@@ -34,7 +35,7 @@ def main(args: argparse.Namespace) -> int:
             notes += _findings(name, trial)
             if not trial.misspellings and trial.values:
                 typos = Trial().add(models, rendered(_texts(), 24, 1.0))
-                notes.append("Misspellings are planted ones; for real ones, give --requested.")
+                notes += [_PLANTED] * (_PLANTED not in notes)
         else:
             notes += _grid(name, models, typos := trial)
         kept = (

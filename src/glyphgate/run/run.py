@@ -152,7 +152,7 @@ class Run:
             self.ledger.put(WATCHED, watched.model_dump_json().encode())
         return self._with_origin(plan)  # last: a run that is refused must not start a new epoch
 
-    @property
+    @cached_property
     def _held(self) -> dict[Path, Baseline]:
         return {path: Baseline.read(path) for path in self.baselines if path.exists()}
 

@@ -28,6 +28,8 @@ from glyphgate.observe.search.view import AREA
 from glyphgate.outputs.images import Pixels
 
 _SHIPPED = (None, "en", "ch")
+# Listed, but read as look-alikes or as nothing: all currency signs but the five commonest.
+_NEVER_READ = re.compile("[\u00a4\u20a0-\u20ab\u20ad-\u20bf]")
 _CJK = re.compile("[\u3040-\u9fff]")
 _NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _LEFT_TO_RIGHT = re.compile(
@@ -84,7 +86,9 @@ class PPOCR(Engine):
         return found["character"].splitlines()
 
     def alphabet(self) -> Collection[str]:
-        return self._characters
+        if self.options.models:
+            return self._characters
+        return [c for c in self._characters if not _NEVER_READ.match(c)]
 
     def signature(self) -> dict[str, str]:
         fast = self.options.profile == "fast"

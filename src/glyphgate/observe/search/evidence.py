@@ -67,8 +67,17 @@ def _evidence(lines: list[Candidate], rivals: list[Candidate]) -> float:
     largest = max(
         (rival.thickness for rival in rivals if rival.spelt.confidence >= _LIKELY), default=0
     )
+    clear = any(rival.sure_letter for rival in rivals)
+
+    def weight(line: Candidate) -> float:
+        if line.sure:
+            return 1
+        if clear and 1 < line.spelt.letters <= 3:  # a letter, and the edge of its neighbour
+            return 0.25
+        return 0.5 if line.thickness * line.zoom > HUGE else 1
+
     return sum(
-        line.spelt.evidence * (0.5 if line.thickness * line.zoom > HUGE and not line.sure else 1)
+        line.spelt.evidence * weight(line)
         for line in lines
         if line.spelt.confidence >= LEAST_CONFIDENCE
         and (line.sure or line.thickness > 0.5 * largest)

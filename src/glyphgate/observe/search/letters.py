@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from glyphgate.metrics.characters import unspaced
-from glyphgate.observe.geometry import box_quad, cut
-from glyphgate.observe.search.candidate import Candidate, Networks
+from glyphgate.observe.geometry import Quad, box_quad, cut
+from glyphgate.observe.search.candidate import SURE, Candidate, Networks, Spelt, overlap
 from glyphgate.observe.search.crops import side_by_side
-from glyphgate.observe.search.ink import Boxes, groups
+from glyphgate.observe.search.ink import Boxes, extent, groups, within
 from glyphgate.outputs.images import Pixels
 
 _APART = 4.5  # letter heights between the middles of neighbours
@@ -21,42 +21,64 @@ def _is_letter(found: Candidate) -> bool:
     return len(found.spelt.text.strip()) <= 1 and width < 2 * height
 
 
-def _rows(letters: list[Candidate]) -> Iterator[tuple[list[Candidate], int]]:
-    """Letters of one size that stand in line, and the axis along which they do."""
-    for axis in (0, 1):
-        if len(letters) < 2:
-            return
-        middles = np.array([letter.centre for letter in letters])
-        heights = np.array([np.ptp(letter.quad[:, 1]) for letter in letters])
+def _rows(boxes: Boxes) -> Iterator[tuple[list[int], int]]:
+    """The places of boxes of one height that stand in line, and the axis along which they do."""
+    left = np.arange(len(boxes))
+    for axis, reach in enumerate((_APART, 2.2)):
+        middles, heights = (boxes[left, :2] + boxes[left, 2:]) / 2, boxes[left, 3] - boxes[left, 1]
         small, large = np.minimum.outer(heights, heights), np.maximum.outer(heights, heights)
         apart = abs(middles[:, None] - middles)
-        reach = _APART if axis == 0 else 2.2
         linked = (
             (large < 1.7 * small)
             & (apart[..., 1 - axis] < 0.35 * large)
             & (apart[..., axis] < reach * large)
         )
-        rows = [[letters[n] for n in group] for group in groups(linked)]
-        letters = [row[0] for row in rows if len(row) == 1]
-        yield from (
-            (sorted(row, key=lambda one: one.centre[axis]), axis) for row in rows if row[1:]
-        )
+        rows = [left[group][middles[group, axis].argsort()].tolist() for group in groups(linked)]
+        left = np.array([row[0] for row in rows if len(row) == 1], int)
+        yield from ((row, axis) for row in rows if row[1:])
+
+
+def _as_a_word(boxes: Boxes, axis: int, image: Pixels, networks: Networks) -> tuple[Quad, Spelt]:
+    if axis == 0:
+        boxes[:, 1], boxes[:, 3] = np.median(boxes[:, 1]), np.median(boxes[:, 3])
+    (spelt,) = networks.recognise([side_by_side([cut(image, box_quad(box)) for box in boxes])])
+    quad = box_quad(extent(boxes).tolist())
+    return np.roll(quad, -1, axis=0) if axis and unspaced(spelt.text) else quad, spelt
+
+
+def spelt_out(
+    found: list[Candidate], marks: Boxes, image: Pixels, networks: Networks
+) -> list[Candidate]:
+    """Marks that stand apart in a line, and were found in scraps, are read as one letter each."""
+    for row, axis in _rows(marks):
+        boxes = marks[row]
+        height, gaps = np.median(boxes[:, 3] - boxes[:, 1]), boxes[1:, axis] - boxes[:-1, axis + 2]
+        if len(row) < 3 or height < 12 or gaps.min() < (0.05 if axis else 0.3) * height:
+            continue
+        scraps = [line for line in found if within(boxes, [line.quad]).any()]
+        if not scraps or any(line.sure and line.spelt.letters > 3 for line in scraps):
+            continue
+        roomy = boxes + np.rint(np.array([-1, -1, 1, 1]) * min(0.2 * height, gaps.min()))
+        quad, spelt = _as_a_word(roomy, axis, image, networks)
+        whole = all(overlap(quad, line.quad) > 0.3 * line.area for line in scraps)
+        letters = sum(character.isalpha() for character in spelt.text)
+        if whole and spelt.confidence > SURE and letters == len(row):
+            found = [line for line in found if line not in scraps]
+            found.append(Candidate(quad, spelt, 1.0, scraps[0].zoom))
+    return found
 
 
 def joined(found: list[Candidate], image: Pixels, networks: Networks) -> list[Candidate]:
     """Alone, an O is as well a 0, and an I a rule. So spaced letters are read again, as a word."""
-    found = list(found)
-    for row, axis in list(_rows([one for one in found if _is_letter(one)])):
+    single = [one for one in found if _is_letter(one)]
+    boxes = np.array([[*one.quad.min(axis=0), *one.quad.max(axis=0)] for one in single])
+    for places, axis in _rows(boxes.reshape(-1, 4)):
+        row = [single[n] for n in places]
         read = [one.spelt.text for one in row]
         if sum(text.isdigit() for text in read) > len(row) / 2:
             continue  # the numbers of a list or of a calendar
-        boxes = np.array([[*one.quad.min(axis=0), *one.quad.max(axis=0)] for one in row])
-        if axis == 0:
-            boxes[:, 1], boxes[:, 3] = np.median(boxes[:, 1]), np.median(boxes[:, 3])
-        (spelt,) = networks.recognise([side_by_side([cut(image, box_quad(box)) for box in boxes])])
+        quad, spelt = _as_a_word(boxes[places], axis, image, networks)
         if spelt.confidence > 0.6 and spelt.letters >= sum(text.isalnum() for text in read):
-            quad = box_quad([*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)])
-            quad = np.roll(quad, -1, axis=0) if axis and unspaced(spelt.text) else quad
             found = [one for one in found if one not in row]
             found.append(Candidate(quad, spelt, min(one.score for one in row), row[0].zoom))
     return found

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from glyphgate.observe.geometry import LEAST_CONFIDENCE, Quad, box_quad
 from glyphgate.observe.search import curves, letters, view
-from glyphgate.observe.search.candidate import SURE, Candidate, Networks
+from glyphgate.observe.search.candidate import SURE, Candidate, Networks, overlap
 from glyphgate.observe.search.crops import read_any_way
 from glyphgate.observe.search.evidence import HUGE, Findings
 from glyphgate.observe.search.ink import Boxes, Ink, alike, clusters, extent, sizes, within
@@ -42,11 +42,24 @@ class Search:
         self._look_closely()
         self._look_at_unexplained_ink()
         self._look_at_its_own_size()
-        found = letters.joined(self._found.straight, self._image, self._networks)
+        found = self._found.straight
+        if not all(line.sure and line.spelt.letters > 3 for line in found):
+            marks = self._strong_ink.marks
+            if len(marks) <= _MOST_MARKS:
+                found = letters.spelt_out(found, marks, self._image, self._networks)
+        found = letters.joined(found, self._image, self._networks)
         return [line for line in found if not self._is_ornament(line)] + self._found.bent
 
     def _look(self, region: Boxes, zoom: float) -> list[Candidate]:
-        return view.look(self._image, region, zoom, self._networks).lines
+        """Without the ends of known words, through which the region's edge has cut."""
+        edges = box_quad(padded(region, -8 / zoom).tolist())
+        severed = [
+            line
+            for line in self._found.straight
+            if line.sure and overlap(line.quad, edges) < 0.8 * line.area
+        ]
+        seen = view.look(self._image, region, zoom, self._networks).lines
+        return [line for line in seen if not any(line.shared(word) > 0.25 for word in severed)]
 
     def _first_view(self) -> tuple[Boxes, float]:
         """Plain margins hide a lone line from the detector, and cost time. So do large letters."""
@@ -97,7 +110,9 @@ class Search:
             marks = self._ink.marks[free]
             if (large := sizes(marks) * self._zoom > 0.5 * _LEAST).any():
                 region = self._inside(padded(extent(marks[large]), 64))
-                self._found.weigh(self._look(region, 1.0), LEAST_CONFIDENCE)
+                seen = self._look(region, 1.0)
+                words = [line for line in seen if line.sure or line.spelt.letters > 2]
+                self._found.weigh(words, LEAST_CONFIDENCE)
 
     def _inside(self, region: Boxes) -> Boxes:
         return np.clip(region, 0, self._whole[[2, 3, 2, 3]])
