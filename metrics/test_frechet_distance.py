@@ -36,10 +36,11 @@ def test_a_known_value():
     assert frechet_distance([[-1], [0], [1]], [[0], [3], [6]]) == pytest.approx(9 + 4)
 
 
+@pytest.mark.parametrize("features", [256, pytest.param(2048, marks=pytest.mark.full)])
 @pytest.mark.parametrize("rows", [90, 2200])
-def test_agrees_with_the_formula_that_clean_fid_uses(rows):
+def test_agrees_with_the_formula_that_clean_fid_uses(rows, features):
     linalg = pytest.importorskip("scipy.linalg")
-    a, b = np.random.default_rng(0).gamma(2, 0.2, (2, rows, 2048))
+    a, b = np.random.default_rng(0).gamma(2, 0.2, (2, rows, features))
     b *= 1.1
     first, second = np.cov(a.T), np.cov(b.T)
     root = np.trace(linalg.sqrtm(first @ second).real)

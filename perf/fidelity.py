@@ -15,6 +15,7 @@ from glyphgate.benchmarks import sources
 from glyphgate.cli.calibration import token_f1
 from glyphgate.devices import cores
 from glyphgate.observe.ocr import Ocr
+from glyphgate.outputs.grounds import on_showing_ground
 from glyphgate.outputs.images import load_image
 from glyphgate.outputs.locate import OutputFolder
 
@@ -34,7 +35,9 @@ if __name__ == "__main__":
             OutputFolder(manifest.parent),
             sources.load([str(manifest)], {}, None).samples,
         )
-        sets[manifest.name] = [(load_image(folder.find(s)), s.text) for s in samples]
+        sets[manifest.name] = [
+            (on_showing_ground(load_image(folder.find(s))), s.text) for s in samples
+        ]
     peer = peers.rapidocr(None)
     readers = {
         "RapidOCR's defaults": lambda rgb: peer(rgb[..., ::-1].copy()),

@@ -1,6 +1,6 @@
 """Time glyphgate beside its peers, as whole processes on the same cores, and print the ratios.
 
-python perf/speed.py [pages] [clips] [warm] [dormant] [scale] [engines] [frechet]
+python perf/speed.py [pages] [clips] [evaluator] [warm] [dormant] [scale] [engines] [frechet]
 """
 
 import argparse
@@ -13,6 +13,7 @@ import sys
 import time
 from functools import cache, partial
 from pathlib import Path
+from timeit import timeit
 from typing import NamedTuple
 
 import workloads
@@ -76,6 +77,24 @@ def clips():
         ours = glyphgate(manifest, "-n2", "--protocol=text-animator", "--follow").seconds
         work = f"{ARGS.clips} clips, {label} positions"
         faster(work, ours, peer("rapidocr", free), score("sen_acc"))
+
+
+def evaluator():
+    """In one process, with the models loaded."""
+    from glyphgate import EngineOptions, Evaluator
+    from glyphgate.devices import cores
+    from glyphgate.observe.ocr import Ocr
+
+    images, texts = zip(*map(workloads.dense_page, range(16)), strict=True)
+    scorer, alone = Evaluator(), Ocr("rapidocr", EngineOptions(threads=cores()))
+    ours, theirs = alternating(
+        3,
+        lambda: timeit(lambda: scorer.score(images, texts), number=1),
+        lambda: timeit(lambda: list(map(alone.read, images)), number=1),
+    )
+    row(
+        "16 pages in Evaluator, against its reader", ours, theirs, f"{ours / theirs:.2f} x the time"
+    )
 
 
 def engines():
@@ -156,7 +175,10 @@ def frechet():
     faster("Frechet distance, 90 x 2,048", ours, theirs)
 
 
-PARTS = {part.__name__: part for part in (pages, clips, engines, warm, dormant, scale, frechet)}
+PARTS = {
+    part.__name__: part
+    for part in (pages, clips, evaluator, engines, warm, dormant, scale, frechet)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

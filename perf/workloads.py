@@ -3,7 +3,9 @@
 import json
 import random
 import re
+from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
+from functools import partial
 
 import av
 import numpy as np
@@ -56,13 +58,15 @@ def _manifest(path, rows):
 def pages(folder, number):
     if not (manifest := folder / "pages.jsonl").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        rows = []
-        for seed in range(number):
-            pixels, text = dense_page(seed)
-            Image.fromarray(pixels).save(folder / f"{seed}.png")
-            rows.append({"id": str(seed), "text": text})
-        _manifest(manifest, rows)
+        with ProcessPoolExecutor() as pool:
+            _manifest(manifest, pool.map(partial(_saved_page, folder), range(number)))
     return manifest
+
+
+def _saved_page(folder, seed):
+    pixels, text = dense_page(seed)
+    Image.fromarray(pixels).save(folder / f"{seed}.png")
+    return {"id": str(seed), "text": text}
 
 
 def clips(folder, number):
@@ -96,11 +100,7 @@ def many(folder, number, distinct=50):
     """Samples with a file each. The pictures repeat, so that the cache is warmed in a moment."""
     if not (manifest := folder / "many.jsonl").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        texts = []
-        for seed in range(distinct):
-            pixels, text = dense_page(seed)
-            Image.fromarray(pixels).save(folder / f"{seed}.png")
-            texts.append(text)
+        texts = [_saved_page(folder, seed)["text"] for seed in range(distinct)]
         for n in range(distinct, number):
             (folder / f"{n}.png").hardlink_to(folder / f"{n % distinct}.png")
         # Each target has words of its own that the picture lacks.

@@ -8,6 +8,7 @@ from glyphgate import limits
 
 
 def listed(value: Any) -> Any:
+    """One string stands for a list of it."""
     return [value] if isinstance(value, str) else value
 
 

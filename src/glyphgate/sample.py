@@ -53,6 +53,7 @@ class Line(BaseModel):
 
     @property
     def positioned(self) -> bool:
+        """Whether it has a box, a polygon or a track."""
         return bool(self.box or self.polygon or self.track)
 
 

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageFilter
 from support import WORDS, figures, glyphgate, jsonl, open_run, picture, report, run, signs
 
-from glyphgate import GlyphgateError
+from glyphgate import Evaluator, GlyphgateError
 from glyphgate.metrics import frechet_distance
 from glyphgate.metrics.features import cosines
 from glyphgate.observe.cache import Cache
@@ -222,3 +222,21 @@ def test_a_pickle_is_never_opened_as_weights():
     torch.save({}, "weights.pth")
     with pytest.raises(GlyphgateError, match="could be a pickle"):
         find_model("fid", Settings(samples=["-"], fid_weights="weights.pth"), Cache(None))
+
+
+def test_stills_share_batches_in_both_doors_and_their_neighbours_change_nothing(monkeypatch):
+    real("dino")
+    from glyphgate.observe.embedders.runner import Runner
+
+    sizes, images = [], Runner.images
+    monkeypatch.setattr(Runner, "images", lambda s, b: sizes.append(len(b)) or images(s, b))
+    for n in range(5):
+        noise(n).save(f"{n}.png")
+        noise(n + 5).save(f"real{n}.png")
+    rows = ({"id": n, "text": "", "reference": f"real{n}.png"} for n in range(5))
+    scored = open_run(jsonl("m.jsonl", rows), metrics="dino", batch=3).report
+    assert sizes == [3, 3, 2, 2]
+    sides = [f"{n}.png" for n in range(5)], [f"real{n}.png" for n in range(5)]
+    found = Evaluator(metrics="dino").score(sides[0], [""] * 5, references=sides[1])
+    assert sizes[4:] == [5, 5]
+    assert found.metrics == pytest.approx(scored.metrics, rel=1e-6)

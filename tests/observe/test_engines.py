@@ -31,7 +31,8 @@ def paddle(release, folder):
 
 
 @pytest.fixture(
-    scope="module", params=["rapidocr", "fast", "paddle3", "paddle2", "easyocr", "tesseract"]
+    scope="module",
+    params=["rapidocr", "torch", "fast", "paddle3", "paddle2", "easyocr", "tesseract"],
 )
 def engine(request, tmp_path_factory):
     if request.param.startswith("paddle"):
@@ -43,6 +44,9 @@ def engine(request, tmp_path_factory):
         if not shutil.which("tesseract"):
             pytest.skip("tesseract is not installed")
         return {"ocr": "tesseract"}
+    if request.param == "torch":
+        pytest.importorskip("onnx")
+        return {"ocr": "rapidocr", "runtime": "torch"}
     if request.param == "fast":
         if not find_spec("openvino"):
             pytest.skip("the fast extra is not installed")
@@ -94,7 +98,7 @@ def test_real_images_are_scored_and_another_engines_baseline_is_refused(engine, 
         Path("b.json").write_text(Baseline.of(scored.report).text())
     default = open_run(manifest, outputs=images)
     default.baselines = [Path("b.json")]
-    if engine == {"ocr": "rapidocr"}:
+    if engine["ocr"] == "rapidocr" and "profile" not in engine:
         assert default.plan.signature == scored.report.signature
     else:
         with pytest.raises(
@@ -103,7 +107,11 @@ def test_real_images_are_scored_and_another_engines_baseline_is_refused(engine, 
             _ = default.plan
 
 
-@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP], ids=["dies", "hangs"])
+@pytest.mark.parametrize(
+    "fate",
+    [signal.SIGKILL, pytest.param(signal.SIGSTOP, marks=pytest.mark.full)],
+    ids=["dies", "hangs"],
+)
 def test_a_lost_paddle_child_is_one_error_and_is_replaced(fate, tmp_path):
     with reader_for(paddle(2, tmp_path / "models")) as reader:
         assert reader.device == "cpu"
@@ -121,7 +129,7 @@ def test_the_default_reads_at_least_as_well_as_rapidocr_does(real_data):
 
     peer, manifest = RapidOCR(), real_data / "data/images/drawn.jsonl"
     ours = scores(manifest).values()
-    theirs = [peer(load_image(Path(s.output))[..., ::-1].copy()).txts or () for s in ours]
+    theirs = [peer(load_image(Path(s.output))[..., 2::-1].copy()).txts or () for s in ours]
     their_f1 = fmean(token_f1(" ".join(t), s.text) for t, s in zip(theirs, ours, strict=True))
     assert fmean(token_f1(s.reading, s.text) for s in ours) >= their_f1
     for misspelling in ("analyxing", "mage.cp"):

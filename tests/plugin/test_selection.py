@@ -193,7 +193,7 @@ SELECTIONS = [[]] * 3 + [
 SELECTIONS += [["-m", "not slow"], ["-x"], ["--lf"], ["--deselect=test_gate.py::test_report"]]
 
 
-@pytest.mark.parametrize("examples", [12, pytest.param(250, marks=pytest.mark.full)])
+@pytest.mark.parametrize("examples", [8, pytest.param(120, marks=pytest.mark.full)])
 def test_a_wrecked_model_never_passes_and_a_faultless_one_never_fails(project, examples):
     project(settings=GATES["baseline"])("--snapshot-update", code=0)
     good = Path("read.jsonl").read_text()

@@ -130,7 +130,13 @@ def test_a_killed_worker_costs_only_its_sample_in_flight():
 
 @pytest.mark.parametrize(
     ("workers", "how"),
-    [("-n0", "ctrl-c"), ("-n2", "ctrl-c"), ("-n0", "terminate"), ("-n0", "kill")],
+    [
+        ("-n2", "ctrl-c"),
+        *(
+            pytest.param("-n0", how, marks=pytest.mark.full)
+            for how in ("ctrl-c", "terminate", "kill")
+        ),
+    ],
 )
 def test_an_interrupted_run_goes_on_where_it_stopped(workers, how):
     suite_of(f"s{n}" for n in range(40))
@@ -160,7 +166,7 @@ def test_an_interrupt_that_lands_in_a_finaliser_still_ends_the_run():
     assert not Path("b.json").exists()
 
 
-@pytest.mark.parametrize("culprit", ["crash", "deaf"])
+@pytest.mark.parametrize("culprit", ["crash", pytest.param("deaf", marks=pytest.mark.full)])
 def test_a_sample_that_always_takes_its_worker_down_is_named(culprit):
     suite_of(["a", "b", culprit, "c", "d"])
     timeout = ["--timeout=6"] * (culprit == "deaf")
@@ -174,6 +180,7 @@ def test_a_model_that_exits_with_0_is_no_pass():
     command("run", *GENERATE).exits(2, "-n 1")
 
 
+@pytest.mark.full
 def test_a_frozen_worker_does_not_hold_the_run_for_ever():
     suite_of(["a", "freeze", "b"])
     with started(*GENERATE, "--out=out", "-n1", "--timeout=3") as process:

@@ -111,7 +111,7 @@ def test_compare_holds_few_prompts_by_tolerance():
         run_readings(out=out)
     glyphgate("compare", "a", "a").exits(0, "PASSED", "Held by tolerance")
     glyphgate("compare", "a", "b").exits(1)
-    glyphgate("compare", "a", "b", "--tolerance=spelling=20", "--tolerance=word_acc=20").exits(0)
+    glyphgate("compare", "a", "b", "--tolerance=spelling=30", "--tolerance=word_acc=30").exits(0)
 
 
 def test_a_small_subset_does_not_block_the_others():

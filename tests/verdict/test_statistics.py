@@ -11,15 +11,19 @@ from glyphgate.verdict.baseline import Baseline
 from glyphgate.verdict.compare import compare
 from glyphgate.verdict.gating import Gating
 
-
-def test_false_alarms_stay_within_the_level():
-    assert simulate.alarms(90, 0, 1000) <= 0.05
-    assert np.isfinite(simulate.stops(300, 0, 300)).mean() <= 0.05
+ROLLS = [1, pytest.param(8, marks=pytest.mark.full)]
 
 
-def test_a_real_drop_is_caught():
-    assert simulate.alarms(1000, 5, 60) >= 0.95
-    assert median(simulate.stops(1000, 10, 60)) <= 200
+@pytest.mark.parametrize("more", ROLLS)
+def test_false_alarms_stay_within_the_level(more):
+    assert simulate.alarms(90, 0, 125 * more) <= 0.05
+    assert np.isfinite(simulate.stops(300, 0, 40 * more)).mean() <= 0.05
+
+
+@pytest.mark.parametrize("more", ROLLS)
+def test_a_real_drop_is_caught(more):
+    assert simulate.alarms(1000, 5, 7 * more) >= 0.95
+    assert median(simulate.stops(1000, 10, 7 * more)) <= 200
 
 
 def report_of(number, wrong=()):

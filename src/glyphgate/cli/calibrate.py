@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 
 from glyphgate.benchmarks import sources
-from glyphgate.cli.calibration import CONTRASTS, FAIR, SIZES, Known, Trial, rendered
+from glyphgate.cli.calibration import CONTRASTS, FAIR, SIZES, Known, Trial, notices, rendered
 from glyphgate.cli.doctor import bare_settings, for_engine
 from glyphgate.errors import GlyphgateError, count, some
 from glyphgate.observe.cache import Cache
@@ -34,7 +34,7 @@ def main(args: argparse.Namespace) -> int:
             typos = trial.add(models, _pictures(args))
             notes += _findings(name, trial)
             if not trial.misspellings and trial.values:
-                typos = Trial().add(models, rendered(_texts(), 24, 1.0))
+                typos = Trial().add(models, rendered(notices(), 24, 1.0))
                 notes += [_PLANTED] * (_PLANTED not in notes)
         else:
             notes += _grid(name, models, typos := trial)
@@ -99,17 +99,12 @@ def _pictures(args: argparse.Namespace) -> Iterator[Known]:
         yield Known(from_file(folder.find(sample)), sample, asked.get(sample.id, ""))
 
 
-def _texts() -> list[str]:
-    notices = [s.text for s in sources.load(["demo-pages"], {}, None).samples if len(s.lines) == 1]
-    return [" ".join(notices[start::2]) for start in (0, 1)]
-
-
 def _grid(name: str, models: Models, whole: Trial) -> list[str]:
     table = [["contrast", *(f"{size} px" for size in SIZES), "smallest fair size"]]
     for contrast in CONTRASTS:
         f1s = []
         for size in SIZES:
-            pictures = list(rendered(_texts(), size, contrast))
+            pictures = list(rendered(notices(), size, contrast))
             found = whole.add(models, pictures).values.get("f1", {})
             f1s.append(fmean(found.get(known.drawn.id, 0) for known in pictures))
         fair = [f"{size} px" for n, size in enumerate(SIZES) if min(f1s[n:]) >= FAIR]

@@ -10,6 +10,7 @@ from statistics import fmean
 
 from rapidfuzz import fuzz, process
 
+from glyphgate.benchmarks import sources
 from glyphgate.generate.request import Request
 from glyphgate.generate.synthetic import misspelt, render
 from glyphgate.metrics.characters import cer, composed
@@ -45,6 +46,7 @@ class Trial:
     """How a reader did on some pictures."""
 
     values: dict[str, dict[str, float]] = field(default_factory=dict)  # by measure, then by id
+    readings: dict[str, str] = field(default_factory=dict)
     refused: dict[str, str] = field(default_factory=dict)
     misspellings: int = 0
     kept: int = 0
@@ -66,6 +68,7 @@ class Trial:
             start, observer = time.perf_counter(), TextObserver(ocr, Needs())
             observe(known.output, "middle", [observer], NoCache())
             seen = observer.observed()
+            self.readings[sample.id] = seen.text
             found = {"seconds": time.perf_counter() - start, "f1": token_f1(seen.text, sample.text)}
             counts = common_counts(sample, seen, ocr.reader.doubts)
             found |= {name: 100 * share for name, (share, counted) in counts.items() if counted}
@@ -98,6 +101,12 @@ def misspellings(drawn: str, asked: str) -> set[str]:
         for word in set(tokens(drawn)) - wanted
         if process.extractOne(word, wanted, scorer=fuzz.ratio, score_cutoff=_NEAR)
     }
+
+
+def notices() -> list[str]:
+    """Two pages' worth of prose."""
+    texts = [s.text for s in sources.load(["demo-pages"], {}, None).samples if len(s.lines) == 1]
+    return [" ".join(texts[start::2]) for start in (0, 1)]
 
 
 def rendered(texts: Iterable[str], size: int, contrast: float) -> Iterator[Known]:

@@ -11,10 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from glyphgate.cli.cache import size_of
-from glyphgate.devices import cores, visible_gpus
+from glyphgate.cli.calibration import Trial, notices, rendered
+from glyphgate.devices import choose_device, cores, visible_gpus
 from glyphgate.errors import GlyphgateError, cause, count, require
 from glyphgate.files import write
-from glyphgate.observe.cache import Cache
+from glyphgate.observe.cache import Cache, NoCache
 from glyphgate.observe.engines.registry import ENGINES
 from glyphgate.observe.models import Models
 from glyphgate.suite.layers import layer, merged
@@ -36,6 +37,7 @@ def main(args: argparse.Namespace) -> int:
     }
     fast = for_engine(settings, "rapidocr").model_copy(update={"profile": "fast"})
     checks["OCR --profile fast"] = partial(_engine, fast)
+    checks["GPU against CPU"] = partial(_agreement, for_engine(settings, "rapidocr"))
     checks |= {name: partial(_network, settings, family) for family, name in _FAMILIES.items()}
     checks["TextAtlasEval"] = partial(_extra, "datasets", "datasets")
     checks["diffusers generator"] = partial(_extra, "diffusers", "diffusers", "torch")
@@ -58,7 +60,7 @@ def bare_settings(args: argparse.Namespace) -> Settings:
 
 def for_engine(settings: Settings, name: str, only: bool = False) -> Settings:
     """A model folder fits one engine, so among several it goes to all but the default one."""
-    aside: dict[str, object] = {"profile": "default"}
+    aside: dict[str, object] = {"profile": "default", "runtime": "auto"}
     if name == "rapidocr":
         aside = {"ocr_models": None, "ocr_language": None}
     return settings.model_copy(update={"ocr": name, **({} if only else aside)})
@@ -68,10 +70,28 @@ def _engine(settings: Settings) -> str:
     with closing(Models(settings, Cache(settings.cache))) as models:
         _ = models.ocr.signature
         device = models.ocr.device
-    idle = device == "cpu" and settings.device == "auto" and visible_gpus()
-    return f"reads the test image, on {device}" + (
-        "; run with --device cuda to learn why not on the GPU" if idle else ""
-    )
+        route = models.ocr.route
+    idle = device == "cpu" and choose_device(settings.device) != "cpu"
+    how = f"reads the test image, on {device}" + f" ({route.runtime})" * bool(route.runtime)
+    return how + f"; not on the GPU: {route.why_not_gpu}" * idle
+
+
+def _agreement(settings: Settings) -> str:
+    """The default engine on the GPU, or on torch if that was chosen, beside onnxruntime's CPU."""
+    plain = settings.model_copy(update={"device": "cpu", "runtime": "onnxruntime"})
+    pages = [known for size in (12, 16, 24, 48) for known in rendered(notices(), size, 1.0)]
+    trials, speeds = [], []
+    for each in (settings, plain):
+        with closing(Models(each, NoCache())) as models:
+            device, route = models.ocr.device, models.ocr.route
+            if each is settings and (device, route.runtime) == ("cpu", "onnxruntime"):
+                there = choose_device(settings.device) != "cpu"
+                raise GlyphgateError(route.why_not_gpu if there else "no GPU is visible")
+            Trial().add(models, pages[:2])  # the first pages load kernels
+            trials.append(trial := Trial().add(models, pages))
+        speeds.append(f"{60 / (trial.mean('seconds') or 1):,.0f} on {device} ({route.runtime})")
+    same = sum(text == trials[1].readings[name] for name, text in trials[0].readings.items())
+    return f"{same} of {len(pages)} pages read alike; pages a minute: {', '.join(speeds)}"
 
 
 def _network(settings: Settings, family: str) -> str:

@@ -14,7 +14,15 @@ _EXITS = "exit codes: 0 all gates hold; 1 a gate failed; 2 no verdict"
 _PAIRED = [option.name for option in GROUPS["the paired test"]]
 _GATES = [*(option.name for option in GROUPS["gates"]), *_PAIRED]
 _COMPARISON = Path("glyphgate-runs", "comparison")
-_ENGINE = ["ocr_language", "ocr_models", "ocr_python", "profile", "reading_method", "device"]
+_ENGINE = [
+    "ocr_language",
+    "ocr_models",
+    "ocr_python",
+    "profile",
+    "runtime",
+    "reading_method",
+    "device",
+]
 
 
 class _Version(argparse.Action):

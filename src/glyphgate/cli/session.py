@@ -16,8 +16,8 @@ import pytest
 from glyphgate.cli.console import Console
 from glyphgate.cli.run import OFFSET
 from glyphgate.cli.unstarted import withdraw_run
-from glyphgate.devices import auto_workers
 from glyphgate.errors import GlyphgateError
+from glyphgate.run.workers import workers_for
 from glyphgate.suite.layers import anchored, layer
 from glyphgate.suite.options import OPTIONS, PYTEST_OWN
 from glyphgate.suite.suite import SuiteSpec
@@ -56,7 +56,7 @@ def _arguments(suite: str, options: dict[str, Any], extra: list[str]) -> list[st
             values = value if isinstance(value, list) else [value]
             words += [flag] if OPTIONS[name].kind == "flag" else [f"{flag}={v}" for v in values]
     words += ["--snapshot-update"] * settings.snapshot_update
-    if workers := auto_workers(settings.device) if settings.n == "auto" else int(settings.n):
+    if workers := workers_for(settings) if settings.n == "auto" else int(settings.n):
         words += [f"--numprocesses={workers}", f"--max-worker-restart={20 + 4 * workers}"]
     if not extra:
         words += ["--disable-plugin-autoload", "--assert=plain", "--no-summary"]

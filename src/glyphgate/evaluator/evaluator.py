@@ -123,27 +123,25 @@ class Evaluator:
                 )
         for index, finish in zip(indices, started, strict=True):
             with naming(index):
-                found.append(measured := finish())
-            if plan.distances and not scorer.settings.references:
+                found.append(finish())
+        if plan.distances and not scorer.settings.references:
+            reals = []
+            for index, measured in zip(indices, found, strict=True):
                 with naming(index, "'s reference"):
-                    own = "references" in given
-                    real = (
-                        from_value(given["references"][index])
-                        if own
-                        else reference_of(samples[index])
-                    )
+                    own = given.get("references")
+                    real = from_value(own[index]) if own else reference_of(samples[index])
+                    reals.append(scorer.start_reference(plan, real))
                     measured.score.reference = real.content
-                    measured.features.update(scorer.reference(plan, real))
+            for index, measured, features in zip(indices, found, reals, strict=True):
+                with naming(index, "'s reference"):
+                    measured.features.update(features())
         return found
 
     def _shared(self, plan: Plan) -> Features:
         if self._references is None:
             folder = self._scorer.settings.references if plan.distances else None
-            parts = (
-                self._scorer.reference(plan, from_file(f))
-                for f in (reference_files(folder) if folder else ())
-            )
-            self._references = {key: rows for part in parts for key, rows in part.items()}
+            files = reference_files(folder) if folder else ()
+            self._references = self._scorer.references(plan, map(from_file, files))
         return self._references
 
     def close(self) -> None:

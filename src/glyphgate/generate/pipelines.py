@@ -4,7 +4,7 @@ import inspect
 from pathlib import Path
 from typing import Any
 
-from glyphgate.devices import check_device, choose_device
+from glyphgate.devices import check_device, torch_device, why_not_torch
 from glyphgate.errors import GlyphgateError, require
 from glyphgate.files import content_digest
 from glyphgate.generate.request import Request
@@ -33,9 +33,8 @@ class Pipeline:
         import torch
         from diffusers import DiffusionPipeline
 
-        wanted = choose_device(settings.device)
-        device = wanted if torch.cuda.is_available() else "cpu"
-        check_device(settings.device, device, "the pipeline", "install a build of torch for CUDA")
+        device = torch_device(settings.device)
+        check_device(settings.device, device, "the pipeline", why_not_torch())
         dtype = getattr(torch, settings.generator_options.get("dtype", "float32"))
         self._pipeline: Any = DiffusionPipeline.from_pretrained(
             folder, torch_dtype=dtype, use_safetensors=True

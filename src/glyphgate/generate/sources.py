@@ -69,6 +69,11 @@ def from_spec(spec: str, settings: Settings) -> Source:
     return Source(f"openai:{endpoint.host}", lambda: endpoint, lambda: rest)
 
 
+def loads_a_model(spec: str) -> bool:
+    """Whether a generator may take up a GPU of this machine."""
+    return spec.partition(":")[0] not in ("synthetic", "openai")
+
+
 def from_callable(generator: Generator) -> Source:
     """For the `glyphgate_generator` fixture."""
     code = generator if inspect.isroutine(generator) else type(generator)

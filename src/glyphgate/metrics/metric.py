@@ -43,10 +43,12 @@ class Metric(BaseModel):
 
     @property
     def sign(self) -> int:
+        """1 if higher is better, and else -1."""
         return 1 if self.direction == "higher" else -1
 
     @property
     def best(self) -> float:
+        """The value of a perfect sample."""
         return self.high if self.direction == "higher" else self.low
 
     @property
@@ -55,6 +57,7 @@ class Metric(BaseModel):
         return self.against != "references"
 
     def show(self, value: float, signed: bool = False) -> str:
+        """A value, with as many digits as matter."""
         digits = 2 if self.high > 1 and (self.tolerance is None or self.tolerance >= 0.1) else 4
         return f"{round(value, digits) + 0.0:{'+' if signed else ''}.{digits}f}"
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphgate.devices import check_device, choose_device
+from glyphgate.devices import check_device, torch_device, why_not_torch
 from glyphgate.errors import fatal
 from glyphgate.files import digest
 from glyphgate.observe.batches import Batches
@@ -42,6 +42,19 @@ class Embedder:
     def __init__(self, model: Model, settings: Observing, threads: int | None) -> None:
         self.model = model
         self._settings, self._threads = settings, threads
+        self.batches = Batches[object, Rows](
+            lambda given: list(self.runner.images(given)), settings.batch
+        )
+
+    @cached_property
+    def _device(self) -> str:
+        return torch_device(self._settings.device)
+
+    @property
+    def key(self) -> object:
+        """In the cache. Last digits differ between devices, and on a GPU between batch sizes."""
+        kind = self._device.partition(":")[0]
+        return [self.model.signature, kind, kind != "cpu" and self._settings.batch]
 
     @cached_property
     def runner(self) -> "Runner":
@@ -49,14 +62,13 @@ class Embedder:
         with fatal(f"cannot load {name} from {self.model.file}"):
             from glyphgate.observe.embedders.runner import Runner
 
-            device = choose_device(settings.device)
-            runner = Runner(self.model, device, self._threads, settings.batch)
-        check_device(settings.device, runner.device, name, "install a build of torch for CUDA")
+            runner = Runner(self.model, self._device, self._threads, settings.batch)
+        check_device(settings.device, runner.device, name, why_not_torch())
         return runner
 
     def text(self, text: str, cache: Cache) -> Embedding:
         mode = self._settings.clip_truncation
-        key = digest(["text embedding", self.model.signature, mode, text])
+        key = digest(["text embedding", self.key, mode, text])
         if not (found := cache.get(key, Embedding)):
             rows, cut = self.runner.text(text, keep_end=mode == "keep-end")
             cache.put(key, found := Embedding(rows=1, cut=cut, blob=rows.tobytes()))
@@ -74,17 +86,12 @@ class EmbeddingObserver(Observer[Embedding]):
 
     @property
     def key(self) -> object:
-        return ["embedding", self._embedder.model.signature]
-
-    @cached_property
-    def _batches(self) -> Batches[object, Rows]:
-        runner = self._embedder.runner
-        return Batches(lambda prepared: list(runner.images(prepared)), runner.batch)
+        return ["embedding", self._embedder.key]
 
     def see(self, clip: Clip, frame: Frame) -> None:
         if frame.samples:
             prepared = self._embedder.runner.network.prepare(on_opposite_ground(frame.picture()))
-            self._rows += [self._batches.add(prepared)] * frame.samples
+            self._rows += [self._embedder.batches.add(prepared)] * frame.samples
 
     def finish(self) -> Embedding:
         rows = np.stack([row() for row in self._rows])

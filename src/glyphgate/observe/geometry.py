@@ -16,6 +16,7 @@ _TALL = 1.2
 
 
 def box_quad(box: Sequence[float]) -> Quad:
+    """The corners of `x0, y0, x1, y1`."""
     x0, y0, x1, y1 = box
     return np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], np.float32)
 
@@ -52,6 +53,7 @@ def sides(quad: Quad) -> tuple[float, float]:
 
 
 def cut(image: Pixels, quad: Quad) -> Pixels:
+    """What lies within four corners, set upright."""
     width, height = (max(1, round(side)) for side in sides(quad))
     # Corners lie on pixels' edges, and OpenCV counts from their centres.
     back = cv2.getPerspectiveTransform(box_quad((0, 0, width, height)) - 0.5, quad - 0.5)

@@ -25,8 +25,11 @@ class Models:
     def ocr(self) -> Ocr:
         """The reader for samples that name no language of their own."""
         settings = self._settings
+        kind, _, index = choose_device(settings.device).partition(":")
         options = EngineOptions(
-            device=choose_device(settings.device),
+            device="cuda" if kind == "cuda" else "cpu",
+            gpu=int(index) if index else None,
+            runtime=settings.runtime,
             threads=self._threads or cores(),
             language=settings.ocr_language,
             models=settings.ocr_models,

@@ -12,14 +12,13 @@ from glyphgate.errors import RunError, cause, fatal
 from glyphgate.metrics.characters import cer
 from glyphgate.observe.alphabet import Alphabet
 from glyphgate.observe.batches import Batches
-from glyphgate.observe.engines.interface import EngineOptions
+from glyphgate.observe.engines.interface import EngineOptions, Route
 from glyphgate.observe.engines.registry import make_reader
 from glyphgate.observe.observed import TextLine
 from glyphgate.observe.reader import CropReader
 from glyphgate.outputs.images import Pixels
 
 _KNOWN = "2748 5936"  # digits, which the models of nearly all languages read
-_CUDA_HELP = "for the default engine, replace onnxruntime with onnxruntime-gpu"
 
 
 class Ocr:
@@ -38,6 +37,11 @@ class Ocr:
                 **self.reader.signature(),
                 "method": str(self.reader.options.method),
             }
+
+    @cached_property
+    def route(self) -> Route:
+        with fatal(f"the {self.name} engine cannot start"):
+            return self.reader.route()
 
     @cached_property
     def fault(self) -> str | None:
@@ -73,7 +77,10 @@ class Ocr:
                     f"the {self.name} engine is broken: it read {reading!r:.200} in a test image "
                     f"that says {_KNOWN!r}; install it again"
                 )
-        check_device(self._asked_device, device, f"the {self.name} engine", _CUDA_HELP)
+        if self._asked_device != "mps":  # no reader runs there, only generators and embeddings
+            check_device(
+                self._asked_device, device, f"the {self.name} engine", self.route.why_not_gpu
+            )
         return device
 
     def read(self, image: Pixels) -> list[TextLine]:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 
-from glyphgate.observe.engines.interface import EngineOptions
+from glyphgate.observe.engines.interface import EngineOptions, Route
 from glyphgate.observe.observed import TextLine
 from glyphgate.outputs.images import Pixels
 
@@ -16,6 +16,7 @@ class Reader(ABC):
     """
 
     batch: int = 1  # the most images that `read` is given at once
+    large: bool = False  # whether a GPU has room for it only once
     cutoff: float = 0.0  # the confidence under which its lines count as no text
 
     def __init__(self, options: EngineOptions) -> None:
@@ -40,6 +41,10 @@ class Reader(ABC):
     def doubts(self) -> bool:
         """Whether it gives a confidence for each character, from which `legibility` comes."""
         return False
+
+    def route(self) -> Route:
+        """Where it will run, as far as that is known before it loads."""
+        return Route(self.options.device)
 
     def alphabet(self) -> Collection[str] | None:
         """The characters that it can read, if known. Targets with others are refused."""

@@ -1,12 +1,20 @@
 """The settings of readers and networks."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
 
 from glyphgate.fields import Number
 from glyphgate.observe.engines.interface import METHOD
+
+
+def _device(value: object) -> str:
+    """It may be a `torch.device`."""
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:[0-9]{1,3})?", str(value)):
+        raise ValueError(f"must be auto, cpu, cuda, cuda:N or mps, not {value!r:.60}")
+    return str(value)
 
 
 class Observing(BaseModel):
@@ -19,6 +27,7 @@ class Observing(BaseModel):
     ocr_models: Path | None = None
     ocr_python: Path | None = None
     profile: Literal["default", "fast"] = "default"
+    runtime: Literal["auto", "onnxruntime", "torch"] = "auto"
     reading_method: int | None = Field(None, ge=1, le=METHOD)  # else a baseline's, or the newest
 
     clip_weights: str | None = None
@@ -29,5 +38,5 @@ class Observing(BaseModel):
     precision: Literal["fp32", "tf32", "fp16"] = "fp32"
     batch: PositiveInt = 16
 
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Annotated[str, BeforeValidator(_device)] = "auto"
     timeout: Annotated[Number, Field(gt=0, le=1e6)] = 3600

@@ -49,7 +49,7 @@ class TextObserver(Observer[Reading]):
         needs = self._needs
         places = [(line.box, line.polygon, line.track) for line in needs.regions]
         crops = [places, self._size, needs.follow] if places else None
-        return ["reading", self._ocr.signature, needs.whole, crops]
+        return ["reading", self._ocr.signature, self._ocr.route[:2], needs.whole, crops]
 
     def see(self, clip: Clip, frame: Frame) -> None:
         needs = self._needs

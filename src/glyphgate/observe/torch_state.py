@@ -6,11 +6,6 @@ from contextlib import ExitStack, contextmanager
 import torch
 
 
-def torch_device(wanted: str) -> str:
-    """Where torch can run, given where it should."""
-    return "cuda" if wanted == "cuda" and torch.cuda.is_available() else "cpu"
-
-
 @contextmanager
 def inference(device: str, threads: int | None, precision: str = "fp32") -> Iterator[None]:
     """Compute at `precision`, whatever the caller chose. Only what differs is touched."""
@@ -26,10 +21,15 @@ def inference(device: str, threads: int | None, precision: str = "fp32") -> Iter
             if (before := backend.fp32_precision).replace("none", "ieee") != wanted:
                 stack.callback(setattr, backend, "fp32_precision", before)
                 backend.fp32_precision = wanted
+        if kind == "cuda" and backends.cudnn.benchmark:  # the kernels would depend on timings
+            stack.callback(setattr, backends.cudnn, "benchmark", True)
+            backends.cudnn.benchmark = False
         if threads and threads != torch.get_num_threads():
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(threads)
-        with torch.inference_mode(), torch.autocast(kind, torch.float16, precision == "fp16"):
+        # Without autocast's cache of weights, which a CUDA graph would outlive.
+        half = torch.autocast(kind, torch.float16, precision == "fp16", cache_enabled=False)
+        with torch.inference_mode(), half:
             yield
 
 

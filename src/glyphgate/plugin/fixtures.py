@@ -82,10 +82,17 @@ class Fixtures:
             views, session.items[:] = [], []
         if not self._work:
             return session_log(self._config).start(views, idle, refusal)
-        for view in views:
-            view.ledger.put(COLLECTED, view.collected.model_dump_json().encode())
-        name = self._config.workerinput["workerid"]  # type: ignore[attr-defined]
-        return write(self._work / name, json.dumps([idle, refusal]))
+        try:
+            for view in views:
+                view.ledger.put(COLLECTED, view.collected.model_dump_json().encode())
+            name = self._config.workerinput["workerid"]  # type: ignore[attr-defined]
+            write(self._work / name, json.dumps([idle, refusal]))
+        except GlyphgateError as error:  # so the controller must hear of it through xdist
+            report = pytest.CollectReport("glyphgate", "failed", str(error), [])
+            CaseReport("error", str(error), folders=self._runs.likely_folders()).attach(report)
+            self._config.hook.pytest_collectreport(report=report)
+            session.items.clear()
+        return None
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from glyphgate.plugin.state import MARKER, PREFIX, flags, this_worker
-from glyphgate.suite.options import OPTIONS, PYTEST_OWN, declare
+from glyphgate.suite.options import OPTIONS, PYTEST_OWN, declare, given
 
 if TYPE_CHECKING:
     from glyphgate.plugin.fixtures import Fixtures
@@ -81,12 +81,19 @@ def pytest_configure_node(node: Any) -> None:
 
 @pytest.hookimpl(optionalhook=True, tryfirst=True)
 def pytest_xdist_auto_num_workers(config: pytest.Config) -> int | None:
-    """One worker for each GPU, when a glyphgate option shows that this is a glyphgate run."""
+    """As `glyphgate run` would choose, when a glyphgate option shows that this is such a run."""
     if not flags(config):
         return None
-    from glyphgate.devices import auto_workers
+    from glyphgate.errors import GlyphgateError
+    from glyphgate.run.workers import workers_for
+    from glyphgate.suite.layers import layer, merged
 
-    return auto_workers(config.option.glyphgate_device or "auto")
+    try:
+        given_here = layer(given(config.option, PREFIX), config.invocation_params.dir, "")
+        settings = merged([given_here], "")
+    except GlyphgateError:  # the worker says what is wrong
+        return 1
+    return workers_for(settings, unseen_generator=not (settings.readings or settings.merge))
 
 
 @pytest.fixture

@@ -23,7 +23,13 @@ from glyphgate.run.ledger import SharedLedger
 from glyphgate.verdict.verdict import Verdict
 
 _RETRIES = 3  # the ledger blames a sample after two crashes; the next try reports that
-_MACHINE = {"device", "cache", "timeout", "batch"}  # options that ask for nothing to be checked
+_MACHINE = {
+    "device",
+    "runtime",
+    "cache",
+    "timeout",
+    "batch",
+}  # options that ask for nothing to be checked
 
 
 class SessionLog:
@@ -86,8 +92,8 @@ class SessionLog:
         self._unstarted += ended.folders
 
     def abort(self, fault: str) -> NoReturn:
-        self._fault = fault
-        pytest.exit(fault, 2)
+        self._fault = self._fault or fault
+        pytest.exit(self._fault, 2)
 
     def _stop(self, why: str) -> None:
         (self._xdist or self._session).shouldstop = why

@@ -71,7 +71,8 @@ def this_worker(config: pytest.Config) -> "Worker":
 
         told = worker_input(config)
         config.stash[_WORKER] = Worker(*told["place"]) if told else Worker()
-        pin(config.stash[_WORKER])
+        if ":" not in (config.option.glyphgate_device or ""):  # cuda:N means that one for all
+            pin(config.stash[_WORKER])
     return config.stash[_WORKER]
 
 

@@ -11,7 +11,9 @@ def title(report: Report) -> str:
     """The suite, the protocol, the reader and the model, in a line."""
     parts = [report.suite, count(report.samples, "sample"), report.protocol]
     if engine := section(report.signature, "text").get("engine"):
-        parts.append("text from --readings" if engine == "readings" else f"read by {engine}")
+        devices = " and ".join(report.devices.get("text", ()))
+        where = f" on {devices}" * bool(devices) + f" ({report.runtime})" * bool(report.runtime)
+        parts.append("text from --readings" if engine == "readings" else f"read by {engine}{where}")
     if report.generator:
         found = report.outputs.get("found", 0)
         share = f"{report.samples - found:,} of them " if found else ""

@@ -60,12 +60,17 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
         not_measured=plan.not_measured,
         prompts_cut=cut,
         devices={family: sorted(used) for family, used in devices.items()},
+        runtime=plan.runtime,
         tallies=tallies,
     )
     for metric in plan.measured.values():
         if tallies and metric.per_sample and metric.name not in report.metrics:
             report.not_measured[metric.name] = metric.unmeasured
     report.notes = [f"{remark}: {some(ids)}." for remark, ids in remarks.items()] + _notes(report)
+    if plan.why_not_gpu and report.devices.get("text") == ["cpu"]:
+        report.notes.append(
+            f"There is a GPU, but the text was read on the CPU: {plan.why_not_gpu}."
+        )
     return report
 
 

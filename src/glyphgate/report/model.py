@@ -71,6 +71,7 @@ class Report(Described, Summary):
     prompts_cut: int = 0
     notes: list[str] = []
     devices: dict[str, list[str]] = {}
+    runtime: str = ""  # that the reader ran on
     tallies: list[Tally] = Field(default_factory=list)  # in the run folder, `samples.jsonl`
 
     # A run fills these in.

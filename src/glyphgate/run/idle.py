@@ -13,7 +13,7 @@ def idle_options(suite: Suite, plan: Plan, generating: bool) -> list[str]:
     in_use = {
         ("generator_options", "size", "length", "reuse_existing", "resume"): generating,
         ("ocr", "ocr_language", "ocr_models", "ocr_python", "profile"): reading,
-        ("reading_method", "skip_unreadable"): reading,
+        ("runtime", "reading_method", "skip_unreadable"): reading,
         ("readings",): "text" in families,
         ("outputs",): reading or embedding,
         ("clip_weights", "clip_text", "clip_truncation"): "clip" in families,

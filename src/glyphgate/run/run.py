@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from glyphgate.benchmarks.readings import load_readings
@@ -16,7 +16,7 @@ from glyphgate.observe.cache import Cache
 from glyphgate.observe.models import Models
 from glyphgate.observe.observed import Observed
 from glyphgate.outputs.locate import reference_files
-from glyphgate.outputs.output import from_file, reference_of
+from glyphgate.outputs.output import Output, from_file, reference_of
 from glyphgate.report.distances import add_distances
 from glyphgate.report.folder import PREVIEWS
 from glyphgate.report.model import Report
@@ -49,6 +49,7 @@ class Run:
         self._worker = worker
         self._patience = suite.settings.timeout + 2 * GRACE
         self._stopped: RunError | None = None
+        self._embedded: set[int] = set()  # where batches start
 
     def score(self, sample: Sample) -> Score:
         return Score.model_validate_json(self._score(sample, self._patience))
@@ -113,6 +114,8 @@ class Run:
         plan, scorer, supplied, given = self.plan, self._scorer, None, None
         if plan.families != ["text"] or not self.settings.readings:
             supplied = self._supplier.supply(sample, plan.origin)
+        if plan.embedded:
+            self._embed_ahead(sample)
         read_elsewhere = self.settings.readings and "text" in plan.families
         if read_elsewhere and not (given := self._readings.get(sample.id)):
             raise GlyphgateError(f"{self.settings.readings} holds no reading for it")
@@ -122,7 +125,7 @@ class Run:
         if plan.distances and not self.settings.references:
             real = reference_of(sample)
             measured.score.reference = real.content
-            measured.features.update(scorer.reference(plan, real))
+            measured.features.update(scorer.references(plan, [real]))
         if (fault := scorer.models.cache.fault) and not self.ledger.get("warning"):
             self.ledger.put("warning", fault.encode())
         return measured
@@ -130,10 +133,29 @@ class Run:
     def _references(self) -> Features:
         """Features of the `references` folder. Shards divide it among themselves."""
         folder, (index, total) = self.settings.references, self.settings.shard or (1, 1)
-        found: Features = {}
-        for file in reference_files(folder)[index - 1 :: total] if folder else ():
-            found |= self._scorer.reference(self.plan, from_file(file))
-        return found
+        files = reference_files(folder)[index - 1 :: total] if folder else ()
+        return self._scorer.references(self.plan, map(from_file, files))
+
+    def _embed_ahead(self, sample: Sample) -> None:
+        """Cases come one at a time, so the first of each batch embeds the stills of the others."""
+        plan, scorer, size = self.plan, self._scorer, self.settings.batch
+        if plan.origin or "frames" in plan.signature or scorer.models.cache.fault:
+            return
+        start = self._turns[sample.id] // size * size
+        if start not in self._embedded:
+            self._embedded.add(start)
+            batch = self.suite.schedule[start : start + size]
+            scorer.embed_ahead(plan, [partial(self._existing, one) for one in batch], plan.embedded)
+            if plan.distances and not self.settings.references:
+                reals = [partial(reference_of, one) for one in batch]
+                scorer.embed_ahead(plan, reals, plan.distances)
+
+    def _existing(self, sample: Sample) -> Output:
+        return self._supplier.supply(sample, None).output
+
+    @cached_property
+    def _turns(self) -> dict[str, int]:
+        return {sample.id: turn for turn, sample in enumerate(self.suite.schedule)}
 
     def _checked_plan(self) -> RunPlan:
         """A baseline that cannot be compared is refused before hours go into generating."""

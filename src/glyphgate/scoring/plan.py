@@ -5,6 +5,7 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
+from glyphgate.devices import choose_device
 from glyphgate.errors import GlyphgateError, RunError, some
 from glyphgate.metrics.common import LEGIBILITY
 from glyphgate.metrics.metric import Catalog, Metric
@@ -25,6 +26,8 @@ class Plan(Described):
 
     metrics: list[str]
     not_measured: dict[str, str] = {}
+    runtime: str = ""  # that the reader runs on
+    why_not_gpu: str = ""  # if there is one, for the case that the reader stays off it
 
     @cached_property
     def measured(self) -> Catalog:
@@ -33,6 +36,11 @@ class Plan(Described):
     @cached_property
     def families(self) -> list[str]:
         return list(dict.fromkeys(metric.family for metric in self.measured.values()))
+
+    @cached_property
+    def embedded(self) -> list[str]:
+        """The families that need a network's embeddings."""
+        return [family for family in self.families if family != "text"]
 
     @cached_property
     def distances(self) -> list[str]:
@@ -90,7 +98,11 @@ def make_plan(
                 raise RunError(f"{name} is needed, but cannot be measured: {why}")
         not_measured |= lacking
         metrics += [name for name in names if name not in lacking]
+    route = models.ocr.route if "text" in signature and not settings.readings else None
+    offered = route and choose_device(settings.device) != "cpu"
     return Plan(
+        runtime=route.runtime if route else "",
+        why_not_gpu=route.why_not_gpu if route and offered else "",
         signature=signature,
         primary=protocol.primary,
         catalog=catalog,

@@ -45,6 +45,7 @@ class Protocol(ABC):
 
     @property
     def primary(self) -> str:
+        """The name of the metric that its authors lead with."""
         return self.metrics[0].name
 
     @cached_property

@@ -1,6 +1,8 @@
 """The core: it takes a sample and its pixels, and returns a score."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 from glyphgate.errors import GlyphgateError
@@ -56,7 +58,7 @@ class Scorer:
         if "text" in plan.families and given is None:
             remarks = check_readable(sample, self.models)
             text = TextObserver(self.models.ocr_for(sample.lang), needs, sample.size)
-        embeddings = self._embedding([family for family in plan.families if family != "text"])
+        embeddings = self._embedding(plan.embedded)
         if output:
             self._observe(
                 output, needs.frames, [preview, *filter(None, [text]), *embeddings.values()]
@@ -82,15 +84,41 @@ class Scorer:
 
         return finish
 
-    def reference(self, plan: Plan, output: Output) -> Features:
-        """The features of a real image or clip, which is sampled as the outputs are."""
-        embeddings = self._embedding(plan.distances)
+    def start_reference(self, plan: Plan, output: Output) -> Callable[[], Features]:
+        """The same for a real image or clip, which is sampled as the outputs are."""
+        observers = self._embed(plan, plan.distances, output)
+        return lambda: {
+            f"{k}:{output.content}": v.observation().matrix for k, v in observers.items()
+        }
+
+    def references(self, plan: Plan, outputs: Iterable[Output]) -> Features:
+        """The features of many such."""
+        found: Features = {}
+        started = (self.start_reference(plan, output) for output in outputs)
+        while batch := list(islice(started, self.settings.batch)):
+            for features in batch:
+                found |= features()
+        return found
+
+    def embed_ahead(
+        self, plan: Plan, outputs: Iterable[Callable[[], Output]], families: list[str]
+    ) -> None:
+        """Fill the cache in batches, for a caller that will score these one at a time."""
+        started: list[EmbeddingObserver] = []
+        for output in outputs:
+            with suppress(GlyphgateError):  # each will meet its own error when its turn comes
+                started += self._embed(plan, families, output()).values()
+        for observer in started:
+            with suppress(GlyphgateError):
+                observer.observation()
+
+    def _embed(
+        self, plan: Plan, families: list[str], output: Output
+    ) -> dict[str, EmbeddingObserver]:
+        embeddings = self._embedding(families)
         sampling: Any = plan.signature.get("frames")
         self._observe(output, sampling, list(embeddings.values()))
-        return {
-            f"{family}:{output.content}": observer.observation().matrix
-            for family, observer in embeddings.items()
-        }
+        return embeddings
 
     def _embedding(self, families: Sequence[str]) -> dict[str, EmbeddingObserver]:
         return {family: EmbeddingObserver(self.models.embedder(family)) for family in families}

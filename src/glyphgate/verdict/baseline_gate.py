@@ -26,10 +26,17 @@ Settings = TypeVar("Settings", bound=Observing)
 
 def pinned(settings: Settings, baselines: Iterable[Baseline]) -> Settings:
     """Unless the user chose a reading method, it is the one that made the baseline."""
-    methods = (section(old.signature, "text").get("method") for old in baselines)
+    texts = [section(old.signature, "text") for old in baselines]
+    methods = (text.get("method") for text in texts)
     known = {str(method): method for method in range(1, METHOD + 1)}
     method = next((known[own] for own in map(str, methods) if own in known), None)
-    return settings.model_copy(update={"reading_method": settings.reading_method or method})
+    pins: dict[str, object] = {"reading_method": settings.reading_method or method}
+    # torch has no bfloat16 profile, and never read for a baseline of the first method.
+    if settings.runtime == "auto" and (
+        method == 1 or any(t.get("precision") == "bf16" for t in texts)
+    ):
+        pins["runtime"] = "onnxruntime"
+    return settings.model_copy(update=pins)
 
 
 def check_ahead(

@@ -27,6 +27,7 @@ class Network:
 
 
 def build(architecture: str, file: Path) -> Network:
+    """The network, with the weights of a file."""
     if architecture == "dinov2":
         return _dino(file)
     state = (
@@ -81,6 +82,7 @@ def _dino(file: Path) -> Network:
 
 
 def inception_module(clean: bool) -> Any:
+    """Inception v3 without weights; with `clean`, as FID was defined on it."""
     # torchvision's ImageNet weights expect `transform_input`.
     module = models.Inception3(
         1008 if clean else 1000, aux_logits=False, transform_input=not clean, init_weights=False

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from glyphgate.errors import GlyphgateError
 from glyphgate.observe.embedders.models import Model
 from glyphgate.observe.embedders.networks import build, clip_tokens
-from glyphgate.observe.torch_state import building, inference, torch_device
+from glyphgate.observe.torch_state import building, inference
 
 
 class Runner:
@@ -20,24 +20,25 @@ class Runner:
     def __init__(self, model: Model, device: str, threads: int | None, batch: int) -> None:
         self.batch = batch
         self._threads, self._precision = threads, model.precision
-        device = torch_device(device)
         if model.precision != "fp32" and device == "cpu":
             raise GlyphgateError(f"precision {model.precision} needs a GPU")
         with building():
             self.network = build(model.architecture, model.file)
         self.network.module.eval().to(device)
-        self.device: str = next(self.network.module.parameters()).device.type
+        self._place, self.device = device, device.partition(":")[0]
 
     def images(self, prepared: list[Any]) -> NDArray[np.float32]:
         rows: list[NDArray[np.float32]] = []
         while len(rows) < len(prepared):
             batch = prepared[len(rows) : len(rows) + self.batch]
+            # A GPU picks its kernels by the batch's size, which therefore is always the same.
+            filled = batch + batch[:1] * (self.batch - len(batch)) * (self.device != "cpu")
             try:
-                rows.extend(self._run(self.network.embed, torch.stack(batch)))
+                rows.extend(self._run(self.network.embed, torch.stack(filled))[: len(batch)])
             except torch.OutOfMemoryError:
-                if len(batch) == 1:
+                if len(filled) == 1:
                     raise
-                self.batch = len(batch) // 2
+                self.batch = len(filled) // 2
                 torch.cuda.empty_cache()
         return np.stack(rows)
 
@@ -52,8 +53,8 @@ class Runner:
         return open_clip.get_tokenizer("ViT-B-32-quickgelu")
 
     def _run(self, forward: Callable[[Any], Any], batch: Any) -> NDArray[np.float32]:
-        with inference(self.device, self._threads, self._precision):
-            rows: NDArray[np.float32] = forward(batch.to(self.device)).float().cpu().numpy()
+        with inference(self._place, self._threads, self._precision):
+            rows: NDArray[np.float32] = forward(batch.to(self._place)).float().cpu().numpy()
         if not np.isfinite(rows).all():
             raise GlyphgateError("an embedding holds NaN or infinity")
         return rows

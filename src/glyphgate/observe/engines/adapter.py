@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-from glyphgate.observe.engines.interface import Detection, Engine
+from glyphgate.observe.engines.interface import Detection, Engine, Route
 from glyphgate.observe.layout import reading_order
 from glyphgate.observe.observed import TextLine
 from glyphgate.observe.order import column_order
@@ -35,6 +35,9 @@ class EngineReader(CropReader):
     @property
     def doubts(self) -> bool:
         return self.engine.doubts
+
+    def route(self) -> Route:
+        return self.engine.route()
 
     def alphabet(self) -> Collection[str] | None:
         return self.engine.alphabet()

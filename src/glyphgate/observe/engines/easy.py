@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
+from glyphgate.devices import torch_device, why_not_torch
 from glyphgate.errors import require
 from glyphgate.files import locked
-from glyphgate.observe.engines.interface import Detection, Engine
+from glyphgate.observe.engines.interface import Detection, Engine, Route
 from glyphgate.outputs.images import Pixels
 
 
@@ -46,22 +47,28 @@ class Easy(Engine):
     def load(self) -> str:
         import easyocr
 
-        from glyphgate.observe.torch_state import building, torch_device
+        from glyphgate.observe.torch_state import building
 
-        device = torch_device(self.options.device)
+        device = torch_device(self.options.place)
         folder = self.options.models
         # All of its downloads go through one temporary file.
         lock = Path(tempfile.gettempdir(), f"glyphgate-easyocr-{Path.home().name}.lock")
         with locked(lock, self.options.timeout), building():
             self._reader: Any = easyocr.Reader(
                 self._languages,
-                gpu=device == "cuda",
+                gpu=device != "cpu" and device,
                 model_storage_directory=folder and str(folder),
                 download_enabled=folder is None,
                 quantize=False,
                 verbose=False,
             )
-        return str(self._reader.device)
+        for part in ("detector", "recognizer"):  # it would spread each image over every GPU
+            network = getattr(self._reader, part)
+            setattr(self._reader, part, getattr(network, "module", network))
+        return str(self._reader.device).partition(":")[0]
+
+    def route(self) -> Route:
+        return Route(torch_device(self.options.place).partition(":")[0], "torch", why_not_torch())
 
     @contextmanager
     def _settings(self) -> Iterator[None]:

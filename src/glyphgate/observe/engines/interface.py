@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from glyphgate.observe.cache import cache_folder
 from glyphgate.observe.geometry import read_upright
@@ -32,6 +32,8 @@ class EngineOptions:
     """The user's settings for a reader or an engine."""
 
     device: Literal["cpu", "cuda"] = "cpu"  # with "cuda", use the GPU if the engine can
+    gpu: int | None = None  # which of the visible ones, if the user chose
+    runtime: Literal["auto", "onnxruntime", "torch"] = "auto"
     threads: int = 1
     language: str | None = None
     models: Path | None = None
@@ -40,6 +42,19 @@ class EngineOptions:
     timeout: float = 3600
     method: int = METHOD  # of reading, which a baseline pins
     downloads: Path = field(default_factory=lambda: cache_folder(None) / "weights")
+
+    @property
+    def place(self) -> str:
+        """The device as torch names it, such as `cuda:1`."""
+        return self.device if self.gpu is None else f"{self.device}:{self.gpu}"
+
+
+class Route(NamedTuple):
+    """How a reader runs. It is no part of a signature, but each has its own cache entries."""
+
+    device: str
+    runtime: str = ""
+    why_not_gpu: str = "it has no GPU support installed"
 
 
 class Engine(ABC):
@@ -80,6 +95,10 @@ class Engine(ABC):
     def doubts(self) -> bool:
         """Whether it gives a confidence for each character, from which `legibility` comes."""
         return False
+
+    def route(self) -> Route:
+        """Where it will run, as far as that is known before it loads."""
+        return Route(self.options.device)
 
     def alphabet(self) -> Collection[str] | None:
         """The characters that it can read, if known. Targets with others are refused."""

@@ -113,6 +113,7 @@ class Paddle(Engine):
             "language": options.language or "en",
             "models": options.models and str(options.models),
             "device": options.device,
+            "gpu": options.gpu or 0,
             "threads": options.threads,
         }
         try:

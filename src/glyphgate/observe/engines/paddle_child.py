@@ -12,6 +12,7 @@ from typing import Any
 
 
 def describe(request: dict[str, Any]) -> dict[str, str]:
+    """The engine's signature."""
     release = version("paddleocr")
     weights = f"the defaults of paddleocr {release}"
     if request["models"]:
@@ -37,6 +38,7 @@ def alphabet(request: dict[str, Any]) -> list[str]:
 
 
 def folders(request: dict[str, Any], *parts: str) -> dict[str, Path]:
+    """The local weights of each part, if the user gave any."""
     found = {part: Path(request["models"], part) for part in parts} if request["models"] else {}
     for folder in found.values():
         if not folder.is_dir():
@@ -45,6 +47,7 @@ def folders(request: dict[str, Any], *parts: str) -> dict[str, Path]:
 
 
 def device_for(request: dict[str, Any], onnx: bool) -> str:
+    """Where it can run."""
     if request["device"] == "cpu" or onnx:
         return "cpu"
     import paddle
@@ -53,6 +56,8 @@ def device_for(request: dict[str, Any], onnx: bool) -> str:
 
 
 class Version3:
+    """PaddleOCR 3."""
+
     def __init__(self, request: dict[str, Any]) -> None:
         import paddleocr
         import yaml
@@ -68,7 +73,7 @@ class Version3:
                 options[f"{stage}_model_dir"] = str(models[part])
         self.ocr = paddleocr.PaddleOCR(
             lang=None if models else request["language"],
-            device="gpu" if self.device == "cuda" else "cpu",
+            device=f"gpu:{request['gpu']}" if self.device == "cuda" else "cpu",
             cpu_threads=request["threads"],
             text_recognition_batch_size=1,
             text_rec_score_thresh=0.5,
@@ -113,6 +118,7 @@ class Version2:
             lang=request["language"],
             use_angle_cls=True,
             use_gpu=self.device == "cuda",
+            gpu_id=request["gpu"],
             use_onnx=onnx,
             cpu_threads=request["threads"],
             show_log=False,
@@ -129,6 +135,7 @@ class Version2:
 
 
 def pixels(shape: list[int]) -> Any:
+    """The next picture on the standard input, as BGR."""
     import numpy as np
 
     data = sys.stdin.buffer.read(shape[0] * shape[1] * shape[2])
@@ -136,6 +143,7 @@ def pixels(shape: list[int]) -> Any:
 
 
 def serve() -> None:
+    """Answer requests until the parent goes."""
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # Paddle prints
     engine: Any = None

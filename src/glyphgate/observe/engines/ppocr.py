@@ -12,11 +12,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from glyphgate.errors import GlyphgateError, require
+from glyphgate.errors import GlyphgateError
 from glyphgate.files import sha256
 from glyphgate.observe import weights
 from glyphgate.observe.engines import languages, runtimes
-from glyphgate.observe.engines.interface import Detection, Engine
+from glyphgate.observe.engines.interface import Detection, Engine, Route
 from glyphgate.observe.engines.onnx_file import metadata
 from glyphgate.observe.engines.ppocr_networks import PPNetworks
 from glyphgate.observe.geometry import LEAST_CONFIDENCE, Quad, cut, read_upright, sides
@@ -91,17 +91,17 @@ class PPOCR(Engine):
         return [c for c in self._characters if not _NEVER_READ.match(c)]
 
     def signature(self) -> dict[str, str]:
-        fast = self.options.profile == "fast"
-        if fast:
-            require("fast", "openvino")
         return {
             "weights": "+".join(sha256(file)[:12] for file in self._files),
-            "precision": "bf16" if fast else "fp32",
+            "precision": runtimes.precision(self.route(), self.options),
             "pipeline": str(self.options.method),
         }
 
+    def route(self) -> Route:
+        return runtimes.route(self.options)
+
     def load(self) -> str:
-        runtime = runtimes.load(self._files, self.options)
+        runtime = runtimes.load(self._files, self.route(), self.options)
         self._networks = PPNetworks(runtime, self._characters, peaks=self.options.method > 1)
         return runtime.device
 

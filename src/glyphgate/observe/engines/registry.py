@@ -23,6 +23,8 @@ def make_reader(name: str, options: EngineOptions) -> Reader:
     make = ENGINES.load(name)
     if options.profile != "default" and name != "rapidocr" and name in ENGINES.built_in:
         raise GlyphgateError(f"the {options.profile} profile is for rapidocr, not {name}")
+    if options.runtime == "torch" and name != "rapidocr" and name in ENGINES.built_in:
+        raise GlyphgateError(f"--runtime chooses how rapidocr runs, not {name}")
     try:
         made: Reader | Engine = make(options)  # type: ignore[operator]
         return made if isinstance(made, Reader) else EngineReader(made)

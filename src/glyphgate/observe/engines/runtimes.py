@@ -1,9 +1,10 @@
-"""Run the ONNX networks on onnxruntime, or on OpenVINO for the fast profile."""
+"""Run the ONNX networks on onnxruntime, on OpenVINO for the fast profile, or on torch."""
 
 import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,13 +12,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphgate.errors import GlyphgateError
-from glyphgate.observe.engines.interface import EngineOptions
+from glyphgate.devices import torch_gpu, why_not_torch
+from glyphgate.errors import GlyphgateError, require
+from glyphgate.observe.engines.interface import EngineOptions, Route
 from glyphgate.observe.engines.ppocr_networks import LINE_HEIGHT, Runtime, Steps, padded_width
 from glyphgate.observe.search.candidate import Heat
 from glyphgate.outputs.images import Pixels
 
 Tensor = NDArray[np.float32]
+
+_CUDA = "CUDAExecutionProvider"
 
 
 class _Network(NamedTuple):
@@ -51,33 +55,70 @@ def _tensor(image: Pixels) -> Tensor:
     return np.asarray(blob, np.float32)
 
 
-def load(files: Sequence[Path], options: EngineOptions) -> Runtime:
-    """`files` are the detector's and the recogniser's."""
+def route(options: EngineOptions) -> Route:
+    """`auto` takes torch where that reaches a GPU."""
+    on_gpu = options.device == "cuda"
+    if options.runtime == "torch":
+        require("gpu", "torch", "onnx")
+    if options.runtime != "onnxruntime" and on_gpu and torch_gpu() == "cuda":
+        if find_spec("onnx"):
+            return Route("cuda", "torch")
+        why = "onnx is not installed; in a clone of glyphgate run: pip install '.[gpu]'"
+    elif options.runtime == "onnxruntime":
+        why = "--runtime or a baseline has chosen onnxruntime, which needs onnxruntime-gpu for that"
+    else:
+        why = f"{why_not_torch()} (or use onnxruntime-gpu)"
+    if options.runtime == "torch":
+        return Route("cpu", "torch", why)
     if options.profile == "fast":
+        require("fast", "openvino")
+        return Route("cpu", "openvino", why)
+    on_gpu = on_gpu and _CUDA in _onnxruntime().get_available_providers()
+    return Route("cuda" if on_gpu else "cpu", "onnxruntime", why)
+
+
+def precision(way: Route, options: EngineOptions) -> str:
+    """Of the networks' arithmetic."""
+    return "fp32" if options.profile != "fast" else "fp16" if way.runtime == "torch" else "bf16"
+
+
+def load(files: Sequence[Path], way: Route, options: EngineOptions) -> Runtime:
+    """`files` are the detector's and the recogniser's."""
+    if way.runtime == "torch":
+        from glyphgate.observe.engines.torch_runtime import OnTorch
+
+        place = options.place if way.device == "cuda" else "cpu"
+        return OnTorch(files, place, options.threads, precision(way, options))
+    if way.runtime == "openvino":
         return _OnArrays(*(_on_openvino(file, options.threads) for file in files))
-    return _OnArrays(*(_on_onnxruntime(file, options.device, options.threads) for file in files))
+    return _OnArrays(*(_on_onnxruntime(file, way.device, options) for file in files))
 
 
-def _on_onnxruntime(path: Path, device: str, threads: int) -> _Network:
+def _onnxruntime() -> Any:
     # It writes a device id and queues telemetry as it is imported, unless this is set by then.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
+    return onnxruntime
+
+
+def _on_onnxruntime(path: Path, device: str, chosen: EngineOptions) -> _Network:
+    onnxruntime = _onnxruntime()
     providers: list[Any] = ["CPUExecutionProvider"]
-    if device == "cuda" and "CUDAExecutionProvider" in onnxruntime.get_available_providers():
+    if device == "cuda":
         onnxruntime.preload_dlls()
         # TF32 is on by default, and a search for kernels would repeat for each width of line.
-        cuda = {"use_tf32": 0, "cudnn_conv_algo_search": "HEURISTIC"}
-        providers.insert(0, ("CUDAExecutionProvider", cuda))
+        cuda = {"use_tf32": 0, "cudnn_conv_algo_search": "HEURISTIC", "device_id": chosen.gpu or 0}
+        providers.insert(0, (_CUDA, cuda))
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = chosen.threads
     options.log_severity_level = 3
     # Two networks take turns, and the idle one's spinning threads would slow the other.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     session = onnxruntime.InferenceSession(path, options, providers)
     session.disable_fallback()  # a GPU that fails must not turn into the CPU half-way
     name = session.get_inputs()[0].name
-    used = "cuda" if "CUDAExecutionProvider" in session.get_providers() else "cpu"
+    used = "cuda" if _CUDA in session.get_providers() else "cpu"
     return _Network(lambda tensor: session.run(None, {name: tensor})[0], used)
 
 
