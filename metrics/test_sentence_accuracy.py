@@ -8,10 +8,10 @@ from glyphgate.metrics import metric
 from glyphgate.protocols.text_animator import (
     TextAnimator,
     clip_counts,
-    collapse,
     folded,
     line_counts,
 )
+from glyphgate.scoring.score import collapse
 
 values = partial(metric.values, TextAnimator().catalog)
 lines = st.text("aA", max_size=3)

@@ -18,6 +18,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from glyphgate.devices import Worker
 from glyphgate.run.ledger import Ledger
+from glyphgate.run.resources import Resources
 from glyphgate.run.run import Run
 from glyphgate.suite.layers import layer
 from glyphgate.suite.suite import SuiteSpec
@@ -87,7 +88,7 @@ def suite(source, **settings):
 def open_run(source, **settings):
     """A run in this process, without pytest around it."""
     loaded = suite(source, **{"metrics": "text", **settings})
-    return Run(loaded, Ledger(), Worker(0, 2), Path.cwd() / "out")
+    return Run(loaded, Ledger(), Resources(Worker(0, 2)), Path.cwd() / "out")
 
 
 def scores(source, **settings):

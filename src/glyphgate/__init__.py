@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from glyphgate.benchmarks.benchmark import Benchmark as Benchmark
     from glyphgate.errors import GlyphgateError as GlyphgateError
+    from glyphgate.errors import RefusedError as RefusedError
     from glyphgate.evaluator.evaluation import Evaluation as Evaluation
     from glyphgate.evaluator.evaluator import Evaluator as Evaluator
     from glyphgate.evaluator.evaluator import load_samples as load_samples
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from glyphgate.observe.engines.interface import Detection as Detection
     from glyphgate.observe.engines.interface import Engine as Engine
     from glyphgate.observe.engines.interface import EngineOptions as EngineOptions
+    from glyphgate.observe.observed import Instruction as Instruction
     from glyphgate.observe.observed import Needs as Needs
     from glyphgate.observe.observed import Observed as Observed
     from glyphgate.observe.observed import TextLine as TextLine
@@ -34,13 +36,13 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "benchmarks.benchmark": ["Benchmark"],
-    "errors": ["GlyphgateError"],
+    "errors": ["GlyphgateError", "RefusedError"],
     "evaluator.evaluation": ["Evaluation"],
     "evaluator.evaluator": ["Evaluator", "load_samples"],
     "generate.request": ["Request"],
     "metrics.metric": ["Metric"],
     "observe.engines.interface": ["Detection", "Engine", "EngineOptions"],
-    "observe.observed": ["Needs", "Observed", "TextLine"],
+    "observe.observed": ["Instruction", "Needs", "Observed", "TextLine"],
     "observe.reader": ["CropReader", "Reader"],
     "report.model": ["Report", "Summary"],
     "sample": ["Line", "Sample"],

@@ -18,6 +18,10 @@ class RunError(GlyphgateError):
     """A fault that is no one sample's, such as a model that does not load. It stops the run."""
 
 
+class RefusedError(GlyphgateError):
+    """A model declined a prompt or a picture, as on moderation."""
+
+
 class UnmeasuredError(GlyphgateError, AttributeError):
     """A score or a report was asked for a metric that it does not have."""
 
@@ -66,8 +70,16 @@ def invalid(error: "ValidationError") -> str:
 def cause(error: BaseException) -> str:
     """Describe any exception: ours by its message, others with their type."""
     if isinstance(error, GlyphgateError):
-        return str(error)
-    return f"{type(error).__name__}: {error}".strip()
+        return brief(str(error))
+    return brief(f"{type(error).__name__}: {error}".strip(), 600)
+
+
+def brief(message: str, most: int = 1500) -> str:
+    """The start and the end of a message that is too long to show."""
+    if len(message) <= most:
+        return message
+    cut = f" [... {len(message) - most:,} characters ...] "
+    return message[: most * 3 // 4] + cut + message[-most // 4 :]
 
 
 def require(extra: str, *modules: str) -> None:

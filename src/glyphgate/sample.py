@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import (
     AfterValidator,
@@ -57,6 +57,14 @@ class Line(BaseModel):
         return bool(self.box or self.polygon or self.track)
 
 
+class Tile(NamedTuple):
+    """A cell of a picture that is a grid of outputs."""
+
+    place: int  # row by row, from 0
+    columns: int
+    rows: int
+
+
 class Sample(BaseModel):
     """One thing to draw, as a manifest's row gives it: `Sample(id="a", text="Fresh bread")`."""
 
@@ -72,6 +80,8 @@ class Sample(BaseModel):
     camera: Any = None
     extra: dict[str, Any] = Field(default_factory=dict)
     cluster: str | None = None  # the id that several outputs of one prompt share
+    other_subsets: tuple[str, ...] = ()  # where a benchmark divides its samples in several ways
+    tile: Tile | None = None  # if its output is only a part of the file
 
     @field_validator("id", "subset", mode="before")
     @classmethod
@@ -99,7 +109,7 @@ class Sample(BaseModel):
     @property
     def text(self) -> str:
         """The target. One string stands as it is; several lines are stripped and joined."""
-        return joined([line.text for line in self.lines])
+        return joined(self.texts)
 
     @property
     def lang(self) -> str | None:
@@ -109,7 +119,18 @@ class Sample(BaseModel):
     @property
     def digest(self) -> str:
         """Changes when the sample is edited."""
-        return digest([_asked(self), self.cluster, self.lang])[:12]
+        source = [self.extra["source_text"]] if "source_text" in self.extra else []
+        return digest([_asked(self), self.cluster, self.lang, *source])[:12]
+
+    @property
+    def subsets(self) -> tuple[str | None, ...]:
+        """All that it belongs to."""
+        return self.subset, *self.other_subsets
+
+    @property
+    def texts(self) -> list[str]:
+        """The target's lines, as they were given."""
+        return [line.text for line in self.lines]
 
 
 def _asked(sample: Sample) -> object:

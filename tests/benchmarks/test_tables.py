@@ -2,7 +2,7 @@
 
 import csv
 import json
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import pytest
@@ -37,6 +37,8 @@ FORMS = {
     "title.csv": "Sign prompts, spring\n,\n" + CSV,
     "gaps.csv": CSV.replace("c,1.50", "\n,\nc,1.50") + ",\n\n",
     "spare-columns.csv": CSV.replace("id,text", "id,text,,").replace("NA", "NA,,"),
+    "broken-header.csv": CSV.replace("id,text", '"id","text\n"'),
+    "counter.csv": ",id,text\n0,007,NA\n1,1e3,null\n2,c,1.50\n3,d" + CSV.partition("\nd")[2],
     "unended.csv": CSV.rstrip(),
     "decomposed.csv": CSV.replace("é", "e\u0301"),
     "mark.jsonl": "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
@@ -100,6 +102,13 @@ def test_subsets_that_look_like_one_are_pointed_out():
         ("m.csv", CSV.encode("utf-16"), "not UTF-8"),
         ("m.csv", "id,text\na,one, two\n", "line 2: 3 cells under 2 headers"),
         ("m.csv", 'id,text\na,"open\nb,c\n', "line 2"),
+        ("m.csv", 'id,text\na,"OPEN\nb,SALE\nc,12"\nd,x\n', "line 2: a quote here swallows"),
+        ("m.tsv", 'id\ttext\na\t"OPEN\nb\tSALE"\n', "line 2: a quote here swallows"),
+        ("m.csv", "id,subset,text,prompt\na,OPEN,a sign\n", "line 2: 3 cells under 4 headers"),
+        ("m.csv", "id,text,\na,one, two\n", "line 2: 3 cells under 2 headers"),
+        ("m.csv", "id,text,,subset\na,one,two,x\n", "line 2: 4 cells under 3 headers"),
+        ("m.tsv", 'id\ttext\na\t"OPEN"\n', "line 2: the quotes around"),
+        ("m.csv", "id,text\na,['Fresh' 'bread']\n", "looks like a list"),
         ("m.csv", "name,words\na,b\n", r"no header.*\[columns\]"),
         ("m.csv", "id,text,Text\na,b,c\n", "named twice"),
         ("m.csv", "id,text\n", "no samples"),
@@ -139,7 +148,27 @@ FIELDS = "id text size subset output reference caption raw_text image_path img_n
 def test_whatever_a_spreadsheet_writes_is_read_back(texts, delimiter):
     with Path("m.csv").open("w", newline="", encoding="utf-8") as stream:
         csv.writer(stream, delimiter=delimiter).writerows([("id", "text"), *enumerate(texts)])
-    assert [sample.text for sample in suite("m.csv").samples] == texts
+    with suppress(GlyphgateError) if any("\n" in text for text in texts) else nullcontext():
+        assert [sample.text for sample in suite("m.csv").samples] == texts
+
+
+@pytest.mark.parametrize(
+    ("cell", "lines"),
+    [
+        ("['Fresh', \"Joe's\"]", ["Fresh", "Joe's"]),
+        ('["Fresh", "bread"]', ["Fresh", "bread"]),
+        ("[sic]", ["[sic]"]),
+        ("Tea, 1,000\nJam, 2,000", ["Tea, 1,000\nJam, 2,000"]),
+    ],
+)
+def test_a_cell_may_hold_several_lines(cell, lines):
+    with Path("m.csv").open("w", newline="") as stream:
+        csv.writer(stream).writerows([("id", "Wanted\ntext"), ("a", cell)])
+    assert suite("m.csv", columns={"text": "Wanted text"}).samples[0].texts == lines
+
+
+def test_quotes_inside_a_tsvs_cell_are_text():
+    assert suite(written("m.tsv", 'id\ttext\na\tSay "hi"\n')).samples[0].text == 'Say "hi"'
 
 
 @fuzz

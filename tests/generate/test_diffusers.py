@@ -2,16 +2,22 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
-from support import jsonl, scores
+from support import jsonl, open_run, scores
+
+from glyphgate import GlyphgateError, RefusedError, Request
+from glyphgate.generate.pipelines import Loading, Pipeline
+from glyphgate.generate.prompt_watch import CUT, LOWERED, REWRITTEN
 
 torch = pytest.importorskip("torch")
 diffusers = pytest.importorskip("diffusers")
 transformers = pytest.importorskip("transformers")
 
 
-def save_pipeline(folder, seed, video=False):
+def save_pipeline(folder, seed, video=False, **saving):
     torch.manual_seed(seed)
     words = ["<|startoftext|>", "<|endoftext|>", "a</w>", "b</w>"]
     tokenizer = transformers.CLIPTokenizer(
@@ -48,7 +54,8 @@ def save_pipeline(folder, seed, video=False):
     else:
         unchecked = {"safety_checker": None, "requires_safety_checker": False}
         pipeline = diffusers.StableDiffusionPipeline(feature_extractor=None, **unchecked, **parts)
-    pipeline.save_pretrained(folder)
+    pipeline.save_pretrained(folder, **saving)
+    return pipeline
 
 
 def generated(**settings):
@@ -74,3 +81,118 @@ def test_a_video_pipeline():
     assert "AnimateDiff" in json.loads(Path("model/model_index.json").read_text())["_class_name"]
     media, *_ = generated(protocol="text-animator", length=4)
     assert (media.size, media.length) == ((48, 32), 4)
+
+
+def save_transformer(family):
+    """Pipelines on T5: one that lower-cases its prompts, and two with their own word for length."""
+    torch.manual_seed(0)
+    pieces = ["<pad>", "</s>", "<unk>", "▁a", "▁A", "▁b", "▁"]
+    sizes = {"d_model": 16, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2, "vocab_size": 8}
+    parts = {
+        "tokenizer": transformers.T5Tokenizer([(piece, 0.0) for piece in pieces], extra_ids=0),
+        "text_encoder": transformers.T5EncoderModel(transformers.T5Config(**sizes)),
+    }
+    if family == "Wan":
+        parts["text_encoder"] = transformers.UMT5EncoderModel(transformers.UMT5Config(**sizes))
+        parts["vae"] = diffusers.AutoencoderKLWan(3, dim_mult=[1] * 4, num_res_blocks=1)
+        parts["scheduler"] = diffusers.FlowMatchEulerDiscreteScheduler()
+        parts["transformer"] = diffusers.WanTransformer3DModel(
+            num_attention_heads=2, attention_head_dim=12, text_dim=16, ffn_dim=16, num_layers=1
+        )
+    else:
+        shape = {
+            "num_attention_heads": 2,
+            "attention_head_dim": 8,
+            "num_layers": 1,
+            "patch_size": 2,
+        }
+        shape |= {"in_channels": 4, "out_channels": 8, "sample_size": 16, "caption_channels": 16}
+        shape |= {"cross_attention_dim": 16, "norm_type": "ada_norm_single"}
+        parts["vae"] = diffusers.AutoencoderKL(block_out_channels=(8,), norm_num_groups=2)
+        parts["scheduler"] = diffusers.DDIMScheduler()
+        parts["transformer"] = (
+            diffusers.LatteTransformer3DModel(video_length=3, **shape)
+            if family == "Latte"
+            else diffusers.PixArtTransformer2DModel(**shape)
+        )
+    getattr(diffusers, f"{family}Pipeline")(**parts).save_pretrained("model")
+
+
+def load(**options):
+    return Pipeline("model", Loading.of({"num_inference_steps": 2, **options}), "cpu")
+
+
+def call(pipeline, prompt="a b", frames=1):
+    return pipeline(Request(id="x", prompt=prompt, seed=1, size=(16, 16), frames=frames, lines=()))
+
+
+@pytest.mark.parametrize(
+    ("family", "frames", "options", "remarks"),
+    [
+        ("PixArtSigma", 1, {"use_resolution_binning": False, "clean_caption": False}, [LOWERED]),
+        ("Latte", 3, {"clean_caption": False}, [LOWERED]),
+        ("Wan", 5, {"dtype": "bfloat16", "dtype.vae": "float32"}, []),
+    ],
+)
+def test_other_families_and_what_they_do_to_a_prompt(family, frames, options, remarks):
+    save_transformer(family)
+    pipeline = load(**options)
+    made = call(pipeline, "A b", frames)
+    assert (np.size(made.result) // (16 * 16 * 3), made.remarks) == (frames, remarks)
+    assert call(pipeline, "a b " * 400, frames).remarks == [CUT]
+    if "dtype" in options:
+        parts = pipeline._pipeline
+        assert (parts.vae.dtype, parts.text_encoder.dtype) == (torch.float32, torch.bfloat16)
+
+
+def test_cut_prompts_are_counted_in_the_report_also_when_outputs_are_reused():
+    save_pipeline("model", 0)
+    rows = ({"id": n, "text": "a", "prompt": "a b " * n} for n in (1, 5, 6))
+    settings = {"generator_options": {"num_inference_steps": 1}, "size": "32x32"}
+    manifest = jsonl("m.jsonl", rows)
+    for _ in range(2):
+        assert (
+            f"{CUT}: 5, 6 (2 samples)."
+            in open_run(manifest, generator="diffusers:model", **settings).report.notes
+        )
+
+
+def test_a_variant_with_offloading():
+    save_pipeline("model", 0, variant="fp16")
+    with pytest.raises(OSError, match="safetensors"):
+        load()
+    assert call(load(variant="fp16", offload="model")).result[0].size == (16, 16)
+
+
+def test_a_lora_changes_the_output_and_the_models_identity():
+    peft = pytest.importorskip("peft")
+    base = save_pipeline("model", 0)
+    base.unet.add_adapter(peft.LoraConfig(r=2, target_modules=["to_v"], init_lora_weights=False))
+    layers = peft.get_peft_model_state_dict(base.unet)
+    base.save_lora_weights("lora", unet_lora_layers=layers)
+    plain, tuned, off = (
+        call(load(**options)).result[0].tobytes()
+        for options in ({}, {"lora": "lora"}, {"lora": ["lora"], "lora_scale": 0})
+    )
+    assert plain == off != tuned
+    before = Loading(lora="lora").fingerprint("model")
+    save_file = pytest.importorskip("safetensors.torch").save_file
+    save_file(
+        {f"transformer.{k}": v for k, v in layers.items()}, "lora/pytorch_lora_weights.safetensors"
+    )
+    assert Loading(lora="lora").fingerprint("model") != before
+    with pytest.raises(GlyphgateError, match="fits no layer"):
+        load(lora="lora")
+
+
+def test_global_generators_are_seeded_and_rewriting_and_blacking_out_are_told(monkeypatch):
+    def rewriting(self, prompt, use_pe=True):
+        return SimpleNamespace(image=[torch.rand(1), np.random.rand()], nsfw_detected=[not use_pe])
+
+    save_pipeline("model", 0)
+    monkeypatch.setattr(diffusers.StableDiffusionPipeline, "__call__", rewriting)
+    pipeline = Pipeline("model", Loading(), "cpu")
+    assert call(pipeline) == call(pipeline)
+    assert call(pipeline).remarks == [REWRITTEN]
+    with pytest.raises(RefusedError):
+        call(Pipeline("model", Loading(use_pe=False), "cpu"))

@@ -2,73 +2,142 @@
 
 import base64
 import io
-import json
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
-from support import jsonl, picture, run, scores
+from support import WORDS, jsonl, picture, report, run, scores, serving
 
 KEY = "sk-a-secret-for-this-test"
+BLOCKED = 400, {}, {"error": {"code": "moderation_blocked", "message": "not allowed"}}
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.asked.append((self.path, self.headers["Authorization"], body))
-        status = self.server.statuses.pop(0) if self.server.statuses else 200
-        picture(body["prompt"]).save(image := io.BytesIO(), "PNG")
-        good = {"data": [{"b64_json": base64.b64encode(image.getvalue()).decode()}]}
-        self.send_response(status)
-        self.send_header("Retry-After", "7")
-        self.end_headers()
-        self.wfile.write(json.dumps(good if status == 200 else {"error": f"not {KEY}"}).encode())
-
-    def log_message(self, *_):
-        pass
+def png(text):
+    picture(text).save(image := io.BytesIO(), "PNG")
+    return image.getvalue()
 
 
-@pytest.fixture
-def server(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    jsonl("m.jsonl", [{"id": "a", "text": "garden", "prompt": "garden"}])
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.asked, server.statuses = [], []
-        server.spec = f"openai:http://127.0.0.1:{server.server_port}/v1"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
+def drawn(asked):
+    return 200, {}, {"data": [{"b64_json": base64.b64encode(png(asked.body["prompt"])).decode()}]}
 
 
-@pytest.fixture
+def after(*answers):
+    waiting = list(answers)
+    return lambda asked: waiting.pop(0) if waiting else drawn(asked)
+
+
+def prompts(words):
+    return jsonl("m.jsonl", ({"id": word, "text": word, "prompt": word} for word in words))
+
+
+def garden(server, **settings):
+    return scores(prompts(["garden"]), generator=f"openai:{server.url}/v1", **settings)["garden"]
+
+
+def generating(server, words, *options):
+    return run(prompts(words), f"--generator=openai:{server.url}/v1", *options)
+
+
+@pytest.fixture(autouse=True)
 def waits(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
     waited = []
     clock = type("Clock", (), {"sleep": staticmethod(waited.append), "time": time.time})
     monkeypatch.setattr("urllib3.util.retry.time", clock)
     return waited
 
 
-def test_retries_honour_retry_after(server, waits):
-    server.statuses = [429, 503]
-    found = scores("m.jsonl", generator=server.spec, generator_options=["model=m"], size="320x96")
-    assert (found["a"].word_acc, waits) == (100, [7, 7])
-    path, authorization, body = server.asked[-1]
-    assert (path, authorization) == ("/v1/images/generations", f"Bearer {KEY}")
-    assert (body["model"], body["size"]) == ("m", "320x96")
+def test_retries_wait_as_long_as_the_server_says(waits):
+    told = (
+        {"Retry-After": "7"},
+        {"Retry-After": "0.25"},
+        {"retry-after-ms": "20", "Retry-After": "1"},
+    )
+    with serving(after(*((429, headers, {}) for headers in told))) as server:
+        found = garden(server, generator_options=["model=m"], size="320x96")
+    assert (found.word_acc, waits) == (100, [7, 0.25, 0.02])
+    asked = server.asked[-1]
+    assert (asked.path, asked.headers["Authorization"]) == (
+        "/v1/images/generations",
+        f"Bearer {KEY}",
+    )
+    assert (asked.body["model"], asked.body["size"]) == ("m", "320x96")
 
 
-@pytest.mark.usefixtures("waits")
-def test_retries_are_bounded(server):
-    server.statuses = [500] * 20
-    assert "answered 500" in scores("m.jsonl", generator=server.spec)["a"].error
-    assert len(server.asked) == 5
+@pytest.mark.parametrize(("status", "tries"), [(500, 5), (403, 1)])
+def test_retries_are_bounded_and_the_error_has_the_servers_reason(status, tries):
+    with serving(lambda _: (status, {}, {"error": {"message": "not verified"}})) as server:
+        assert f"answered {status}: not verified" in garden(server).error
+    assert len(server.asked) == tries
 
 
 @pytest.mark.parametrize(("status", "code"), [(200, 0), (400, 2), (401, 2)])
-def test_the_key_is_written_nowhere(server, status, code):
-    server.statuses = [status]
-    assert KEY not in run("m.jsonl", f"--generator={server.spec}").exits(code).text
+def test_the_key_is_written_nowhere(status, code):
+    with serving(after(*[(status, {}, {"error": f"not {KEY}"})] * (status != 200))) as server:
+        assert KEY not in generating(server, ["garden"]).exits(code).text
     assert not [p for p in Path().rglob("*") if p.is_file() and KEY.encode() in p.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    "link", ["/v1/images/7/content", "data:image/png;base64,{data}", "{other}/7"]
+)
+def test_links_are_followed_and_only_our_server_gets_the_key(link):
+    file = 200, {}, png("garden")
+    with serving(lambda _: file) as other:
+        link = link.format(other=other.url, data=base64.b64encode(file[2]).decode())
+        with serving(after((200, {}, {"data": [{"url": link}]}), file)) as server:
+            assert garden(server).spelling == 100
+    assert all(asked.headers["Authorization"] for asked in server.asked)
+    assert not any(asked.headers["Authorization"] for asked in other.asked)
+
+
+@pytest.mark.parametrize("file", [(404, {}, png("not found")), (200, {}, png("garden")[:900])])
+def test_a_download_that_fails_is_no_output(file):
+    with serving(after((200, {}, {"data": [{"url": "/7"}]}), file)) as server:
+        assert garden(server).error
+    assert not Path("garden.png").exists()
+
+
+def test_requests_are_in_flight_together_and_a_resumed_run_buys_only_what_is_missing():
+    together = threading.Barrier(4, timeout=20)
+
+    def answer(asked):
+        if len(server.asked) <= 8:
+            together.wait()
+            if asked.body["prompt"] == "bridge":
+                return 400, {}, {}
+        return drawn(asked)
+
+    with serving(answer) as server:
+        generating(server, WORDS).exits(2, "--resume")
+        generating(server, WORDS, "--resume", "--min=spelling=100").exits(0, "1 made now, 7 reused")
+    assert len(server.asked) == 9
+
+
+def test_a_refused_prompt_is_no_verdict_unless_it_is_to_count_as_blank():
+    with serving(
+        lambda asked: BLOCKED if asked.body["prompt"] == "garden" else drawn(asked)
+    ) as server:
+        generating(server, WORDS[:2]).exits(2, "not allowed", "--refused zero")
+        done = generating(server, WORDS[:2], "--refused=zero", "--min=spelling=50").exits(0)
+    assert "1 refused and scored as blank" in done.last
+    assert report()["metrics"]["spelling"] == 50
+    assert not Path("garden.png").exists()
+
+
+@pytest.mark.parametrize(("status", "workers"), [(401, "-n0"), (400, "-n0"), (400, "-n2")])
+def test_a_run_stops_when_every_sample_fails_alike(status, workers):
+    def answer(_):
+        time.sleep(0.05)
+        return status, {}, {"error": {"message": f"no such model (request {len(server.asked)})"}}
+
+    with serving(answer) as server:
+        done = generating(server, [f"word{n}" for n in range(400)], workers).exits(2)
+    assert "no such model" in done.last
+    assert len(server.asked) < 100
+
+
+def test_seeds_that_give_one_picture_are_pointed_out():
+    with serving(drawn) as server:
+        generating(server, ["garden"], "--seeds=2").exits(0, "identical files: garden_1 = garden_0")

@@ -1,6 +1,7 @@
 """Real weights where they can be had. Random ones test wiring only."""
 
 import dataclasses
+import json
 import os
 from pathlib import Path
 
@@ -9,17 +10,21 @@ import pytest
 from PIL import Image, ImageFilter
 from support import WORDS, figures, glyphgate, jsonl, open_run, picture, report, run, signs
 
-from glyphgate import Evaluator, GlyphgateError
+from glyphgate import Evaluator, GlyphgateError, load_samples
 from glyphgate.metrics import frechet_distance
 from glyphgate.metrics.features import cosines
 from glyphgate.observe.cache import Cache
 from glyphgate.observe.embedders.models import find_model
 from glyphgate.observe.models import Models
+from glyphgate.outputs.locate import OutputFolder
 from glyphgate.suite.settings import Settings
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 save_file = pytest.importorskip("safetensors.torch").save_file
+
+
+SIGLIP = "google/siglip-base-patch16-224"
 
 
 def embedder(family, **settings):
@@ -240,3 +245,82 @@ def test_stills_share_batches_in_both_doors_and_their_neighbours_change_nothing(
     found = Evaluator(metrics="dino").score(sides[0], [""] * 5, references=sides[1])
     assert sizes[4:] == [5, 5]
     assert found.metrics == pytest.approx(scored.metrics, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("weights", "images"),
+    [
+        (None, 6),
+        (SIGLIP, 4),
+        *(pytest.param(name, None, marks=pytest.mark.full) for name in (None, SIGLIP)),
+    ],
+)
+def test_the_right_prompt_beats_a_shuffled_one_on_real_images(real_data, weights, images):
+    real("clip", clip_weights=weights)
+    folder = real_data / "data/images"
+    prompts = {s.prompt: s for s in load_samples(folder / "requested.jsonl") if s.prompt}
+    samples = list(prompts.values())[:images]
+    scorer, files = (
+        Evaluator(metrics="clip", clip_weights=weights, cache="cache"),
+        OutputFolder(folder),
+    )
+    right, shuffled = (
+        scorer.score(list(map(files.find, samples)), samples, [s.prompt for s in order])
+        for order in (samples, samples[2:] + samples[:2])
+    )
+    wins = [a.clip_score > b.clip_score for a, b in zip(right.scores, shuffled.scores, strict=True)]
+    assert sum(wins) >= 0.9 * len(wins)
+
+
+def test_any_open_clip_model_is_built_from_its_own_config():
+    import open_clip
+
+    shape = {
+        "embed_dim": 16,
+        "vision_cfg": {"image_size": 32, "layers": 1, "width": 64, "patch_size": 16},
+        "text_cfg": {"context_length": 8, "width": 16, "heads": 2, "layers": 1},
+    }
+    module = open_clip.CLIP(**shape).eval()
+    Path("tiny").mkdir()
+    Path("tiny/open_clip_config.json").write_text(json.dumps({"model_cfg": shape}))
+    save_file(module.state_dict(), "tiny/open_clip_model.safetensors")
+    model = embedder("clip", clip_weights="tiny")
+    short, long = (model.text("a sign " * n, Cache(None)) for n in (3, 4))
+    expected = module.encode_text(open_clip.tokenize("a sign " * 3, 8)).detach()
+    assert short.matrix == pytest.approx(expected.numpy(), abs=1e-5)
+    assert (short.cut, long.cut, embed(model, [noise(0)]).shape) == (False, True, (1, 16))
+
+
+def test_weights_that_lack_tensors_are_an_error():
+    config = transformers.Dinov2Config(hidden_size=8, num_hidden_layers=1, num_attention_heads=2)
+    transformers.Dinov2Model(config).save_pretrained("dino")
+    whole = pytest.importorskip("safetensors.torch").load_file("dino/model.safetensors")
+    save_file({k: v for k, v in whole.items() if ".mlp." not in k}, "dino/part.safetensors")
+    with pytest.raises(GlyphgateError, match=r"lack tensors.*mlp"):
+        _ = embedder("dino", dino_weights="dino/part.safetensors").runner
+    with pytest.raises(GlyphgateError, match="Missing key"):
+        _ = embedder("fid", fid_weights="dino/part.safetensors").runner
+
+
+def test_fid_on_real_inception_weights_is_the_textbook_value():
+    timm, linalg = pytest.importorskip("timm"), pytest.importorskip("scipy.linalg")
+    from torchvision import transforms
+
+    model = real("fid", fid_variant="torchvision")
+    sides = [noise(n) for n in range(3)], [picture(word, (299, 299)) for word in WORDS[:3]]
+    scorer = Evaluator(metrics="fid", fid_variant="torchvision")
+    found = scorer.score(sides[0], [""] * 3, references=sides[1]).fid
+    network = timm.create_model("inception_v3", checkpoint_path=None, num_classes=0).eval()
+    network.load_state_dict(
+        pytest.importorskip("safetensors.torch").load_file(model.model.file), strict=False
+    )
+    # torchvision's `transform_input` turns ImageNet's statistics into these.
+    steps = [transforms.Resize(299), transforms.CenterCrop(299), transforms.ToTensor()]
+    prepare = transforms.Compose([*steps, transforms.Normalize(0.5, 0.5)])
+    with torch.no_grad():
+        a, b = (network(torch.stack(list(map(prepare, side)))).double().numpy() for side in sides)
+    basis = linalg.orth(np.vstack([a, b]).T)  # where the six rows lie
+    first, second = (np.cov((rows @ basis).T) for rows in (a, b))
+    shared = np.sqrt(np.linalg.eigvals(first @ second).real.clip(0)).sum()
+    expected = ((a.mean(0) - b.mean(0)) ** 2).sum() + np.trace(first + second) - 2 * shared
+    assert found == pytest.approx(expected, rel=1e-4)

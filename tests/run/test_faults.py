@@ -185,7 +185,7 @@ def test_a_frozen_worker_does_not_hold_the_run_for_ever():
     suite_of(["a", "freeze", "b"])
     with started(*GENERATE, "--out=out", "-n1", "--timeout=3") as process:
         assert process.wait(300) == 2
-    assert "no worker has answered" in report()["reason"]
+    assert "freeze: it crashed or hung its worker" in report()["reason"]
 
 
 def test_a_lock_holder_that_hangs():

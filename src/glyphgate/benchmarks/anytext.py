@@ -3,7 +3,8 @@
 from pathlib import Path, PurePosixPath
 
 from glyphgate.benchmarks.benchmark import Benchmark
-from glyphgate.benchmarks.tables import Columns, Row, read_rows
+from glyphgate.benchmarks.rows import Columns, Row
+from glyphgate.benchmarks.tables import read_rows
 from glyphgate.errors import GlyphgateError
 from glyphgate.sample import Sample, hinted, make_sample
 
@@ -51,4 +52,7 @@ LAION90 = Benchmark(
     load=_load,
     protocol="text-animator",
     defaults={"limit": 90, "size": (384, 256)},
+    size="90 prompts of the file that is named, as in laion90:test1k.json",
+    languages="English",
+    licence="see AnyText-benchmark",
 )

@@ -4,24 +4,43 @@ from pathlib import Path
 from typing import Any
 
 from glyphgate import limits
-from glyphgate.benchmarks.tables import Columns, read_rows
+from glyphgate.benchmarks.rows import Columns
+from glyphgate.benchmarks.tables import read_rows
 from glyphgate.errors import GlyphgateError
 from glyphgate.metrics.characters import composed
 from glyphgate.observe.observed import FrameText, Observed, TextLine
+
+_FIELDS = ("id", "reading", "error", "frames", "source_frames")
 
 
 def load_readings(path: Path) -> dict[str, Observed]:
     """By id. A null reading is a failed read: left out, not taken as empty."""
     readings: dict[str, Observed] = {}
-    for where, fields in read_rows(path, Columns(("id", "reading", "error"), {})):
-        if type(fields.get("id")) not in (str, int) or "reading" not in fields:
-            raise GlyphgateError(f"{where}: a row of readings needs an 'id' and a 'reading'")
-        name, reading = composed(str(fields["id"]).strip()), fields["reading"]
-        if name in readings:
+    seen: set[str] = set()
+    for where, fields in read_rows(path, Columns(_FIELDS, {})):
+        if type(fields.get("id")) not in (str, int) or not {"reading", "frames"} & set(fields):
+            raise GlyphgateError(
+                f"{where}: a row of readings needs an 'id' and a 'reading', or for a clip 'frames'"
+            )
+        if (name := composed(str(fields["id"]).strip())) in seen:
             raise GlyphgateError(f"{where}: duplicate id {name!r}")
-        if reading is not None and not fields.get("error"):
-            readings[name] = Observed((_frame(0, reading, where),))
+        seen.add(name)
+        if fields.get("error"):
+            continue
+        source = _frames(fields, "source_frames", where)
+        if fields.get("reading") is not None and not isinstance(fields.get("frames"), list):
+            readings[name] = Observed((_frame(0, fields["reading"], where),), source)
+        elif frames := _frames(fields, "frames", where):
+            readings[name] = Observed(frames, source)
     return readings
+
+
+def _frames(fields: dict[str, Any], name: str, where: str) -> tuple[FrameText, ...] | None:
+    if (frames := fields.get(name)) in (None, ""):
+        return None
+    if not isinstance(frames, list) or not 0 < len(frames) <= limits.FRAMES:
+        raise GlyphgateError(f"{where}: {name} is a list of 1 to {limits.FRAMES:,} readings")
+    return tuple(_frame(number, reading, where) for number, reading in enumerate(frames))
 
 
 def _frame(number: int, reading: object, where: str) -> FrameText:

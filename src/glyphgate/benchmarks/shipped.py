@@ -5,9 +5,12 @@ from pathlib import Path
 
 from glyphgate.benchmarks import manifest
 from glyphgate.benchmarks.benchmark import Benchmark
-from glyphgate.benchmarks.tables import Columns, read_rows
+from glyphgate.benchmarks.rows import Columns
+from glyphgate.benchmarks.tables import read_rows
 from glyphgate.errors import GlyphgateError
 from glyphgate.sample import Sample
+
+_OURS = "written for glyphgate"
 
 
 def _load(name: str, part: str, dataset: str | None) -> list[Sample]:
@@ -17,10 +20,19 @@ def _load(name: str, part: str, dataset: str | None) -> list[Sample]:
     return manifest.samples(read_rows(path, Columns(manifest.FIELDS, {})), path.parent)
 
 
-DEMO_PAGES = Benchmark(name="demo-pages", load=partial(_load, "demo-pages"))
+DEMO_PAGES = Benchmark(
+    name="demo-pages",
+    load=partial(_load, "demo-pages"),
+    size="18 prompts",
+    languages="English",
+    licence=_OURS,
+)
 SIGNS90 = Benchmark(
     name="signs90",
     load=partial(_load, "signs90"),
     protocol="text-animator",
     defaults={"follow": True},
+    size="90 prompts",
+    languages="English",
+    licence=_OURS,
 )

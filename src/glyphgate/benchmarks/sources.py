@@ -1,16 +1,18 @@
 """Turn what a suite names under `samples` into one list of samples."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
 from glyphgate import limits
-from glyphgate.benchmarks import anytext, manifest, textatlas
+from glyphgate.benchmarks import anytext, embedded, manifest, published, textatlas
 from glyphgate.benchmarks.benchmark import Benchmark
-from glyphgate.benchmarks.tables import SUFFIXES, Columns, read_rows
+from glyphgate.benchmarks.rows import Columns, Row
+from glyphgate.benchmarks.tables import SUFFIXES, read_rows
 from glyphgate.errors import GlyphgateError, cause
 from glyphgate.extensions import Registry
+from glyphgate.outputs.locate import media_in
 from glyphgate.sample import Sample
 
 BENCHMARKS = Registry(
@@ -18,6 +20,12 @@ BENCHMARKS = Registry(
     "glyphgate.benchmarks",
     {
         "textatlas": "glyphgate.benchmarks.textatlas:BENCHMARK",
+        "cvtg": "glyphgate.benchmarks.cvtg:BENCHMARK",
+        "longtext": "glyphgate.benchmarks.longtext:BENCHMARK",
+        "oneig": "glyphgate.benchmarks.oneig:BENCHMARK",
+        "mario": "glyphgate.benchmarks.mario:BENCHMARK",
+        "vitex": "glyphgate.benchmarks.vitex:BENCHMARK",
+        "flow-grpo": "glyphgate.benchmarks.flow_grpo:BENCHMARK",
         "signs90": "glyphgate.benchmarks.shipped:SIGNS90",
         "laion90": "glyphgate.benchmarks.anytext:LAION90",
         "demo-pages": "glyphgate.benchmarks.shipped:DEMO_PAGES",
@@ -33,6 +41,9 @@ class SampleList:
     samples: list[Sample]
     folder: Path | None = None
     defaults: Mapping[str, object] = field(default_factory=dict)
+    benchmark: Benchmark | None = None
+    published: int | None = None  # how many prompts the published list has, if this is one
+    notes: Sequence[str] = ()
 
 
 def is_name(source: str) -> bool:
@@ -53,17 +64,27 @@ def load(sources: Sequence[str], columns: Mapping[str, str], dataset: str | None
     parts = [part for source in sources for part in _load(source, columns, dataset)]
     if len(parts) == 1:
         return parts[0]
-    if any(part.defaults != parts[0].defaults for part in parts):
+    first = parts[0]
+    if any(p.defaults != first.defaults or (p.benchmark and p.benchmark.arrange) for p in parts):
         raise GlyphgateError(f"{', '.join(sources)} are scored in different ways; run them apart")
     samples = [_within(part.label, sample) for part in parts for sample in part.samples]
     _check(", ".join(sources), samples)
-    return SampleList(parts[0].label, samples, parts[0].folder, parts[0].defaults)
+    sizes = [part.published or 0 for part in parts]
+    notes = [note for part in parts for note in part.notes]
+    return replace(
+        first, samples=samples, published=sum(sizes) if all(sizes) else None, notes=notes
+    )
 
 
 def _load(source: str, columns: Mapping[str, str], dataset: str | None) -> list[SampleList]:
     if is_name(source):
         name, _, part = source.partition(":")
         benchmark = benchmark_named(name)
+        if benchmark.variants and part not in benchmark.variants:
+            names = " or ".join(f"{name}:{variant}" for variant in benchmark.variants)
+            raise GlyphgateError(f"the parts of {name} are scored apart; write {names}")
+        if part and benchmark.prompts and not (benchmark.variants or benchmark.parts):
+            raise GlyphgateError(f"{name} has no parts, so write it without :{part}")
         parts = [part] if part else benchmark.parts or [""]
         return [_from_benchmark(benchmark, each, dataset) for each in parts]
     path = Path(source)
@@ -72,9 +93,13 @@ def _load(source: str, columns: Mapping[str, str], dataset: str | None) -> list[
         raise GlyphgateError(f"{path} does not exist, and is none of {names}")
     if not path.is_dir():
         return [from_file(path, columns)]
+    stems = {name for file in media_in(path) for name in (file.stem, file.name)}
     files = [file for file in sorted(path.iterdir()) if file.suffix.lower() in SUFFIXES]
+    # A `.json` beside each picture is that picture's, and no manifest.
+    if stems and all(file.suffix == ".json" and file.stem in stems for file in files):
+        return [_from_rows(path.resolve().name, embedded.rows_in(path), path, path)]
     if not files:
-        raise GlyphgateError(f"{path} holds no manifest ({', '.join(SUFFIXES)})")
+        raise GlyphgateError(f"{path} holds no pictures, and no manifest ({', '.join(SUFFIXES)})")
     return [from_file(file, columns) for file in files]
 
 
@@ -83,16 +108,24 @@ def _from_benchmark(benchmark: Benchmark, part: str, dataset: str | None) -> Sam
         samples = list(islice(benchmark.load(part, dataset), limits.SAMPLES + 1))
     except GlyphgateError:
         raise
+    except KeyError as error:
+        raise GlyphgateError(f"{benchmark.name} cannot load: its file has no {error}") from error
     except Exception as error:  # another package's code may raise anything
         raise GlyphgateError(f"{benchmark.name} cannot load: {cause(error)}") from error
     _check(benchmark.name, samples)
     protocol = {"protocol": benchmark.protocol} if benchmark.protocol else {}
     label = part if part in benchmark.parts else benchmark.name
-    return SampleList(label, samples, None, {**protocol, **benchmark.defaults})
+    return SampleList(
+        label, samples, None, {**protocol, **benchmark.defaults}, benchmark, benchmark.prompts
+    )
 
 
 def from_file(path: Path, columns: Mapping[str, str]) -> SampleList:
     """A manifest, or a benchmark's own file, which is known by its fields."""
+    if path.suffix.lower() == ".txt":
+        lines = islice(published.numbered_lines(path), limits.SAMPLES + 1)
+        prompts = [Row(f"{path}, line {n + 1}", {"prompt": line}) for n, line in lines]
+        return _from_rows(path.stem, prompts, path.parent, path)
     rows = read_rows(path, Columns((*manifest.FIELDS, *textatlas.FIELDS), columns))
     first = rows[0].fields if rows else {}
     foreign = [name for name in columns if name not in manifest.FIELDS]
@@ -107,9 +140,14 @@ def from_file(path: Path, columns: Mapping[str, str]) -> SampleList:
         samples = anytext.samples(rows, path.parent)
         found = SampleList(path.stem, samples, path.parent, anytext.DEFAULTS)
     else:
-        found = SampleList(path.stem, manifest.samples(rows, path.parent), path.parent)
+        return _from_rows(path.stem, rows, path.parent, path)
     _check(str(path), found.samples)
     return found
+
+
+def _from_rows(label: str, rows: list[Row], folder: Path, where: Path) -> SampleList:
+    _check(str(where), samples := manifest.samples(rows, folder))
+    return SampleList(label, samples, folder, notes=manifest.doubts(samples))
 
 
 def _within(label: str, sample: Sample) -> Sample:

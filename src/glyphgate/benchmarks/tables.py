@@ -1,56 +1,29 @@
 """Rows from JSON Lines, JSON, CSV, TSV and Parquet files, under tidy column names."""
 
-import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from glyphgate import limits
+from glyphgate.benchmarks.delimited import delimited_rows
+from glyphgate.benchmarks.rows import Columns, Row
 from glyphgate.errors import GlyphgateError, require
 from glyphgate.files import read_text
 
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet")
-_TITLE_ROWS = 20
-
-
-class Row(NamedTuple):
-    """A row as the user wrote it, and its place for messages."""
-
-    where: str
-    fields: dict[str, Any]
-
-
-class Columns:
-    """Maps a file's headers to field names, whatever their case and spacing."""
-
-    def __init__(self, fields: tuple[str, ...], renamed: Mapping[str, str]) -> None:
-        self._names = {field: field for field in fields if field not in renamed}
-        # A column that has a field's name but was mapped away must not take that field back.
-        self._names |= {field: f"original_{field}" for field in renamed}
-        self._names |= {_tidy(header): field for field, header in renamed.items()}
-
-    def name(self, header: str) -> str:
-        return self._names.get(_tidy(header), header.strip())
-
-    def row(self, where: str, fields: Any) -> Row:
-        if not isinstance(fields, dict):
-            raise GlyphgateError(f"{where}: expected an object in braces, not {fields!r:.60}")
-        named = {self.name(header): value for header, value in fields.items()}
-        if len(named) < len(fields):
-            raise GlyphgateError(f"{where}: two fields differ only in case or spacing")
-        return Row(where, named)
 
 
 def read_rows(path: Path, columns: Columns) -> list[Row]:
+    """A table's rows, by the file's suffix."""
     suffix = path.suffix.lower()
     if suffix == ".parquet":
         rows = _parquet(path, columns)
     elif suffix in (".csv", ".tsv"):
-        rows = _delimited(path, columns)
+        rows = delimited_rows(path, columns)
     elif suffix == ".json":
         rows = _json(path, columns)
     elif suffix in SUFFIXES:
@@ -61,10 +34,6 @@ def read_rows(path: Path, columns: Columns) -> list[Row]:
     if len(found) > limits.SAMPLES:
         raise GlyphgateError(f"{path} is over the limit of {limits.SAMPLES:,} samples")
     return found
-
-
-def _tidy(header: str) -> str:
-    return "_".join(header.lower().split())
 
 
 def _json_lines(path: Path, columns: Columns) -> Iterator[Row]:
@@ -124,51 +93,6 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         twice = next(a for a, b in pairwise(keys) if a == b)
         raise ValueError(f"the key {twice!r} stands twice in one object")
     return fields
-
-
-def _delimited(path: Path, columns: Columns) -> Iterator[Row]:
-    text = read_text(path, limits.TABLE_BYTES)
-    csv.field_size_limit(limits.TABLE_BYTES)
-    if not text.strip():
-        return
-    delimiter, skipped, headers = _header(path, text, columns)
-    body = islice(io.StringIO(text), skipped, None)
-    spaced = all(header.startswith(" ") for header in headers[1:])  # typed as `id, text`
-    reader = csv.reader(body, delimiter=delimiter, strict=True, skipinitialspace=spaced)
-    first = skipped + 1
-    try:
-        for cells in reader:
-            where, first = f"{path}, line {first}", skipped + reader.line_num + 1
-            if not any(cell.strip() for cell in cells):
-                continue
-            if any(cell.strip() for cell in cells[len(headers) :]):
-                raise GlyphgateError(
-                    f"{where}: {len(cells)} cells under {len(headers)} headers; "
-                    f"put text that holds {delimiter!r} in double quotes"
-                )
-            if [_tidy(cell) for cell in cells] != [_tidy(header) for header in headers]:
-                pairs = zip(headers, cells, strict=False)
-                yield columns.row(where, {header: cell for header, cell in pairs if header.strip()})
-    except csv.Error as error:
-        raise GlyphgateError(
-            f'{path}, line {first}: {error}; a quoted cell ends with ", and writes " as ""'
-        ) from error
-
-
-def _header(path: Path, text: str, columns: Columns) -> tuple[str, int, list[str]]:
-    """Find the row that names the id column; it also shows the delimiter."""
-    for number, line in enumerate(islice(io.StringIO(text), _TITLE_ROWS), 1):
-        for delimiter in ",;\t|":
-            headers = next(csv.reader([line], delimiter=delimiter), [])
-            names = [columns.name(header) for header in headers if header.strip()]
-            if len(names) > 1 and {"id", "image_path"} & set(names):
-                if len(set(names)) < len(names):
-                    raise GlyphgateError(f"{path}, line {number}: a column is named twice")
-                return delimiter, number, headers
-    raise GlyphgateError(
-        f"{path}: no header with an 'id' column and another in the first {_TITLE_ROWS} lines; "
-        "map other column names under [columns] in a suite file"
-    )
 
 
 def _parquet(path: Path, columns: Columns) -> Iterator[Row]:

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from glyphgate.benchmarks.benchmark import Benchmark
-from glyphgate.benchmarks.tables import Row
+from glyphgate.benchmarks.rows import Row
 from glyphgate.errors import GlyphgateError, cause, require, unknown
 from glyphgate.sample import Sample, make_sample
 
@@ -72,4 +72,11 @@ def _names(rows: list[Row]) -> list[str]:
     return ["/".join(name[-depth:]) for name in parts]
 
 
-BENCHMARK = Benchmark(name="textatlas", load=from_hub, parts=SUBSETS)
+BENCHMARK = Benchmark(
+    name="textatlas",
+    load=from_hub,
+    parts=SUBSETS,
+    prompts=1000,
+    languages="English",
+    licence=f"see {HUB_NAME} on the hub",
+)

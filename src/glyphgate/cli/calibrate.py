@@ -43,6 +43,10 @@ def main(args: argparse.Namespace) -> int:
             if typos.misspellings
             else ""
         )
+        if typos.repaired:
+            notes.append(
+                f"{name} repaired {typos.repaired} of the misspellings, which a gate would pass."
+            )
         rows.append([name, models.ocr.device, *_figures(trial), kept, _shown(trial, "seconds", 2)])
     if not rows:
         raise GlyphgateError("no engine works; see glyphgate doctor")
@@ -87,7 +91,7 @@ def _engines(settings: Settings, named: list[str] | None) -> Iterator[tuple[str,
                     raise
                 print(f"Left out: {error}", file=sys.stderr)
                 continue
-            yield name, models
+            yield own.engine, models
 
 
 def _pictures(args: argparse.Namespace) -> Iterator[Known]:

@@ -18,6 +18,7 @@ from glyphgate.observe.cache import NoCache
 from glyphgate.observe.models import Models
 from glyphgate.observe.observed import Needs
 from glyphgate.observe.observer import observe
+from glyphgate.observe.reader import NoReadingError
 from glyphgate.observe.text import TextObserver
 from glyphgate.outputs.output import Output, from_value
 from glyphgate.sample import Line, Sample
@@ -50,6 +51,7 @@ class Trial:
     refused: dict[str, str] = field(default_factory=dict)
     misspellings: int = 0
     kept: int = 0
+    repaired: int = 0  # read as the word that was asked for
 
     def mean(self, measure: str) -> float | None:
         return fmean(own.values()) if (own := self.values.get(measure)) else None
@@ -66,8 +68,12 @@ class Trial:
             ocr = models.ocr_for(sample.lang)
             _ = ocr.device  # loading is no part of its speed
             start, observer = time.perf_counter(), TextObserver(ocr, Needs())
-            observe(known.output, "middle", [observer], NoCache())
-            seen = observer.observed()
+            try:
+                observe(known.output, "middle", [observer], NoCache())
+                seen = observer.observed()
+            except NoReadingError as error:
+                self.refused[sample.id] = str(error)
+                continue
             self.readings[sample.id] = seen.text
             found = {"seconds": time.perf_counter() - start, "f1": token_f1(seen.text, sample.text)}
             counts = common_counts(sample, seen, ocr.reader.doubts)
@@ -77,7 +83,14 @@ class Trial:
                 self.values.setdefault(measure, {})[sample.id] = value
             wrong = misspellings(sample.text, known.asked)
             self.misspellings += len(wrong)
-            self.kept += len(wrong & set(tokens(seen.text)))
+            read, undrawn = (
+                set(tokens(seen.text)),
+                set(tokens(known.asked)) - set(tokens(sample.text)),
+            )
+            self.kept += len(wrong & read)
+            self.repaired += sum(
+                bool(misspellings(word, " ".join(undrawn & read))) for word in wrong - read
+            )
         return self
 
 

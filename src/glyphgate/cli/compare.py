@@ -18,15 +18,15 @@ from glyphgate.verdict.verdict import Verdict
 
 def main(args: argparse.Namespace) -> int:
     options = {name: value for name, value in given(args).items() if name != "out"}
-    verdict = compared(args.old, args.new, args.out, options)
+    verdict = compared([args.old, *args.new], args.out, options)
     Console(sys.stdout).show(verdict, args.out)
     return verdict.exit_code
 
 
-def compared(old: Path, new: Path, out: Path, options: dict[str, Any]) -> Verdict:
+def compared(runs: list[Path], out: Path, options: dict[str, Any]) -> Verdict:
     """`options` are as the command line gives them."""
     try:
         gating = Gating(baseline_test="paired", **layer(options, Path.cwd(), "compare"))
     except ValidationError as error:
         raise GlyphgateError(f"compare: {invalid(error)}") from error
-    return compare_runs(old, new, gating, out)
+    return compare_runs(runs, gating, out)

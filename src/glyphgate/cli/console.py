@@ -9,10 +9,12 @@ from typing import Any, TextIO
 import pytest
 from tqdm import tqdm
 
-from glyphgate.errors import cause
+from glyphgate.errors import GlyphgateError, cause, some
+from glyphgate.files import short, write
 from glyphgate.plugin.terminal import Terminal
 from glyphgate.publish import overview
 from glyphgate.publish.diffs import printable
+from glyphgate.publish.model_card import MODEL_CARD, model_card
 from glyphgate.verdict.verdict import Case, Verdict
 
 _FAILURES = 3
@@ -62,7 +64,7 @@ class Console(Terminal):
         if self._bar is not None:
             self._bar.close()
         if not verdicts and not (last_line or "").startswith("NO VERDICT"):
-            return  # no case was run, which the command tells in its own words
+            return None  # no case was run, which the command tells in its own words
         self.concluded = True
         for verdict, _ in verdicts if self._alone else ():
             failed = {case.name: case for case in verdict.samples("failed")}
@@ -72,4 +74,19 @@ class Console(Terminal):
                 first, *rest = map(printable, failed[name].detail.split("\n"))
                 self.line(f"\nFAILED {printable(name)}: {first}", red=True)
                 self.line("\n".join(f"  {line}" for line in rest))
-        super().end(verdicts, last_line)
+        if len(verdicts) < 2:
+            return super().end(verdicts, last_line)
+        super().end(verdicts, None)
+        table, path = (
+            model_card([v.report for v, _ in verdicts]),
+            verdicts[0][1].parent / MODEL_CARD,
+        )
+        try:
+            write(path, "\n".join([*table, ""]))
+            self.line(f"\nFor a model card, and in {short(path)}:")
+        except GlyphgateError as error:
+            self.line(f"\n{error}")
+        self.line("\n".join(["", *table, ""]))
+        result = verdicts[-1][0].result  # without a last line, it is the worst
+        names = some(verdict.report.suite for verdict, _ in verdicts if verdict.result == result)
+        return super().end([], last_line or f"{result.upper()}: {names}")

@@ -36,7 +36,7 @@ def main(args: argparse.Namespace) -> int:
         options += [f"--generator-options={fault}" for fault in faults]
         step(f"Degrade the {suite}: the gate must fail", suite, run, options, 1)
 
-    if compared(out, out / "pages-degraded", out / "comparison", {}).result != "failed":
+    if compared([out, out / "pages-degraded"], out / "comparison", {}).result != "failed":
         raise GlyphgateError("the comparison should have found the degraded pages worse")
     console.line("\nThe demo passed: both degraded copies were caught.", green=True, bold=True)
     console.line(f"See old beside new in {out / 'comparison' / PAGE}")

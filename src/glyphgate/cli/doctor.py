@@ -62,7 +62,7 @@ def for_engine(settings: Settings, name: str, only: bool = False) -> Settings:
     """A model folder fits one engine, so among several it goes to all but the default one."""
     aside: dict[str, object] = {"profile": "default", "runtime": "auto"}
     if name == "rapidocr":
-        aside = {"ocr_models": None, "ocr_language": None}
+        aside = {"ocr_models": None, "ocr_language": None, "ocr_options": {}}
     return settings.model_copy(update={"ocr": name, **({} if only else aside)})
 
 

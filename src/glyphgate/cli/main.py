@@ -1,6 +1,7 @@
 """The `glyphgate` command: its arguments, and which module does the work."""
 
 import argparse
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from importlib import import_module
@@ -13,8 +14,10 @@ from glyphgate.suite.options import GROUPS, OPTIONS, declare
 _EXITS = "exit codes: 0 all gates hold; 1 a gate failed; 2 no verdict"
 _PAIRED = [option.name for option in GROUPS["the paired test"]]
 _GATES = [*(option.name for option in GROUPS["gates"]), *_PAIRED]
+_PROMPTS = ["dataset", "limit", "seed", "seeds", "size", "length"]
 _COMPARISON = Path("glyphgate-runs", "comparison")
 _ENGINE = [
+    "ocr_options",
     "ocr_language",
     "ocr_models",
     "ocr_python",
@@ -53,16 +56,23 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("folder", type=Path, nargs="?", default=".", metavar="DIR")
 
     run = command("run", "score a suite and apply its gates")
-    run.usage, run.epilog = "glyphgate run SUITE [options] [-- PYTEST_ARGS]", _EXITS
-    run.add_argument("suite", metavar="SUITE", help="a suite file, a manifest or a benchmark")
+    run.usage, run.epilog = "glyphgate run SUITE... [options] [-- PYTEST_ARGS]", _EXITS
+    about = "a suite file, a list of prompts, a folder of images or a benchmark"
+    run.add_argument("suites", nargs="+", metavar="SUITE", help=about)
+    run.add_argument("--dry-run", action="store_true", help="only show the samples and their files")
     for title, options in GROUPS.items():
         group = run.add_argument_group(title)
         for option in options:
             declare(group.add_argument, option)
 
-    compare = command("compare", "test whether a run is worse than another", [*_PAIRED, "seed"])
+    command("benchmarks", "list the benchmarks")
+    prompts = command("prompts", "write a benchmark's requests as JSON Lines", _PROMPTS)
+    prompts.add_argument("suite", metavar="NAME", help="a benchmark, or any suite")
+    prompts.add_argument("--out", dest="file", type=Path, metavar="FILE", help="or print them")
+
+    compare = command("compare", "test whether runs are worse than the first", [*_PAIRED, "seed"])
     compare.add_argument("old", type=Path, metavar="OLD_RUN", help="a run folder, or a baseline")
-    compare.add_argument("new", type=Path, metavar="NEW_RUN", help="a run folder")
+    compare.add_argument("new", type=Path, nargs="+", metavar="NEW_RUN", help="run folders")
     for name in ("tolerance", "ignore_changed"):
         declare(compare.add_argument, OPTIONS[name])
     compare.add_argument(
@@ -70,7 +80,7 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     merge = command(
-        "merge", "join the shards of a run and apply its gates", [*_GATES, "checkpoint"]
+        "merge", "join the shards of a run and apply its gates", [*_GATES, "checkpoint", "label"]
     )
     merge.add_argument("merge", nargs="+", metavar="RUN", help="the shards' run folders")
     merge.add_argument("--out", required=True, metavar="DIR", help="the merged run's folder")
@@ -92,6 +102,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """The `glyphgate` command. Returns its exit code."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime reads it as it is imported
     words = list(sys.argv[1:] if argv is None else argv)
     split = words.index("--") if "--" in words and words[0] in ("run", "merge") else len(words)
     try:
@@ -105,6 +116,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     module = "run" if args.command == "merge" else args.command
     try:
         return int(import_module(f"glyphgate.cli.{module}").main(args))
+    except BrokenPipeError:  # as under `glyphgate prompts | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 2
     except KeyboardInterrupt:
         fault = "interrupted"
     except (GlyphgateError, OSError) as error:
@@ -118,5 +132,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _withdraw(words: Sequence[str], reason: str) -> None:
-    if words and words[0] in ("run", "merge", "compare"):
+    if words and words[0] in ("run", "merge", "compare") and "--dry-run" not in words:
         import_module("glyphgate.cli.unstarted").withdraw_for(words, _COMPARISON, reason)

@@ -10,34 +10,67 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
+import threading
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from glyphgate.errors import GlyphgateError
+from glyphgate.processes import end_processes
+from glyphgate.run import warden
 from glyphgate.suite.options import given
 
 OFFSET = 40
+_CLOSING = 60  # seconds that an interrupted session gets to write what it has
 
 
 def main(args: argparse.Namespace) -> int:
-    return run(getattr(args, "suite", ""), given(args), args.pytest_args)
+    """Returns the exit code."""
+    if getattr(args, "dry_run", False):
+        return int(import_module("glyphgate.cli.dry_run").main(args))
+    return run(getattr(args, "suites", [""]), given(args), args.pytest_args)
 
 
-def run(suite: str, options: dict[str, Any], pytest_args: list[str]) -> int:
-    order = json.dumps([suite, options, pytest_args, os.getpid()])
-    sys.stdout.flush()
-    with subprocess.Popen([sys.executable, "-P", "-m", "glyphgate.cli.session", order]) as child:
-        # The child gets the interrupt, and the time to write what it has.
-        def interrupt(*_: object) -> None:
-            child.send_signal(signal.SIGTERM)
-
-        before = {kind: signal.signal(kind, interrupt) for kind in (signal.SIGINT, signal.SIGTERM)}
-        status = child.wait()
-        for kind, handler in before.items():
-            signal.signal(kind, handler)
-    if status - OFFSET in (0, 1, 2):
-        return status - OFFSET
+def run(suites: list[str], options: dict[str, Any], pytest_args: list[str]) -> int:
+    """`options` are as the command line gives them."""
+    order = json.dumps([suites, options, pytest_args, os.getpid()])
+    try:
+        scratch = tempfile.TemporaryDirectory(prefix="glyphgate-")
+    except OSError as error:
+        raise GlyphgateError(f"cannot write a temporary folder; set TMPDIR: {error}") from error
+    with scratch as folder:
+        status = _supervised([sys.executable, "-P", "-m", "glyphgate.cli.session", order], folder)
+        if status - OFFSET in (0, 1, 2):
+            return status - OFFSET
+        if (told := Path(folder, warden.LAST_WORDS)).exists():
+            raise GlyphgateError(f"{told.read_text('utf-8')}. Finished work is kept")
     how = signal.strsignal(-status) if status < 0 else f"status {status}"
     raise GlyphgateError(
         f"the run crashed or hung ({how}). Finished work is kept; "
         "with -n 1, a sample that does this is named and the others are scored"
     )
+
+
+def _supervised(words: list[str], folder: str) -> int:
+    sys.stdout.flush()
+    with subprocess.Popen(words, env={**os.environ, warden.FOLDER: folder}) as child:
+
+        def end() -> None:
+            end_processes(child.pid)
+            child.kill()
+
+        def interrupt(*_: object) -> None:
+            """The child gets the interrupt, and the time to write what it has."""
+            Path(folder, warden.INTERRUPTED).touch()
+            timer = threading.Timer(_CLOSING, end)
+            timer.daemon = True
+            timer.start()
+            if sys.platform != "win32":  # where that would kill it, and the console tells it
+                child.send_signal(signal.SIGTERM)
+
+        before = {kind: signal.signal(kind, interrupt) for kind in (signal.SIGINT, signal.SIGTERM)}
+        status = child.wait()
+        for kind, handler in before.items():
+            signal.signal(kind, handler)
+    return status

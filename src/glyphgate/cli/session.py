@@ -15,13 +15,16 @@ import pytest
 
 from glyphgate.cli.console import Console
 from glyphgate.cli.run import OFFSET
-from glyphgate.cli.unstarted import withdraw_run
+from glyphgate.cli.several import DIVIDED, SEVERAL, divide
+from glyphgate.cli.unstarted import withdraw_runs
 from glyphgate.errors import GlyphgateError
+from glyphgate.processes import alive, end_processes
 from glyphgate.run.workers import workers_for
 from glyphgate.suite.layers import anchored, layer
 from glyphgate.suite.options import OPTIONS, PYTEST_OWN
 from glyphgate.suite.suite import SuiteSpec
 
+_LINGER = 3  # seconds
 _PLUGINS = ("glyphgate.plugin.hooks", "xdist.plugin", "syrupy")
 # Each of these costs time for every case, and no one would see what it adds.
 _UNUSED = (
@@ -37,13 +40,17 @@ _UNUSED = (
 )
 
 
-def _arguments(suite: str, options: dict[str, Any], extra: list[str]) -> list[str]:
+def _arguments(suites: list[str], options: dict[str, Any], extra: list[str]) -> list[str]:
     home = Path.cwd()
     flags = layer(options, home, "the command line")
-    settings = SuiteSpec.of(suite and anchored(suite, home), [flags], home).settings()
-    if settings.snapshot_update and not (settings.baseline or settings.merge):
+    each = [SuiteSpec.of(one and anchored(one, home), [flags], home).official() for one in suites]
+    settings, suite = next((one for one in each if one.generator), each[0]), suites[0]
+    if any(one.snapshot_update and not (one.baseline or one.merge) for one in each):
         raise GlyphgateError("--snapshot-update needs --baseline PATH, the file to write")
-
+    os.environ.pop(SEVERAL, None)
+    if suites[1:]:
+        os.environ[SEVERAL] = json.dumps(divide(suites, flags, home))
+        options, suite = {k: v for k, v in options.items() if k not in DIVIDED}, ""
     if not settings.generator:  # a model may count on the collector to free its memory
         gc.set_threshold(50_000)
 
@@ -55,7 +62,7 @@ def _arguments(suite: str, options: dict[str, Any], extra: list[str]) -> list[st
             flag = f"--glyphgate-{name}".replace("_", "-")
             values = value if isinstance(value, list) else [value]
             words += [flag] if OPTIONS[name].kind == "flag" else [f"{flag}={v}" for v in values]
-    words += ["--snapshot-update"] * settings.snapshot_update
+    words += ["--snapshot-update"] * all(one.snapshot_update for one in each)
     if workers := workers_for(settings) if settings.n == "auto" else int(settings.n):
         words += [f"--numprocesses={workers}", f"--max-worker-restart={20 + 4 * workers}"]
     if not extra:
@@ -65,8 +72,11 @@ def _arguments(suite: str, options: dict[str, Any], extra: list[str]) -> list[st
 
 
 def _follow(parent: int) -> None:
-    while os.getppid() == parent:
+    """In a virtual environment on Windows, a launcher stands between the parent and us."""
+    direct = os.getppid() == parent and sys.platform != "win32"
+    while os.getppid() == parent if direct else alive(parent):
         time.sleep(0.2)
+    end_processes(os.getpid())
     os._exit(2)
 
 
@@ -90,21 +100,21 @@ class _Interrupts:
             raise KeyboardInterrupt
 
 
-def main(suite: str, options: dict[str, Any], extra: list[str], parent: int) -> int:
+def main(suites: list[str], options: dict[str, Any], extra: list[str], parent: int) -> int:
     """`extra` goes to pytest. The session ends if the process `parent` does."""
     interrupts = _Interrupts()
     threading.Thread(target=_follow, args=(parent,), daemon=True).start()
     os.environ.pop("PYTEST_ADDOPTS", None)
     console = Console(sys.stdout, alone=not extra)
     try:
-        words = _arguments(suite, options, extra)
+        words = _arguments(suites, options, extra)
         with (
             Path(os.devnull).open("w") as nowhere,
             redirect_stdout(sys.stdout if extra else nowhere),
         ):
             status = pytest.main(words, [console, interrupts])
-    except (GlyphgateError, KeyboardInterrupt) as error:
-        return _unstarted(console, suite, options, str(error) or "interrupted")
+    except (GlyphgateError, OSError, KeyboardInterrupt) as error:
+        return _unstarted(console, suites, options, str(error) or "interrupted")
     if console.concluded and status in (0, 1):
         return status
     if not console.concluded and status == 0:  # pytest was asked for its help, or only to collect
@@ -112,11 +122,11 @@ def main(suite: str, options: dict[str, Any], extra: list[str], parent: int) -> 
     if console.concluded:
         return 2
     why = console.breakdown or f"no case was run (pytest's status {int(status)})"
-    return _unstarted(console, suite, options, why)
+    return _unstarted(console, suites, options, why)
 
 
-def _unstarted(console: Console, suite: str, options: dict[str, Any], why: str) -> int:
-    withdraw_run(suite, options, why)
+def _unstarted(console: Console, suites: list[str], options: dict[str, Any], why: str) -> int:
+    withdraw_runs(suites, options, why)
     console.end([], f"NO VERDICT: {why}")
     return 2
 
@@ -125,4 +135,9 @@ if __name__ == "__main__":
     gc.freeze()  # most of what a session makes lives to its end, so collecting it is time lost
     code = OFFSET + main(*json.loads(sys.argv[1]))
     gc.freeze()
+    sys.stdout.flush()
+    end_processes(os.getpid())
+    # A model may have left a thread running, for which Python would wait for ever.
+    (timer := threading.Timer(_LINGER, os._exit, [code])).daemon = True
+    timer.start()
     sys.exit(code)

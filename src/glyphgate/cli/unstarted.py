@@ -3,22 +3,30 @@
 import argparse
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from glyphgate.errors import GlyphgateError
 from glyphgate.publish.compared import withdraw_comparison
 from glyphgate.publish.folder import withdraw
+from glyphgate.publish.model_card import MODEL_CARD
 from glyphgate.suite.layers import anchored, layer
 from glyphgate.suite.suite import SuiteSpec
 
 
-def withdraw_run(suite: str, options: Mapping[str, object], reason: str) -> None:
+def withdraw_runs(suites: Sequence[str], options: Mapping[str, object], reason: str) -> None:
     """Only the options that place the folder are read: any other may be the one at fault."""
     home = Path.cwd()
     placing = {name: options[name] for name in ("out", "shard", "merge") if options.get(name)}
-    with suppress(GlyphgateError):
-        spec = SuiteSpec.of(suite and anchored(suite, home), [layer(placing, home, "")], home)
-        withdraw(spec.likely_folder(), reason)
+    for suite in suites:
+        with suppress(GlyphgateError, OSError):
+            spec = SuiteSpec.of(suite and anchored(suite, home), [layer(placing, home, "")], home)
+            withdraw(folder := spec.likely_folder(), reason)
+            if folder and suites[1:]:
+                withdraw(folder / spec.name, reason)
+                (folder / MODEL_CARD if "out" in placing else folder.with_name(MODEL_CARD)).unlink(
+                    True
+                )
 
 
 def withdraw_for(words: Sequence[str], comparison: Path, reason: str) -> None:
@@ -30,6 +38,7 @@ def withdraw_for(words: Sequence[str], comparison: Path, reason: str) -> None:
     if command == "compare":
         withdraw_comparison(Path(options.out or comparison), reason)
     elif command == "merge" and options.out:
-        withdraw_run("", {"out": options.out, "merge": rest}, reason)
+        withdraw_runs([""], {"out": options.out, "merge": rest}, reason)
     elif command == "run":
-        withdraw_run(next(iter(rest), ""), vars(options), reason)
+        suites = list(takewhile(lambda word: not word.startswith("-"), rest))
+        withdraw_runs(suites or [""], vars(options), reason)

@@ -43,6 +43,7 @@ class Context(NamedTuple):
     gating: Gating
     references: Features  # of the `references` folder
     left_out: dict[str, int]
+    published: object  # the identity of the benchmark's samples, if it has published numbers
 
 
 class Evaluation(Report):
@@ -59,7 +60,11 @@ class Evaluation(Report):
         samples = [entry.sample for entry in entries]
         check_distinct(samples)
         signature = context.plan.signature | {"samples": identity(samples)}
-        plan = context.plan.model_copy(update={"signature": signature})
+        foreign = ["the samples are not a published benchmark's"] * (
+            signature["samples"] != context.published
+        )
+        unlike = [*foreign, *(context.plan.differences or ())]
+        plan = context.plan.model_copy(update={"signature": signature, "differences": unlike})
         scores = [entry.measured.score for entry in entries]
         report = build_report(context.name, plan, scores, context.gating.seed)
         report.left_out = context.left_out

@@ -13,12 +13,11 @@ from glyphgate.observe.cache import Cache, NoCache
 from glyphgate.observe.models import Models
 from glyphgate.outputs.locate import reference_files
 from glyphgate.outputs.output import from_file, from_value, reference_of
-from glyphgate.sample import Sample
+from glyphgate.sample import Sample, identity
 from glyphgate.scoring.features import Features
 from glyphgate.scoring.plan import Plan
 from glyphgate.scoring.scorer import Measurement, Scorer
 from glyphgate.scoring.settings import Scoring
-from glyphgate.suite.layers import anchored, layer
 from glyphgate.suite.suite import SuiteSpec
 from glyphgate.verdict.baseline import Baseline
 from glyphgate.verdict.baseline_gate import pinned
@@ -29,16 +28,9 @@ _SCORING = (Scoring.model_fields.keys() - {"readings"}) | _GATING | {"cache"}
 _SELECTING = {"samples", "dataset", "columns", "limit", "seed", "seeds", "skip_unreadable"}
 
 
-def _spec(suite: str | Path | None, settings: dict[str, Any], where: str) -> SuiteSpec:
-    home = Path.cwd()
-    return SuiteSpec.of(
-        anchored(suite, home) if suite else "", [layer(settings, home, where)], home
-    )
-
-
 def load_samples(suite: str | Path, **settings: Any) -> list[Sample]:
     """The samples of a benchmark, a manifest or a suite file. Keywords are as in a suite file."""
-    return _spec(suite, settings, "load_samples").load().samples
+    return SuiteSpec.typed(suite, settings, "load_samples").load().samples
 
 
 class Evaluator:
@@ -50,17 +42,18 @@ class Evaluator:
 
     def __init__(self, suite: str | Path | None = None, **settings: Any) -> None:
         self._arguments = suite, settings
-        spec = _spec(suite, settings, "Evaluator")
+        spec = SuiteSpec.typed(suite, settings, "Evaluator")
         usable = _SCORING | _SELECTING if suite else _SCORING
         if foreign := [name for name in spec.layers()[-1] if name not in usable]:
             raise GlyphgateError(
                 f"Evaluator: {foreign[0]} is a setting of runs, and has no use here"
             )
         loaded = spec.load() if suite else None
-        chosen = loaded.settings if loaded else spec.settings()
+        chosen = loaded.settings if loaded else spec.official()
         self.samples: list[Sample] = loaded.samples if loaded else []
         self._name = loaded.name if loaded else "evaluator"
         self._left_out = loaded.left_out_counts if loaded else {}
+        self._published = None if not loaded or loaded.differences else identity(loaded.samples)
         self._gating = Gating(**chosen.model_dump(include=_GATING, exclude_unset=True))
         self._needed = chosen.named_metrics()
         if chosen.baseline and chosen.baseline.exists():
@@ -104,7 +97,9 @@ class Evaluator:
             size, measured = self._scorer.settings.batch, list[Measurement]()
             for start in range(0, len(samples), size):
                 measured += self._measure(plan, samples, given, range(len(samples))[start:][:size])
-            context = Context(self._name, plan, self._gating, self._shared(plan), self._left_out)
+            context = Context(
+                self._name, plan, self._gating, self._shared(plan), self._left_out, self._published
+            )
         named = ("ids" in given or isinstance(text, Sample) for text in given["texts"])
         bare = (sample.model_copy(update={"reference": None}) for sample in samples)
         report = Evaluation.of(context, list(map(Entry, bare, named, measured)))

@@ -1,6 +1,7 @@
 """Store whatever a generator returns, without loss."""
 
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,14 @@ from glyphgate.outputs.locate import MEDIA_SUFFIXES
 from glyphgate.outputs.memory import frames_of
 
 Media = Path | list[Pixels]
+
+
+@dataclass(frozen=True)
+class Made:
+    """A generator's result, with what the report should say of how it came about."""
+
+    result: Any
+    remarks: list[str]
 
 
 def as_media(result: Any) -> Media:

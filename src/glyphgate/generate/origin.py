@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from glyphgate.errors import GlyphgateError, fatal
 from glyphgate.files import content_digest, digest, write
 from glyphgate.generate.sources import Source, file_digests
-from glyphgate.generate.store import RECORDS
+from glyphgate.outputs.locate import RECORDS
 from glyphgate.suite.settings import Settings
 
 _PATH_LIKE = re.compile(

@@ -1,65 +1,179 @@
 """A diffusers image or video pipeline as the generator."""
 
 import inspect
+import random
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from glyphgate.devices import check_device, torch_device, why_not_torch
-from glyphgate.errors import GlyphgateError, require
+from glyphgate.errors import GlyphgateError, RefusedError, invalid, require
+from glyphgate.fields import listed
 from glyphgate.files import content_digest
+from glyphgate.generate.media import Made
+from glyphgate.generate.prompt_watch import REWRITTEN, PromptWatch
 from glyphgate.generate.request import Request
-from glyphgate.suite.settings import Settings
+from glyphgate.observe import weights
+
+_FRAMES = ("num_frames", "frames", "video_length")  # what pipelines call a clip's length
+_RESULTS = ("frames", "images", "image", "video", "videos")
+_FLAGS = ("nsfw_content_detected", "nsfw_detected", "watermark_detected")
+_REWRITING = ("use_pe", "enable_prompt_rewrite")
+
+_Dtype = Literal["float32", "float16", "bfloat16", "float64", "float", "half"]
 
 
-def folder_of(name: str) -> Path:
-    require("diffusers", "diffusers", "torch")
-    if Path(name).is_dir():
-        return Path(name)
-    from diffusers import DiffusionPipeline
+class Loading(BaseModel):
+    """The `generator_options` that say how to load. All others go to the pipeline's call."""
 
-    return Path(DiffusionPipeline.download(name, use_safetensors=True))
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
+
+    dtype: _Dtype | dict[str, _Dtype] = "float32"  # or by part, with `default` for the rest
+    variant: str | None = None
+    revision: str | None = None
+    offload: Literal["model", "sequential"] | None = None
+    device_map: str | None = None
+    lora: Annotated[list[str], BeforeValidator(listed)] = []
+    lora_scale: Annotated[
+        list[float], BeforeValidator(lambda v: v if isinstance(v, list) else [v])
+    ] = [1.0]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.offload and self.device_map:
+            raise ValueError("offload and device_map do not go together")
+        if "lora_scale" in self.model_fields_set and len(self.lora_scale) != len(self.lora):
+            raise ValueError("give one lora_scale for each lora")
+        return self
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """On a command line, a part's type is written as `dtype.vae=float32`."""
+        rest = {key: value for key, value in options.items() if not key.startswith("dtype.")}
+        if parts := {k.removeprefix("dtype."): v for k, v in options.items() if k not in rest}:
+            whole = rest.get("dtype", {})
+            rest["dtype"] = (whole if isinstance(whole, dict) else {"default": whole}) | parts
+        try:
+            return cls.model_validate(rest)
+        except ValidationError as error:
+            raise GlyphgateError(f"generator_options: {invalid(error)}") from error
+
+    def folder(self, name: str) -> Path:
+        require("diffusers", "diffusers", "torch", *["peft"] * bool(self.lora))
+        if Path(name).is_dir():
+            if self.revision:
+                raise GlyphgateError(f"{name} is a folder, and so has no revision")
+            return Path(name)
+        from diffusers import DiffusionPipeline
+
+        chosen = {"variant": self.variant, "revision": self.revision}
+        return Path(DiffusionPipeline.download(name, use_safetensors=True, **chosen))
+
+    def lora_files(self) -> list[Path]:
+        """Each is a file, a folder or a repository with one, or `OWNER/REPOSITORY/FILE`."""
+        return [_lora_file(name) for name in self.lora]
+
+    def fingerprint(self, name: str) -> object:
+        """A folder is known by its bytes, and a model on the hub by its commit."""
+        folder = self.folder(name)
+        model = content_digest(folder) if Path(name).is_dir() else f"{name}@{folder.name}"
+        return [model, *map(content_digest, self.lora_files())] if self.lora else model
 
 
-def fingerprint(name: str) -> str:
-    """A folder is known by its bytes, and a model on the hub by its commit."""
-    folder = folder_of(name)
-    return content_digest(folder) if Path(name).is_dir() else f"{name}@{folder.name}"
+def _lora_file(name: str) -> Path:
+    path = Path(name)
+    if path.is_file():
+        files = [path]
+    elif path.suffix == ".safetensors" and len(path.parts) > 2 and not path.is_absolute():
+        files = [weights.from_hub("/".join(path.parts[:2]), "/".join(path.parts[2:]))]
+    elif path.suffix == ".safetensors":
+        raise GlyphgateError(f"the LoRA {name} does not exist")
+    else:
+        files = sorted(weights.snapshot(name).glob("*.safetensors"))
+    if len(files) != 1 or files[0].suffix != ".safetensors":
+        raise GlyphgateError(f"the LoRA {name} must be one .safetensors file")
+    return files[0]
 
 
 class Pipeline:
     """A loaded pipeline."""
 
-    def __init__(self, folder: Path, settings: Settings) -> None:
-        import torch
-        from diffusers import DiffusionPipeline
-
-        device = torch_device(settings.device)
-        check_device(settings.device, device, "the pipeline", why_not_torch())
-        dtype = getattr(torch, settings.generator_options.get("dtype", "float32"))
-        self._pipeline: Any = DiffusionPipeline.from_pretrained(
-            folder, torch_dtype=dtype, use_safetensors=True
-        ).to(device)
-        self._pipeline.set_progress_bar_config(disable=True)
-        self._takes = inspect.signature(self._pipeline.__call__).parameters
-        if unknown := set(settings.generator_options) - {"dtype", *self._takes}:
+    def __init__(self, name: str, loading: Loading, asked_device: str) -> None:
+        self._options = dict(loading.model_extra or {})
+        device = torch_device(asked_device)
+        check_device(asked_device, device, "the pipeline", why_not_torch())
+        self._pipeline = pipeline = _load(loading.folder(name), loading)
+        _add_loras(pipeline, loading)
+        if loading.offload and device != "cpu":
+            getattr(pipeline, f"enable_{loading.offload}_cpu_offload")(device=device)
+        elif not loading.device_map:
+            pipeline.to(device)
+        pipeline.set_progress_bar_config(disable=True)
+        self._takes = inspect.signature(pipeline.__call__).parameters
+        if unknown := set(self._options) - set(self._takes):
             raise GlyphgateError(f"the pipeline takes no {', '.join(sorted(unknown))}")
+        parts = pipeline.components.items()
+        self._watch = PromptWatch(
+            p for name, p in parts if name.startswith("tokenizer") and p is not None
+        )
 
-    def __call__(self, request: Request) -> Any:
+    def __call__(self, request: Request) -> Made:
         import torch
 
-        if request.frames > 1 and "num_frames" not in self._takes:
+        if request.frames > 1 and not self._takes.keys() & set(_FRAMES):
             raise GlyphgateError("this pipeline makes images, not clips; set --length 1")
         offered = {
             "prompt": request.prompt,
             "width": request.size[0],
             "height": request.size[1],
-            "num_frames": request.frames,
+            **dict.fromkeys(_FRAMES, request.frames),
             "output_type": "pil",
             # Noise drawn on the CPU is the same on every GPU.
             "generator": torch.Generator("cpu").manual_seed(request.seed),
-            **request.options,
+            **self._options,
         }
+        for seed in (random.seed, np.random.seed, torch.manual_seed):  # some draw from these too
+            seed(request.seed)
         result = self._pipeline(**{k: v for k, v in offered.items() if k in self._takes})
-        if any(getattr(result, "nsfw_content_detected", None) or ()):
-            raise GlyphgateError("the pipeline's safety checker blacked the image out")
-        return (result.frames if hasattr(result, "frames") else result.images)[0]
+        remarks = self._watch.remarks(request.prompt)
+        if any(
+            offered.get(n, self._takes[n].default) is True for n in _REWRITING if n in self._takes
+        ):
+            remarks = list(dict.fromkeys([*remarks, REWRITTEN]))
+        if any(np.any(getattr(result, flag, None)) for flag in _FLAGS):
+            raise RefusedError("the pipeline's safety checker blacked the image out")
+        for name in _RESULTS:
+            if (found := getattr(result, name, None)) is not None:
+                return Made(found, remarks)  # a batch of one, which flattens to its frames
+        raise GlyphgateError(f"the pipeline's result has none of {', '.join(_RESULTS)}")
+
+
+def _load(folder: Path, loading: Loading) -> Any:
+    import torch
+    from diffusers import DiffusionPipeline
+
+    if isinstance(loading.dtype, dict):
+        known = DiffusionPipeline.load_config(folder)
+        if foreign := [part for part in loading.dtype if part not in ("default", *known)]:
+            raise GlyphgateError(f"dtype: the pipeline has no part {foreign[0]}")
+        dtype = {k: getattr(torch, v) for k, v in {"default": "float32", **loading.dtype}.items()}
+    else:
+        dtype = getattr(torch, loading.dtype)
+    chosen = loading.model_dump(include={"variant", "device_map"}, exclude_none=True)
+    return DiffusionPipeline.from_pretrained(
+        folder, torch_dtype=dtype, use_safetensors=True, **chosen
+    )
+
+
+def _add_loras(pipeline: Any, loading: Loading) -> None:
+    names = [f"lora{number}" for number in range(len(loading.lora))]
+    for name, file in zip(names, loading.lora_files(), strict=True):
+        pipeline.load_lora_weights(file.parent, weight_name=file.name, adapter_name=name)
+        # diffusers only warns, and the base model would be scored in its place.
+        if not any(name in own for own in pipeline.get_list_adapters().values()):
+            raise GlyphgateError(f"the LoRA {file} fits no layer of this pipeline")
+    if names:
+        pipeline.set_adapters(names, loading.lora_scale * (len(names) // len(loading.lora_scale)))

@@ -31,6 +31,8 @@ class Source:
     # An opaque source could hide a new checkpoint behind the same fingerprint.
     opaque: bool = True
     files: SourceFiles | None = None  # for one that runs in this process
+    remote: bool = False  # whether it only waits for a server, so that threads may share it
+    blind: bool = False  # whether it is known not to be told where the text belongs
 
 
 def from_spec(spec: str, settings: Settings) -> Source:
@@ -48,11 +50,13 @@ def from_spec(spec: str, settings: Settings) -> Source:
     if kind == "python":
         return _python(rest)
     if kind == "diffusers":
+        loading = pipelines.Loading.of(settings.generator_options)
         return Source(
             spec,
-            lambda: pipelines.Pipeline(pipelines.folder_of(rest), settings),
-            lambda: pipelines.fingerprint(rest),
+            lambda: pipelines.Pipeline(rest, loading, settings.device),
+            lambda: loading.fingerprint(rest),
             opaque=False,
+            blind=True,
         )
     if kind == "command":
         words = command.parse(rest)
@@ -60,13 +64,15 @@ def from_spec(spec: str, settings: Settings) -> Source:
         # Its arguments may hold a secret, so only the program is named in reports.
         return Source(
             f"command:{Path(words[0]).name}",
-            lambda: command.Command(words),
+            lambda: command.Command(words, settings.timeout),
             lambda: [words, file_digests(files) + _imported(files)],
+            blind=not any("{lines}" in word for word in words),
         )
     from glyphgate.generate.endpoint import Endpoint
 
     endpoint = Endpoint(rest, settings.timeout)
-    return Source(f"openai:{endpoint.host}", lambda: endpoint, lambda: rest)
+    label = f"openai:{endpoint.client.host}"
+    return Source(label, lambda: endpoint, lambda: rest, remote=True, blind=True)
 
 
 def loads_a_model(spec: str) -> bool:

@@ -1,5 +1,9 @@
 """Generated outputs, each with a record of what made it."""
 
+import os
+import re
+import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +14,11 @@ from pydantic import BaseModel, ValidationError
 from glyphgate.errors import GlyphgateError
 from glyphgate.files import content_digest, digest, replacing, write
 from glyphgate.generate.media import Media, save, suffix_of
-from glyphgate.outputs.locate import MEDIA_SUFFIXES
+from glyphgate.outputs.locate import MEDIA_SUFFIXES, RECORDS
 from glyphgate.sample import Sample
 
-RECORDS = ".glyphgate"
+_LONGEST_NAME = 250  # bytes, which leaves room for a suffix
+_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE)
 
 
 class Record(BaseModel):
@@ -28,6 +33,7 @@ class Record(BaseModel):
     request: str
     epoch: str = ""
     sources: dict[str, str] | None = None  # the user's source files that were loaded by then
+    remarks: list[str] = []
 
 
 class Store:
@@ -66,10 +72,30 @@ class Store:
             record = record.model_copy(
                 update={"suffix": suffix, "content": content_digest(temporary)}
             )
-            if earlier:
-                earlier.unlink(missing_ok=True)
-            write(self.record_path(sample), record.model_dump_json())
+            with replacing(self.record_path(sample)) as written:
+                written.write_bytes(record.model_dump_json().encode())
+                if earlier:
+                    earlier.unlink(missing_ok=True)
         return path, record
+
+    def check_names(self, samples: Iterable[Sample]) -> None:
+        """Refuse what could not be stored, before anything is generated."""
+        owners: dict[str, str] = {}
+        for sample in samples:
+            path = Path(stem_of(sample))
+            # Folded, because some file systems take two cases for one name.
+            if (first := owners.setdefault(path.as_posix().casefold(), sample.id)) != sample.id:
+                raise GlyphgateError(f"{first} and {sample.id} would be generated into one file")
+            parts = path.parts[bool(path.anchor) :]
+            if any(len(part.encode()) > _LONGEST_NAME for part in parts):
+                raise GlyphgateError(
+                    f"{sample.id!r:.60} is too long for a file's name, which may have "
+                    f"{_LONGEST_NAME} bytes; give it a shorter id, or an output"
+                )
+            if sys.platform == "win32" and any(map(_NOT_ON_WINDOWS.search, parts)):
+                raise GlyphgateError(f"Windows has no file name {path}; give {sample.id} an output")
+        write(probe := self.root / RECORDS / f"probe-{os.getpid()}", "-")
+        probe.unlink(missing_ok=True)
 
     def check_inside(self, sample: Sample) -> None:
         if not self._path(sample, ".png").parent.resolve().is_relative_to(self.root.resolve()):

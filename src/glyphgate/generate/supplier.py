@@ -5,41 +5,59 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from glyphgate.devices import choose_device
-from glyphgate.errors import GlyphgateError, RunError, cause, fatal
+from glyphgate.errors import GlyphgateError, RefusedError, RunError, cause, fatal
 from glyphgate.files import digest, locked
-from glyphgate.generate.media import as_media
+from glyphgate.generate.media import Made, as_media
 from glyphgate.generate.origin import Origin, origin_of
-from glyphgate.generate.request import Generator, request_for
+from glyphgate.generate.request import Generator, Request, request_for
 from glyphgate.generate.sources import Source
-from glyphgate.generate.store import Record, Store, stem_of
+from glyphgate.generate.store import Record, Store
+from glyphgate.outputs.images import check_size
 from glyphgate.outputs.locate import OutputFolder
-from glyphgate.outputs.output import Output, from_file
+from glyphgate.outputs.output import Output, from_file, from_value
 from glyphgate.sample import Sample
 from glyphgate.suite.suite import Suite
+
+REFUSED = "the prompt was refused"
 
 
 class Supplied(NamedTuple):
     """An output, how the run came by it, and the record of the generator that made it."""
 
     output: Output
-    obtained: Literal["made", "reused", "found"]
+    obtained: Literal["made", "reused", "found", "refused"]
     record: Record | None = None
 
 
 class Supplier:
-    """Without a `source` it only finds outputs. `video` says that the protocol scores clips."""
+    """Without a `source` it only finds outputs. `video` says that the protocol scores clips.
 
-    def __init__(self, suite: Suite, source: Source | None, video: bool) -> None:
+    `loaded` holds the generators of the process, which its suites share.
+    """
+
+    def __init__(
+        self, suite: Suite, source: Source | None, video: bool, loaded: dict[str, Generator]
+    ) -> None:
         self._suite, self._settings, self.source = suite, suite.settings, source
-        self._video = video
+        self._video, self._loaded = video, loaded
+        self.loading = False  # stays true if loading is broken off
         self._folder = OutputFolder(suite.settings.outputs)
         self._store = Store(suite.settings.outputs)
 
     def origin(self) -> Origin | None:
         if not self.source:
             return None
-        self._check_names()
+        settings, samples = self._settings, self._suite.samples
+        for size in {settings.size or sample.size for sample in samples}:
+            check_size("the size to generate", *size or (1, 1))
+        if (settings.length or 1) > 1 and not self._video:
+            raise GlyphgateError(
+                f"--length {settings.length} makes clips, but {settings.protocol} scores images"
+            )
+        self._store.check_names(samples)
         return origin_of(self.source, self._settings)
 
     def supply(self, sample: Sample, origin: Origin | None) -> Supplied:
@@ -90,9 +108,12 @@ class Supplier:
             return Supplied(from_file(ours[0], ours[1].content), "reused", ours[1])
         generate = self._generator
         try:
-            media = as_media(generate(request))
+            made = generate(request)
+            media = as_media(made.result if isinstance(made, Made) else made)
         except RunError:
             raise
+        except RefusedError as error:
+            return self._refused(request, error)
         except (Exception, SystemExit) as error:
             raise GlyphgateError(f"the generator failed: {cause(error)}") from error
         record = Record(
@@ -102,22 +123,30 @@ class Supplier:
             request=asked,
             epoch=origin.epoch,
             sources=files.loaded() if files else None,
+            remarks=made.remarks if isinstance(made, Made) else [],
         )
         path, record = self._store.put(sample, media, record, ours and ours[0])
         return Supplied(from_file(path, record.content), "made", record)
 
+    def _refused(self, request: Request, error: RefusedError) -> Supplied:
+        """The blank is not stored: a later run must not take it for the model's."""
+        if self._settings.refused != "zero":
+            raise RefusedError(
+                f"{REFUSED}: {cause(error)}; --refused zero counts it as a blank image"
+            ) from error
+        return Supplied(from_value(np.full((*request.size[::-1], 3), 255, np.uint8)), "refused")
+
     @cached_property
     def _generator(self) -> Generator:
         assert self.source
+        settings = self._settings
         with fatal(f"cannot load the generator {self.source.label}"):
             if self.source.files:
                 self.source.files.watch()
-            return self.source.load()
-
-    def _check_names(self) -> None:
-        owners: dict[str, str] = {}
-        for sample in self._suite.samples:
-            # Folded, because some file systems take two cases for one name.
-            first = owners.setdefault(Path(stem_of(sample)).as_posix().casefold(), sample.id)
-            if first != sample.id:
-                raise GlyphgateError(f"{first} and {sample.id} would be generated into one file")
+            if not settings.generator:  # a fixture's
+                return self.source.load()
+            terms = {"generator", "generator_options", "checkpoint", "device", "timeout"}
+            if (key := digest(settings.model_dump(include=terms))) not in self._loaded:
+                self.loading = True
+                self._loaded[key], self.loading = self.source.load(), False
+            return self._loaded[key]

@@ -4,9 +4,11 @@ It is no model, and its scores say nothing about one. It draws what is asked, or
 """
 
 import random
+import re
 import string
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
 import cv2
@@ -17,10 +19,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from glyphgate.errors import GlyphgateError, invalid
 from glyphgate.generate.request import Request
+from glyphgate.metrics.units import UNSPACED
 from glyphgate.outputs.images import Pixels
 
 LABEL = "synthetic renderer (not a model)"
-VERSION = 1
+VERSION = 2
+# Pillow's own font has only ASCII. It finds these by name among the system's.
+_WIDE_FONTS = ("NotoSansCJK-Regular.ttc", "msyh.ttc", "Hiragino Sans GB.ttc", "DejaVuSans.ttf")
 
 _PAPERS = [(250, 246, 235), (232, 240, 247), (238, 246, 234), (250, 236, 232), (242, 238, 248)]
 # Across the whole clip: shift as a share of the frame, and zoom.
@@ -33,6 +38,8 @@ _CAMERAS = {
     "zoom out": (0.0, 0.0, 0.82),
 }
 
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+
 Box = tuple[float, float, float, float]
 
 
@@ -41,7 +48,7 @@ class Style(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    fault: Literal["none", "typos", "blur", "flicker", "drift", "collapse"] = "none"
+    fault: Literal["none", "typos", "digits", "blur", "flicker", "drift", "collapse"] = "none"
     subset: str | None = None  # the only one to get the fault
     amount: float = Field(0.5, ge=0, le=1)  # of words with typos, or of frames that flicker
     at: int = Field(8, ge=0)  # the frame at which text collapses
@@ -72,6 +79,9 @@ def render(request: Request) -> list[Pixels]:
     lines = _layout(request, style)
     if fault == "typos":
         lines = [line._replace(text=misspelt(line.text, style.amount, chance)) for line in lines]
+    if fault == "digits":
+        wrong_numbers = partial(misspelt, share=style.amount, chance=chance, only=str.isdigit)
+        lines = [line._replace(text=wrong_numbers(line.text)) for line in lines]
     broken = [line._replace(text=misspelt(line.text, 1, chance, letters=3)) for line in lines]
     palette = np.rint(paper + np.linspace(0, 1, 256)[:, None] * (ink - paper)).astype(np.uint8)
 
@@ -95,12 +105,18 @@ def render(request: Request) -> list[Pixels]:
     return frames
 
 
-def misspelt(text: str, share: float, chance: random.Random, letters: int = 1) -> str:
+def misspelt(
+    text: str,
+    share: float,
+    chance: random.Random,
+    letters: int = 1,
+    only: Callable[[str], bool] = str.isalnum,
+) -> str:
     """Swap letters or digits for others in a share of the words."""
     words = []
     for word in text.split(" "):
         spelling = list(word)
-        places = [n for n, character in enumerate(word) if character.isalnum()]
+        places = [n for n, character in enumerate(word) if only(character)]
         if chance.random() < share:
             for n in chance.sample(places, min(letters, len(places))):
                 pool = "2346789" if word[n].isdigit() else "abdefghkmnrt"
@@ -122,10 +138,10 @@ def _layout(request: Request, style: Style) -> list[_Placed]:
             flowing += line.text.splitlines()
     width, height = request.size
     room = width * (0.86 if request.frames == 1 else 0.7)
-    letters = max(1, sum(map(len, flowing)))
+    letters = max(1, sum(len(text) + 2 * len(_UNSPACED.findall(text)) for text in flowing))
     size = style.font_size or int(min(height / 7, (0.5 * room * height / letters) ** 0.5))
     if request.frames > 1 and flowing and not style.font_size:  # a line of a clip stays one line
-        size = min(size, int(room * 100 / max(1, *map(_font(100).getlength, flowing))))
+        size = min(size, int(room * 100 / max(1, *(_length(text, 100) for text in flowing))))
     rows = [row for text in flowing for row in _wrapped(text, max(4, size), room)]
     top = (height - len(rows) * size * 1.5) / 2
     for number, row in enumerate(rows):
@@ -138,9 +154,9 @@ def _layout(request: Request, style: Style) -> list[_Placed]:
 
 def _wrapped(text: str, size: int, room: float) -> list[str]:
     rows: list[str] = []
-    for word in text.split():
-        if rows and _font(size).getlength(f"{rows[-1]} {word}") <= room:
-            rows[-1] += f" {word}"
+    for space, word in re.findall(rf"(\s*)([{UNSPACED}]|[^\s{UNSPACED}]+)", text):
+        if rows and _length(longer := rows[-1] + " " * bool(space) + word, size) <= room:
+            rows[-1] = longer
         else:
             rows.append(word)
     return rows
@@ -167,11 +183,22 @@ def _draw(cover: NDArray[np.uint8], line: _Placed, box: NDArray[np.float64]) -> 
 
 
 def _sprite(text: str, size: int) -> NDArray[np.uint8]:
-    image = Image.new("L", (int(_font(size).getlength(text)) + 2, round(size * 1.25)))
-    ImageDraw.Draw(image).text((1, round(size * 0.96)), text, 255, _font(size), "ls")
+    image = Image.new("L", (int(_length(text, size)) + 2, round(size * 1.25)))
+    ImageDraw.Draw(image).text((1, round(size * 0.96)), text, 255, _font_for(text, size), "ls")
     return np.asarray(image)
 
 
+def _length(text: str, size: int) -> float:
+    return float(_font_for(text, size).getlength(text))
+
+
+def _font_for(text: str, size: int) -> Any:
+    return _font(size, not text.isascii())
+
+
 @cache
-def _font(size: int) -> Any:
+def _font(size: int, wide: bool) -> Any:
+    for name in _WIDE_FONTS if wide else ():
+        with suppress(OSError):
+            return ImageFont.truetype(name, size)
     return ImageFont.load_default(size)

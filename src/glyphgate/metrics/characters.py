@@ -40,3 +40,24 @@ def ned(reading: str, target: str) -> float:
 def unspaced(text: str) -> bool:
     """Whether most of a text is in a script that puts no spaces between words."""
     return not text.isascii() and 2 * len(_UNSPACED.findall(text)) > len("".join(text.split()))
+
+
+def substring_distance(pattern: str, text: str) -> int:
+    """The least Levenshtein distance from `pattern` to any part of `text` (Myers 1999)."""
+    if pattern in text:
+        return 0
+    places: dict[str, int] = {}
+    for place, character in enumerate(pattern):
+        places[character] = places.get(character, 0) | 1 << place
+    every, last = (1 << len(pattern)) - 1, 1 << len(pattern) - 1
+    # A column of the table, as the places at which it rises and falls.
+    rises, falls = every, 0
+    least = distance = len(pattern)
+    for character in text:
+        equal = places.get(character, 0) | falls
+        level = (((equal & rises) + rises) ^ rises) | equal
+        grows, shrinks = falls | ~(level | rises), rises & level
+        distance += bool(grows & last) - bool(shrinks & last)
+        rises, falls = (shrinks << 1 | ~(level | grows << 1)) & every, grows << 1 & level & every
+        least = min(least, distance)
+    return least

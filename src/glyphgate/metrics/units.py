@@ -23,6 +23,8 @@ UNSPACED = (
     "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 )
 _CHARACTER = re.compile(f"([{UNSPACED}])")
+_MARKS = "\u0e31\u0e34-\u0e3a\u0e47-\u0e4e\u3099\u309a"  # of Thai and kana
+_PIECE = re.compile(rf"(?:[{UNSPACED}]|[^\s{UNSPACED}]+)[{_MARKS}]*")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _KEPT = "%#&@"
 _ASCII_PUNCTUATION = "!\"'()*,-./:;?[\\]_{}"
@@ -51,6 +53,23 @@ def units(text: str) -> list[str]:
         for word in words
         if word.isalnum() or _ALPHANUMERIC.search(word)
     ]
+
+
+def is_character(unit: str) -> bool:
+    """Whether it is of a script without spaces."""
+    return bool(_CHARACTER.match(unit))
+
+
+def spans(text: str, matched: Sequence[bool]) -> list[tuple[int, int]]:
+    """Where in a text the units lie that have no match. `matched` has an entry for each unit."""
+    found, number = [], 0
+    for piece in _PIECE.finditer(text) if not all(matched) else ():
+        word = piece[0]
+        held = 1 if word.isalnum() and word.isascii() else len(units(word))
+        if not all(matched[number : number + held]):
+            found.append(piece.span())
+        number += held
+    return found
 
 
 def _pieces(word: str) -> list[str]:

@@ -1,6 +1,7 @@
 """TextAtlasEval's word matching."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,7 +49,12 @@ def match_words(reading: str, target: str, similarity: int = 80) -> WordCounts:
 
 def exact_matches(reading: str, target: str) -> int:
     """How many target words were read letter for letter, case aside."""
-    return (Counter(_words(reading)) & Counter(_words(target))).total()
+    return common(_words(reading), _words(target))
+
+
+def common(read: Iterable[str], target: Iterable[str]) -> int:
+    """How many items two lists share, each used once."""
+    return (Counter(read) & Counter(target)).total()
 
 
 def _words(text: str) -> list[str]:

@@ -38,8 +38,11 @@ class Models:
             timeout=settings.timeout,
             method=settings.reading_method or METHOD,
             downloads=self.cache.downloads,
+            source=settings.ocr.partition(":")[2],
+            extra=settings.ocr_options,
+            concurrency=settings.concurrency,
         )
-        self._readers[options.language] = Ocr(settings.ocr, options, settings.device)
+        self._readers[options.language] = Ocr(settings.engine, options, settings.device)
         return self._readers[options.language]
 
     def ocr_for(self, lang: str | None) -> Ocr:
@@ -49,7 +52,7 @@ class Models:
             return self.ocr
         if (language := reader.language_for(lang)) not in self._readers:
             options = replace(reader.options, language=language)
-            self._readers[language] = Ocr(settings.ocr, options, settings.device)
+            self._readers[language] = Ocr(settings.engine, options, settings.device)
         return self._readers[language]
 
     def embedder(self, family: str) -> Embedder:

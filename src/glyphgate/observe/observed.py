@@ -1,12 +1,30 @@
 """What a protocol may ask to see of an output, and what it is then shown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from glyphgate.fields import Sampling
 from glyphgate.metrics.characters import joined
 from glyphgate.sample import Line
 
 Polygon = tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Instruction:
+    """What a vision-language reader is told. It must never hold the target or the prompt."""
+
+    text: str = (
+        "Transcribe all text in this image exactly as it is written, misspellings included. "
+        "Reply with that text alone, or with <no text> if there is none."
+    )
+    nothing: str = "<no text>"  # the answer that means no text
+    tokens: int = 4096  # the longest answer
+    cut: bool = False  # whether an answer that reaches that length is scored; else it is an error
+
+    def says_nothing(self, answer: str) -> bool:
+        """Whether an answer is only the phrase for no text."""
+        return answer.strip(" \n.'\"").casefold() == self.nothing.casefold()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +36,10 @@ class Needs:
     regions: tuple[Line, ...] = ()  # read one line at each of these positions
     follow: bool = False  # carry the regions along with moving text
     cutoff: float | None = None  # the confidence under which a line is no text; else the reader's
+    instruction: Instruction = Instruction()
+    jpeg: bool = False  # read the picture as it is after being saved as a JPEG
+    mask: Path | None = None  # a clip whose bright part says where to read each frame
+    source: Path | None = None  # the clip that was edited, which is then read in the same way
 
 
 @dataclass(frozen=True)
@@ -79,6 +101,16 @@ class Observed:
     """The text of an output: one frame for an image, and each sampled frame for a clip."""
 
     frames: tuple[FrameText, ...]
+    source: tuple[FrameText, ...] | None = None  # the frames of the clip that was edited
+    black: bool = False  # whether every pixel is
+
+    def without(self, told: Instruction) -> "Observed":
+        """Frames in which the reader only said that there is no text become empty."""
+        frames = (
+            replace(frame, lines=()) if told.says_nothing(" ".join(frame.texts)) else frame
+            for frame in self.frames
+        )
+        return replace(self, frames=tuple(frames))
 
     @property
     def lines(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""What every output is observed for: its size, how much it moves, and a small picture of it."""
+"""What every output is observed for: its size, how much it moves, and a picture of it."""
 
 import cv2
 import numpy as np
@@ -8,8 +8,10 @@ from glyphgate.observe.observer import Observer
 from glyphgate.outputs.clips import Clip, Frame
 from glyphgate.outputs.images import Pixels
 
-_IMAGE_SIDE = 640
-_FRAME_SIDE = 256
+# The longest sides. They are large, so that small text can be checked by eye on the page.
+_IMAGE_SIDE = 4096
+_FRAME_SIDE = 1280
+_MOTION_SIDE = 256
 _STRIP = 16
 _CHANGED = 10  # grey levels: more than a codec's noise
 _FROZEN = 0.001  # of the pixels
@@ -29,7 +31,7 @@ class PreviewObserver(Observer[Preview]):
     """Shrinks the sampled frames, and measures how they change."""
 
     kind = Preview
-    key = ("preview", 1)
+    key = ("preview", 2)
 
     def __init__(self) -> None:
         self._pictures: dict[int, Pixels] = {}
@@ -45,10 +47,7 @@ class PreviewObserver(Observer[Preview]):
             self._size = pixels.shape[1], pixels.shape[0]
             self._length = len(clip.times)
             self._next = 0
-        scale = min(1, (_FRAME_SIDE if self._length > 1 else _IMAGE_SIDE) / max(self._size))
-        size = [max(1, round(side * scale)) for side in self._size]
-        filtering = cv2.INTER_AREA if scale < 0.5 else cv2.INTER_LINEAR
-        small = np.asarray(cv2.resize(pixels, size, interpolation=filtering), np.uint8)
+        small = _within(pixels, _MOTION_SIDE) if self._length > 1 else pixels
         if self._first is None:
             self._first = small
         else:
@@ -57,7 +56,8 @@ class PreviewObserver(Observer[Preview]):
             self._changed = max(self._changed, float(changed.mean()))
         self._last: Pixels = small
         if (slot := round(frame.number * (_STRIP - 1) / max(1, self._length - 1))) >= self._next:
-            self._pictures[frame.number], self._next = small, slot + 1
+            shown = _within(pixels, _FRAME_SIDE if self._length > 1 else _IMAGE_SIDE)
+            self._pictures[frame.number], self._next = shown, slot + 1
 
     def finish(self) -> Preview:
         strip = cv2.cvtColor(np.hstack(list(self._pictures.values())), cv2.COLOR_RGB2BGR)
@@ -67,5 +67,13 @@ class PreviewObserver(Observer[Preview]):
             strip=list(self._pictures),
             motion=round(float(np.mean(self._steps)), 6) if self._steps else None,
             frozen=bool(self._steps) and self._changed < _FROZEN,
-            blob=cv2.imencode(".jpg", strip, [cv2.IMWRITE_JPEG_QUALITY, 70])[1].tobytes(),
+            blob=cv2.imencode(".jpg", strip, [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes(),
         )
+
+
+def _within(pixels: Pixels, side: int) -> Pixels:
+    if (scale := side / max(pixels.shape[:2])) >= 1:
+        return pixels
+    size = [max(1, round(length * scale)) for length in pixels.shape[1::-1]]
+    filtering = cv2.INTER_AREA if scale < 0.5 else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(pixels, size, interpolation=filtering), np.uint8)

@@ -1,11 +1,23 @@
 """What glyphgate asks of anything that reads text in pictures."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 
+from glyphgate.errors import GlyphgateError, count
 from glyphgate.observe.engines.interface import EngineOptions, Route
-from glyphgate.observe.observed import TextLine
+from glyphgate.observe.observed import Instruction, TextLine
 from glyphgate.outputs.images import Pixels
+
+_REFUSAL = re.compile(
+    r"\s*((I'm|I am) sorry|Sorry|I apologi[sz]e|Unfortunately)?[,.]? ?(but )?"
+    r"I( can ?not| can't| won't|('m| am) (unable|not able) to) (help|assist|comply|fulfil|provide|"
+    r"(read|transcribe|process|analy[sz]e|view|see|do) (th|any |images|text))",
+)
+
+
+class NoReadingError(GlyphgateError):
+    """A vision-language reader refused a picture, or did not finish its answer."""
 
 
 class Reader(ABC):
@@ -17,6 +29,7 @@ class Reader(ABC):
 
     batch: int = 1  # the most images that `read` is given at once
     large: bool = False  # whether a GPU has room for it only once
+    remote: bool = False  # whether it only waits for a server, so that threads may share it
     cutoff: float = 0.0  # the confidence under which its lines count as no text
 
     def __init__(self, options: EngineOptions) -> None:
@@ -64,3 +77,33 @@ class CropReader(Reader):
     @abstractmethod
     def read_crops(self, crops: Sequence[Pixels]) -> list[TextLine]:
         """The one line in each crop, whose text is empty if there is none."""
+
+
+class PromptedReader(Reader):
+    """A vision-language model. It is told what to do, and answers with text alone."""
+
+    @abstractmethod
+    def answer(self, image: Pixels, instruction: Instruction) -> tuple[str, bool]:
+        """The answer, and whether the limit on tokens cut it short."""
+
+    def instructed(self, instruction: Instruction) -> Instruction:
+        """The instruction as the user's options leave it."""
+        return instruction
+
+    def read(self, images: Sequence[Pixels]) -> list[list[TextLine]]:
+        return [self.read_as_told(image, Instruction()) for image in images]
+
+    def read_as_told(self, image: Pixels, instruction: Instruction) -> list[TextLine]:
+        """An answer that is no whole reading is an error."""
+        told = self.instructed(instruction)
+        text, cut = self.answer(image, told)
+        if cut and not told.cut:
+            raise NoReadingError(
+                f"the reader's answer was cut short at {count(told.tokens, 'token')}; "
+                "raise that with --ocr-options max_tokens=N"
+            )
+        if _REFUSAL.match(text.replace("\u2019", "'")):
+            raise NoReadingError(f"the reader refused the picture: {text!r:.200}")
+        if Instruction().says_nothing(text):
+            return []
+        return [TextLine(line) for line in text.splitlines() if line.strip()]

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, PositiveInt
 
 from glyphgate.fields import Number
 from glyphgate.observe.engines.interface import METHOD
@@ -23,6 +23,7 @@ class Observing(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     ocr: str = "rapidocr"
+    ocr_options: dict[str, JsonValue] = {}
     ocr_language: str | None = None
     ocr_models: Path | None = None
     ocr_python: Path | None = None
@@ -40,3 +41,9 @@ class Observing(BaseModel):
 
     device: Annotated[str, BeforeValidator(_device)] = "auto"
     timeout: Annotated[Number, Field(gt=0, le=1e6)] = 3600
+    concurrency: int = Field(4, ge=1, le=256)
+
+    @property
+    def engine(self) -> str:
+        """The reader's name, without its model or address."""
+        return self.ocr.partition(":")[0]

@@ -8,15 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from glyphgate.errors import GlyphgateError
+from glyphgate.files import content_digest
 from glyphgate.observe.cache import Observation
 from glyphgate.observe.follow import Follower
 from glyphgate.observe.geometry import LEAST_CONFIDENCE, Quad, box_quad, clipped, cut, straightened
 from glyphgate.observe.observed import FrameText, Needs, Observed, Polygon, TextLine
 from glyphgate.observe.observer import Observer
 from glyphgate.observe.ocr import Ocr
+from glyphgate.observe.window import Placement, Window, in_frame
 from glyphgate.outputs.clips import Clip, Frame
 from glyphgate.outputs.grounds import on_opposite_ground
-from glyphgate.outputs.images import Pixels
+from glyphgate.outputs.images import Pixels, as_jpeg
 from glyphgate.sample import Line
 
 
@@ -25,12 +27,14 @@ class Reading(Observation):
 
     frames: tuple[FrameText, ...]
     device: str
+    black: bool = False
 
 
 class _Pending(NamedTuple):
     number: int
     lines: Callable[[], list[TextLine]] | None
     crops: tuple[TextLine, ...]
+    placement: Placement = ((0, 0), (1, 1))
 
 
 class TextObserver(Observer[Reading]):
@@ -43,22 +47,33 @@ class TextObserver(Observer[Reading]):
         self._followers: dict[int, Follower] = {}
         self._frames: list[_Pending] = []
         self._previous: tuple[Pixels, list[Polygon | None]] | None = None
+        self._window: Window | None = None
+        self._black = True
 
     @property
     def key(self) -> object:
         needs = self._needs
         places = [(line.box, line.polygon, line.track) for line in needs.regions]
         crops = [places, self._size, needs.follow] if places else None
-        return ["reading", self._ocr.signature, self._ocr.route[:2], needs.whole, crops]
+        told = self._ocr.told(needs.instruction)
+        how = [needs.whole, crops, told, needs.jpeg, needs.mask and content_digest(needs.mask)]
+        return ["reading", self._ocr.signature, self._ocr.route[:2], how]
 
     def see(self, clip: Clip, frame: Frame) -> None:
         needs = self._needs
+        if needs.mask:
+            self._window = self._window or Window(needs.mask)
+            self._window.advance()
         if not (frame.samples or (needs.follow and needs.regions)):
             return
         first_method = self._ocr.reader.options.method == 1
         pixels = on_opposite_ground(frame.picture()) if first_method else frame.pixels()
         quads = [self._position(n, clip, frame, pixels) for n in range(len(needs.regions))]
         if not frame.samples:
+            return
+        self._black = self._black and not pixels.any()
+        if self._window:
+            self._see_within(self._window, frame, pixels)
             return
         corners = [None if quad is None else _rounded(quad) for quad in quads]
         previous = self._previous
@@ -68,23 +83,39 @@ class TextObserver(Observer[Reading]):
             inside = [cut(pixels, quad) for quad in quads if quad is not None]
             read = iter(self._ocr.read_crops(inside) if inside else ())
             crops = (replace(next(read), polygon=at) if at else TextLine("") for at in corners)
-            lines = self._ocr.pages.add(pixels) if needs.whole else None
+            lines = self._whole(pixels) if needs.whole else None
             seen = _Pending(frame.number, lines, tuple(crops))
         self._previous = pixels, corners
         self._frames += [seen] * frame.samples
 
     def finish(self) -> Reading:
         frames = (
-            FrameText(number, tuple(map(_tidy, lines())) if lines else None, crops)
-            for number, lines, crops in self._frames
+            FrameText(number, tuple(_tidy(one, at) for one in lines()) if lines else None, crops)
+            for number, lines, crops, at in self._frames
         )
-        return Reading(frames=tuple(frames), device=self._ocr.device)
+        return Reading(frames=tuple(frames), device=self._ocr.device, black=self._black)
 
     def observed(self) -> Observed:
         """The observation as a protocol sees it."""
-        own = self._needs.cutoff
+        own, reading = self._needs.cutoff, self.observation()
         cutoffs = (self._ocr.reader.cutoff, LEAST_CONFIDENCE) if own is None else (own, own)
-        return Observed(tuple(frame.above(*cutoffs) for frame in self.observation().frames))
+        frames = tuple(frame.above(*cutoffs) for frame in reading.frames)
+        return Observed(frames, black=reading.black)
+
+    def _whole(self, pixels: Pixels) -> Callable[[], list[TextLine]]:
+        needs = self._needs
+        return self._ocr.start(as_jpeg(pixels) if needs.jpeg else pixels, needs.instruction)
+
+    def _see_within(self, window: Window, frame: Frame, pixels: Pixels) -> None:
+        crop, placement = window.crop(pixels)
+        if crop is None:
+            lines: Callable[[], list[TextLine]] | None = list
+        elif self._previous and np.array_equal(self._previous[0], crop):
+            lines = self._frames[-1].lines
+        else:
+            lines = self._whole(crop)
+        self._previous = None if crop is None else (crop, [])
+        self._frames += [_Pending(frame.number, lines, (), placement)] * frame.samples
 
     def _position(self, index: int, clip: Clip, frame: Frame, pixels: Pixels) -> Quad | None:
         line = self._needs.regions[index]
@@ -118,13 +149,13 @@ def _tracked(line: Line, clip: Clip, frame: Frame) -> tuple[float, float, float,
     )
 
 
-def _tidy(line: TextLine) -> TextLine:
+def _tidy(line: TextLine, placement: Placement) -> TextLine:
     start, text = len(line.text) - len(line.text.lstrip()), line.text.strip()
     return replace(
         line,
         text=text,
         characters=line.characters and tuple(map(float, line.characters[start:][: len(text)])),
-        polygon=None if line.polygon is None else _rounded(line.polygon),
+        polygon=None if line.polygon is None else _rounded(in_frame(line.polygon, placement)),
         confidence=None if line.confidence is None else float(line.confidence),
     )
 

@@ -18,7 +18,7 @@ from glyphgate.fields import Sampling
 from glyphgate.outputs import images
 from glyphgate.outputs.grounds import on_showing_ground
 from glyphgate.outputs.images import Pixels
-from glyphgate.outputs.locate import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from glyphgate.outputs.locate import IMAGE_SUFFIXES, VIDEO_SUFFIXES, media_in
 
 Decoder = Callable[[], Pixels]  # valid until the next frame is asked for
 
@@ -46,23 +46,9 @@ class Clip:
     stored: Sequence[int]  # which of the file's pictures each frame shows
     pictures: Callable[[], Iterator[Decoder]]
 
-    def picks(self, sampling: Sampling) -> list[int]:
-        """The frames on show at evenly spaced instants, from the first frame to the last."""
-        times = self.times
-        if sampling == "first" or len(times) == 1:
-            return [0]
-        if sampling == "all" or (isinstance(sampling, int) and len(times) <= sampling):
-            return list(range(len(times)))
-        many = isinstance(sampling, int) and sampling > 1
-        shares = np.linspace(0, 1, int(sampling)) if many else np.array([0.5])
-        # Half a step of slack takes the nearest frame, not the one before.
-        slack = 0.499 * min(later - earlier for earlier, later in pairwise(times))
-        instants = times[0] + shares * (times[-1] - times[0]) + slack
-        return [bisect_right(times, instant) - 1 for instant in instants.tolist()]
-
     def frames(self, sampling: Sampling) -> Iterator[Frame]:
         """Every frame, sampled or not, so that damage anywhere in the file is found."""
-        picks = Counter(self.picks(sampling))
+        picks = Counter(picks_of(self.times, sampling))
         number = 0
         for stored, decode in enumerate(self.pictures()):
             pixels = cache(decode)
@@ -73,6 +59,20 @@ class Clip:
             raise GlyphgateError(
                 f"{self.name} is truncated or damaged: {number} of {len(self.times)} frames decode"
             )
+
+
+def picks_of(times: Sequence[float], sampling: Sampling) -> list[int]:
+    """The frames on show at evenly spaced instants, from the first frame to the last."""
+    if sampling == "first" or len(times) == 1:
+        return [0]
+    if sampling == "all" or (isinstance(sampling, int) and len(times) <= sampling):
+        return list(range(len(times)))
+    many = isinstance(sampling, int) and sampling > 1
+    shares = np.linspace(0, 1, int(sampling)) if many else np.array([0.5])
+    # Half a step of slack takes the nearest frame, not the one before.
+    slack = 0.499 * min(later - earlier for earlier, later in pairwise(times))
+    instants = times[0] + shares * (times[-1] - times[0]) + slack
+    return [bisect_right(times, instant) - 1 for instant in instants.tolist()]
 
 
 def open_clip(path: Path) -> Clip:
@@ -102,14 +102,8 @@ def even_clip(name: Path | str, decoders: list[Decoder]) -> Clip:
 def _folder(path: Path) -> Clip:
     from natsort import natsorted
 
-    files = natsorted(
-        (
-            file
-            for file in path.iterdir()
-            if file.suffix.lower() in IMAGE_SUFFIXES and not file.name.startswith(".")
-        ),
-        key=lambda file: file.name,
-    )
+    pictures = (file for file in media_in(path) if file.suffix.lower() in IMAGE_SUFFIXES)
+    files = natsorted(pictures, key=lambda file: file.name)
     clip = even_clip(path, [partial(images.load_image, file) for file in files])
     for file in files:  # a frame that is not sampled must still be whole
         with images.opened(file):

@@ -1,14 +1,16 @@
 """Decode pictures to the RGB pixels that a viewer would see."""
 
 import io
+import mmap
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, ImageSequence, PngImagePlugin, UnidentifiedImageError
 
 from glyphgate import limits
 from glyphgate.errors import GlyphgateError
@@ -18,14 +20,30 @@ Pixels = NDArray[np.uint8]  # height x width x RGB; as decoded, RGBA too
 # Named, because some of Pillow's other formats run outside programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, IndexError, RuntimeError)
-_ENDINGS = {"GIF": b";", "PNG": b"IEND\xaeB`\x82"}
+_DIM = (
+    "its pixels have 16 bits or more, but none is above 255, so that it looks black; "
+    "save it with 8 bits"
+)
+# Workflows in a PNG's text outgrow Pillow's limit for one chunk. Its limit for all of them holds.
+PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, PngImagePlugin.MAX_TEXT_MEMORY)
 
 
 def load_image(path: Path) -> Pixels:
     with opened(path) as image:
         if is_animated(image):
             raise GlyphgateError(f"{path} is a clip, where an image was expected")
-        return to_pixels(image)
+        deep = any(";16" in str(tile[3]) for tile in getattr(image, "tile", ()))
+        try:
+            pixels = to_pixels(image)
+        except GlyphgateError as error:
+            raise GlyphgateError(f"{path}: {error}") from error
+    if deep and not pixels[..., :3].any():  # Pillow keeps only the high bytes of deep colour
+        import cv2
+
+        whole = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+        if whole is not None and whole.any():
+            raise GlyphgateError(f"{path}: {_DIM}")
+    return pixels
 
 
 def decode_image(name: str, content: bytes) -> Pixels:
@@ -38,9 +56,24 @@ def decode_image(name: str, content: bytes) -> Pixels:
         raise GlyphgateError(f"{name} is damaged, or not an image: {error}") from error
 
 
+def as_jpeg(pixels: Pixels) -> Pixels:
+    """What is left of a picture that Pillow has saved as a JPEG with its defaults."""
+    Image.fromarray(pixels).save(saved := io.BytesIO(), "JPEG")
+    return decode_image("it", saved.getvalue())
+
+
 def is_animated(image: Image.Image) -> bool:
+    """A TIFF with a thumbnail is none, and is turned to its main picture."""
     # The further pictures in a phone's JPEG are depth and gain maps.
-    return image.format != "MPO" and bool(getattr(image, "is_animated", False))
+    if image.format == "MPO" or not getattr(image, "is_animated", False):
+        return False
+    if image.format != "TIFF":
+        return True
+    areas = [page.width * page.height for page in islice(ImageSequence.Iterator(image), 16)]
+    alone = areas.count(max(areas)) == 1 and len(areas) < 16
+    image.seek(areas.index(max(areas)) if alone else 0)
+    check_size("it", *image.size)
+    return not alone
 
 
 @contextmanager
@@ -78,20 +111,42 @@ def check_frames(path: Path | str, frames: int) -> None:
 
 def _check_ending(path: Path, kind: str | None) -> None:
     """Pillow takes a file that stops between two frames for a whole one."""
-    if kind in _ENDINGS:
-        with path.open("rb") as stream:
-            stream.seek(max(0, path.stat().st_size - 4096))
-            tail = stream.read()
-        whole = _ENDINGS[kind] in tail if kind == "PNG" else tail.rstrip(b"\0\r\n").endswith(b";")
-        if not whole:
-            raise EOFError(f"the {kind} has no end marker")
+    if kind in ("PNG", "GIF"):
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            if not (data.rfind(b"IEND\xaeB`\x82") > 0 if kind == "PNG" else _gif_ends(data)):
+                raise EOFError(f"the {kind} has no end marker")
+
+
+def _gif_ends(data: mmap.mmap) -> bool:
+    """Its end marker is one byte, which can be told from pixels only by going block by block."""
+
+    def palette(flags: int) -> int:
+        return 3 * 2 ** (flags % 8 + 1) if flags > 127 else 0
+
+    place = 13 + palette(data[10])
+    with suppress(IndexError):
+        while (block := data[place]) != ord(";"):
+            if block not in b",!":  # padding
+                place += 1
+                continue
+            place += 2 if block == ord("!") else 11 + palette(data[place + 9])
+            while length := data[place]:
+                place += length + 1
+            place += 1
+        return True
+    return False
 
 
 def to_pixels(image: Image.Image) -> Pixels:
     """Upright 8-bit RGB, with a fourth channel if the picture has a clear ground."""
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I"):  # convert() would clip 16-bit grey to white
-        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+        levels = np.asarray(image)
+        if levels.min() < 0 or levels.max() > 65535:
+            raise GlyphgateError("its pixels lie outside 0 to 65,535; save it with 8 or 16 bits")
+        if 0 < levels.max() <= 255:
+            raise GlyphgateError(_DIM)
+        image = Image.fromarray((levels >> 8).astype(np.uint8))
     elif image.mode == "F":
         return from_array(np.asarray(image))
     mode = "RGBA" if image.has_transparency_data else "RGB"
@@ -107,7 +162,11 @@ def from_array(array: NDArray[np.generic]) -> Pixels:
     if not array.size or (array.ndim != 2 and array.shape[2:] not in ((3,), (4,))):
         raise GlyphgateError(f"an array of shape {array.shape} is not a picture")
     if array.dtype != np.uint8:
-        top = 1 if array.dtype.kind == "f" else 65535 if array.dtype == np.uint16 else 255
+        deep = array.dtype.kind == "u" and array.dtype.itemsize == 2
+        top = 1 if array.dtype.kind in "fb" else 65535 if deep else 255
+        if top > 1 and 0 < array.max() <= top // 256 + (not deep):
+            wanted = f"they must run to {top}; or make them uint8 or bool"
+            raise GlyphgateError(f"its {array.dtype} pixels reach only {array.max()}, but {wanted}")
         levels = array.astype(np.float32) / top
         if not np.isfinite(levels).all():
             raise GlyphgateError("its pixels hold NaN or infinity")

@@ -12,6 +12,7 @@ from glyphgate.sample import Sample
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".avif", ".tif", ".tiff", ".bmp", ".gif")
 VIDEO_SUFFIXES = (".mp4", ".webm", ".mov", ".mkv", ".m4v")
 MEDIA_SUFFIXES = (*IMAGE_SUFFIXES, *VIDEO_SUFFIXES, ".npy")
+RECORDS = ".glyphgate"  # in a folder that a generator has written
 
 
 def reference_files(folder: Path) -> list[Path]:
@@ -20,6 +21,17 @@ def reference_files(folder: Path) -> list[Path]:
     if not (media := [file for file in files if file.suffix.lower() in MEDIA_SUFFIXES]):
         raise GlyphgateError(f"--references: {folder} is no folder of images or clips")
     return media
+
+
+def media_in(folder: Path, frames: bool = False) -> list[Path]:
+    """In natural order. With `frames`, a folder that holds only folders gives those."""
+    from natsort import natsorted
+
+    entries = [e for e in folder.iterdir() if e.name[0] != "."] if folder.is_dir() else []
+    found = [entry for entry in entries if entry.suffix.lower() in MEDIA_SUFFIXES]
+    if frames and not found:
+        found = [entry for entry in entries if media_in(entry)]
+    return natsorted(found, key=lambda entry: (entry.stem.casefold(), entry.name))
 
 
 class OutputFolder:

@@ -12,7 +12,7 @@ from glyphgate.files import content_digest, digest
 from glyphgate.outputs.clips import Clip, even_clip, open_clip
 from glyphgate.outputs.images import Pixels, decode_image
 from glyphgate.outputs.memory import frames_of
-from glyphgate.sample import Sample
+from glyphgate.sample import Sample, Tile
 
 
 class Output(NamedTuple):
@@ -42,6 +42,26 @@ def from_value(value: object) -> Output:
 
 def _itself(pixels: Pixels) -> Pixels:
     return pixels
+
+
+def tile_of(output: Output, tile: Tile) -> Output:
+    """One cell of a grid. What is left over at the right and below is in none."""
+
+    def opened() -> Clip:
+        clip = output.open()
+        if len(clip.times) > 1:
+            raise GlyphgateError(f"{clip.name} is a clip, and only a picture can be a grid")
+        (whole,) = (frame.picture() for frame in clip.frames("all"))
+        if not whole.any():
+            raise GlyphgateError(f"no output: every tile of {clip.name} is black")
+        height, width = whole.shape[0] // tile.rows, whole.shape[1] // tile.columns
+        if not height * width:
+            raise GlyphgateError(f"{clip.name} is too small for a grid")
+        row, column = divmod(tile.place, tile.columns)
+        cell = whole[row * height :, column * width :][:height, :width].copy()
+        return even_clip(clip.name, [partial(_itself, cell)])
+
+    return Output(digest([output.content, tile]), opened, output.path)
 
 
 def reference_of(sample: Sample) -> Output:

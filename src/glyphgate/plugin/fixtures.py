@@ -105,8 +105,7 @@ class Fixtures:
         return phase.told_in((yield))
 
     def pytest_unconfigure(self) -> None:
-        for marked in self._runs.by_key.values():
-            marked.run.close()
+        self._runs.close()
 
     def score(self, request: pytest.FixtureRequest) -> Score:
         run = self._run(request)

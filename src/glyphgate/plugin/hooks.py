@@ -3,6 +3,7 @@
 pytest loads this in every project, so it imports nothing heavy until a `glyphgate` marker is seen.
 """
 
+import os
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,7 @@ _FIXTURES = pytest.StashKey["Fixtures"]()
 def _fixtures(config: pytest.Config) -> "Fixtures":
     if _FIXTURES not in config.stash:
         this_worker(config)
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # a generator may import it before us
         from glyphgate.plugin.fixtures import Fixtures
 
         config.stash[_FIXTURES] = Fixtures(config)

@@ -4,7 +4,7 @@ from typing import NoReturn
 
 import pytest
 
-from glyphgate.errors import GlyphgateError, RunError, cause
+from glyphgate.errors import GlyphgateError, RunError, brief, cause
 from glyphgate.plugin.gates import RESULT
 from glyphgate.plugin.runs import RUN
 from glyphgate.plugin.snapshot import SNAPSHOT
@@ -34,14 +34,14 @@ class Phase:
             self._apply_floors(raised)
         elif isinstance(raised, GlyphgateError):
             fatal = isinstance(raised, RunError) or RUN not in item.stash
-            self._error = CaseReport("error", str(raised), fatal)
+            self._error = CaseReport("error", cause(raised), fatal)
             self._end_with(pytest.fail.Exception(printable(str(raised)), pytrace=False))
         elif not isinstance(raised, _JUDGEMENTS):
             self._error = CaseReport("error", f"{item.name}: {cause(raised)}")
 
     def _apply_floors(self, undefined: UndefinedError | None) -> None:
         score, marked = self._score, self._item.stash.get(RUN, None)
-        if score and marked and (missed := misses(marked.floors, score.subset, score.metrics)):
+        if score and marked and (missed := misses(marked.floors, score.subsets, score.metrics)):
             if marked.run.settings.allowance:
                 self._status = "allowed"
             ending = pytest.xfail.Exception if self._status else pytest.fail.Exception
@@ -69,6 +69,7 @@ class Phase:
         detail = result.detail if result else ""
         if self._call.excinfo and (not result or result.held):
             detail = str(self._call.excinfo.value).partition("\n")[0]
+            detail = brief(detail)
         if report.failed and snapshot and snapshot.comparison and not snapshot.comparison.passed:
             table = "\n".join(comparison_lines(snapshot.comparison))
             _add_section(report, "old against new", table)  # pytest would cut so long a diff short

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from glyphgate.errors import GlyphgateError
 from glyphgate.plugin.state import MARKER, PREFIX, home, this_worker, worker_input
 from glyphgate.run.collected import Role
 from glyphgate.run.ledger import Ledger, SharedLedger
+from glyphgate.run.resources import Resources
 from glyphgate.run.run import Run
 from glyphgate.run.shards import MergedRun, Shards
 from glyphgate.suite.layers import anchored, layer
@@ -55,6 +57,15 @@ class Runs:
         self._by_mark: dict[tuple[int, Path], tuple[pytest.Mark, MarkedRun]] = {}
         self._specs: dict[str, SuiteSpec] = {}
         self.by_key: dict[str, MarkedRun] = {}
+        capture = config.pluginmanager.getplugin("capturemanager")
+        with capture.global_and_fixture_disabled() if capture else nullcontext():
+            self._terminal = None if worker_input(config) else os.dup(2)
+        self._resources = Resources(this_worker(config), self._terminal)
+
+    def close(self) -> None:
+        self._resources.close()
+        if self._terminal is not None:
+            os.close(self._terminal)
 
     def of(self, node: Node) -> MarkedRun:
         if not (mark := node.get_closest_marker(MARKER)):
@@ -115,10 +126,10 @@ class Runs:
         return self._specs[source]
 
     def _open(self, spec: SuiteSpec) -> Run:
-        told, worker = worker_input(self._config), this_worker(self._config)
+        told, shared = worker_input(self._config), self._resources
         ledger = SharedLedger(Path(told["work"], spec.key)) if told else Ledger()
         shards = Shards(spec) if spec.settings().merge else None
         suite = shards.suite if shards else spec.load()
         _ = suite.schedule  # it refuses more shards than samples
         out = suite.settings.out or default_folder(self._home, suite.name, suite.settings.shard)
-        return MergedRun(shards, ledger, worker, out) if shards else Run(suite, ledger, worker, out)
+        return MergedRun(shards, ledger, shared, out) if shards else Run(suite, ledger, shared, out)

@@ -85,6 +85,7 @@ def collected(marked: MarkedRun, items: list[pytest.Item], config: pytest.Config
     if settings.snapshot_update and not every and config.option.glyphgate_merge:
         raise GlyphgateError("--snapshot-update needs --baseline PATH, the file to write")
     held = [path for path in every | active if not updates(run, path, config)]
+    run.selected = {role.name for role in cases.values() if role.kind == "sample"}
     run.baselines = [path for path in held if path in active]
     run.spare_baselines = [path for path in held if path not in active]
     return Collected(
@@ -99,7 +100,7 @@ def collected(marked: MarkedRun, items: list[pytest.Item], config: pytest.Config
         baselines=list[Path](active),
         spare_baselines=run.spare_baselines,
         checklist=checklist(settings, suite.catalog, suite.groups, held),
-        notes=[*warnings_on(settings, suite.catalog), *_always_updating(marked)],
+        notes=[*suite.notes, *warnings_on(settings, suite.catalog), *_always_updating(marked)],
     )
 
 

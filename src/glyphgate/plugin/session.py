@@ -18,8 +18,8 @@ from glyphgate.plugin.suite_log import SuiteLog
 from glyphgate.plugin.terminal import terminal
 from glyphgate.publish.folder import withdraw
 from glyphgate.run.collected import Collected, RunView
-from glyphgate.run.deadline import GRACE
 from glyphgate.run.ledger import SharedLedger
+from glyphgate.run.warden import GRACE
 from glyphgate.verdict.verdict import Verdict
 
 _RETRIES = 3  # the ledger blames a sample after two crashes; the next try reports that
@@ -29,6 +29,7 @@ _MACHINE = {
     "cache",
     "timeout",
     "batch",
+    "concurrency",
 }  # options that ask for nothing to be checked
 
 
@@ -127,7 +128,9 @@ class SessionLog:
             self._others_running.discard(report.nodeid)
         suite, ended = self._by_node.get(report.nodeid), CaseReport.on(report)
         if ended and suite:
-            self._terminal.ended(suite.note(report.nodeid, ended, report.duration))
+            self._terminal.ended(case := suite.note(report.nodeid, ended, report.duration))
+            if not ended.fatal and (why := suite.hopeless(case)):
+                ended = ended._replace(detail=why, fatal=True)
             if not ended.fatal and (why := suite.look()):
                 self._stop(why)
         elif suite and report.nodeid in suite.cases:

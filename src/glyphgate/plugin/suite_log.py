@@ -1,5 +1,6 @@
 """One run as the reporting process sees it: how its cases ended, and what is left on disk."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -8,12 +9,13 @@ from typing import Literal
 
 from glyphgate.errors import GlyphgateError, some
 from glyphgate.files import short, write
+from glyphgate.generate.supplier import REFUSED
 from glyphgate.plugin.state import CaseReport
 from glyphgate.publish.folder import ForMerge, claim, write_run
 from glyphgate.run.collected import RunView, baseline_entry, gating_of
 from glyphgate.run.handover import Handover
 from glyphgate.run.provenance import source_tables
-from glyphgate.run.run import WATCHED
+from glyphgate.run.run import STOPPED, WATCHED
 from glyphgate.scoring.score import Score
 from glyphgate.verdict.baseline import Baseline
 from glyphgate.verdict.baseline_gate import BASELINE, hold
@@ -21,6 +23,8 @@ from glyphgate.verdict.comparison import Comparison
 from glyphgate.verdict.sequential import SequentialTest
 from glyphgate.verdict.thresholds import threshold_gates
 from glyphgate.verdict.verdict import Case, Verdict, decide
+
+_ALIKE = 5  # prompts that must fail in one way, with none that does not, for the run to stop
 
 
 class SuiteLog:
@@ -36,6 +40,7 @@ class SuiteLog:
         self.unwritten: list[Path] = []  # baselines that were offered, and refused
         self._others_failed: list[Case] = []
         self._looked = 0
+        self._errors: dict[str, str] | None = {}  # by prompt, for as long as they are all alike
         self._caught: str | None = None
         settings = self.collected.settings
         inputs = [*map(Path, settings.samples), *settings.merge, *self.collected.baselines]
@@ -49,6 +54,22 @@ class SuiteLog:
             case.status, case.detail, case.checked = ended.status, ended.detail, ended.checked
         case.seconds += seconds
         return case
+
+    def hopeless(self, case: Case) -> str | None:
+        """Why not to go on, where each sample costs time or money and all fail in the same way."""
+        if self._errors is None or case.kind != "sample" or REFUSED in case.detail:
+            return None
+        self._errors[re.sub(r"_\d+$", "", case.name)] = re.sub(
+            r"\w*\d\w*", "", case.detail.replace(case.name, "")
+        )
+        plan = self.view.plan() if case.status == "error" else None
+        if not (plan and (plan.origin or plan.remote)) or len(set(self._errors.values())) > 1:
+            self._errors = None
+        elif len(self._errors) >= _ALIKE < len(self.collected.schedule):
+            why = f"stopped, as the first {_ALIKE} prompts all failed alike: {case.detail}"
+            self.view.ledger.put(STOPPED, why.encode())
+            return why
+        return None
 
     def note_other_failure(self, node: str) -> None:
         """A test under the suite's marker has failed, though it took nothing from the run."""
@@ -104,6 +125,7 @@ class SuiteLog:
 
     def _verdict(self, fault: str | None) -> Verdict:
         report, asked = self.view.report(), self.collected.checklist
+        report.label = report.label or self.collected.out.resolve().name
         if self._caught and not report.complete:
             report.incomplete = f"it stopped early, after {report.samples:,} samples"
         dropped = (

@@ -75,8 +75,7 @@ class TextAnimator(Protocol):
                 )
                 for n, found, good in zip(numbers, frames, right, strict=True)
             ]
-            fell = None if (place := collapse(right)) is None else numbers[place]
-            scored.append(LineScore(text=line.text, collapse=fell, frames=each))
+            scored.append(LineScore.of(line.text, each))
         counts = clip_counts(readings, targets) or {"sen_acc": (0, 0), "ned": (0, 0)}
         return Scored(counts, " ".join(part.text for part in _parts(seen.lines)), scored)
 
@@ -139,13 +138,6 @@ def line_counts(readings: Sequence[str], target: str) -> Counts:
 def clip_counts(readings: Sequence[Sequence[str]], targets: Sequence[str]) -> Counts:
     """Counts for all the lines of a clip."""
     return pool(map(line_counts, readings, targets))
-
-
-def collapse(right: Sequence[bool]) -> int | None:
-    """The first place at which text that was right goes wrong and stays wrong."""
-    if right[-1] or not any(right):
-        return None
-    return max(place for place, good in enumerate(right) if good) + 1
 
 
 PROTOCOL = TextAnimator

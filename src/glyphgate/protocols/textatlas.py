@@ -1,5 +1,7 @@
 """TextAtlasEval (Wang et al. 2025): dense text in images, read whole and matched by words."""
 
+from dataclasses import replace
+
 from pydantic import Field
 
 from glyphgate.metrics.characters import cer, plain_spaces, unspaced
@@ -7,9 +9,13 @@ from glyphgate.metrics.metric import Counts, Metric, percentage
 from glyphgate.metrics.words import exact_matches, match_words
 from glyphgate.observe.observed import Observed
 from glyphgate.sample import Sample
+from glyphgate.scoring.official import paddle
 from glyphgate.scoring.protocol import Protocol, Scored
 
 _UNSPACED = "Word metrics mean little for text without spaces, so go by spelling"
+
+
+_READER = paddle("2.9.1", "PaddleOCR 2.9.1")
 
 
 class TextAtlas(Protocol):
@@ -25,6 +31,16 @@ class TextAtlas(Protocol):
         percentage("word_f1_mean"),
         Metric(name="cer", direction="lower", tolerance=0.005),
         Metric(name="clip_score", low=-1, tolerance=0.003, family="clip", against="prompt"),
+    )
+
+    official = replace(
+        _READER,
+        settings={**_READER.settings, "clip_truncation": "paper", "fid_variant": "torchvision"},
+        signature={
+            "text": {**_READER.signature["text"], "word_similarity": "80"},
+            "clip": {"model": "ViT-B-32-quickgelu", "text": "prompt", "truncation": "paper"},
+            "fid": {"model": "inception-torchvision"},
+        },
     )
 
     class Options(Protocol.Options):

@@ -1,55 +1,114 @@
-"""Compare two stored runs, and write the comparison's folder."""
+"""Compare stored runs, and write the comparison's folder."""
 
 import json
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from glyphgate.errors import GlyphgateError
+from glyphgate.errors import GlyphgateError, some
 from glyphgate.files import write
-from glyphgate.publish import text
 from glyphgate.publish.folder import (
     COMPARISON,
     SUMMARY,
     check_ours,
-    tidy_previews,
+    write_for_people,
     write_no_verdict,
 )
-from glyphgate.publish.page import PAGE, write_page
+from glyphgate.publish.page import PAGE
 from glyphgate.report.folder import PREVIEWS, REPORT, RunFolder, preview_of
 from glyphgate.scoring.score import Score
 from glyphgate.verdict.baseline import Baseline
 from glyphgate.verdict.checklist import check_gating, comparing
 from glyphgate.verdict.compare import compare
+from glyphgate.verdict.comparison import Comparison
 from glyphgate.verdict.gating import Gating
+from glyphgate.verdict.ranking import Standing, rank
 from glyphgate.verdict.verdict import Case, Verdict, decide
 
 
-def compare_runs(old_path: Path, new_path: Path, gating: Gating, out: Path) -> Verdict:
-    """The old run may be a baseline file, which has counts but no pictures."""
-    new = RunFolder(new_path)
-    report, old = new.report, None if old_path.is_file() else RunFolder(old_path)
-    check_gating(gating, report.protocol, report.catalog, report.groups, "compare")
-    before = _baseline(old) if old else Baseline.read(old_path)
-    partial = bool(report.left_out) and not old  # two runs are held to the same samples
-    comparison = compare(before, _baseline(new), gating, str(old_path), partial)
-
+def compare_runs(paths: Sequence[Path], gating: Gating, out: Path) -> Verdict:
+    """Hold each run against the first, which may be a baseline file: counts, but no pictures."""
+    first, *later = paths
+    old, others = None if first.is_file() else RunFolder(first), list(map(RunFolder, later))
+    before = _baseline(old) if old else Baseline.read(first)
+    labels = _labels(paths, [run.report.label if run else None for run in (old, *others)])
+    intervals = old.report.intervals if old else {}
+    runs = [Standing(label=labels[0], path=str(first), metrics=before.metrics, intervals=intervals)]
+    shared = gating.model_copy(update={"level": gating.level / len(others)})
+    gates = []
+    for label, run in zip(labels[1:], others, strict=True):
+        comparison = _compared(before, run, shared, first, partial=not old)
+        comparison.labels = labels[0], label
+        held = "passed" if comparison.passed else "failed"
+        reason = comparison.in_a_line() if not comparison.passed else "no gated metric is worse"
+        name = label if others[1:] else "paired test"
+        gates.append(Case("gate", name, "", held, reason, checked=comparison.checked))  # type: ignore[arg-type]
+        result, why = decide(run.report, gates[-1:], comparing(gating))
+        if result == "no verdict":
+            raise GlyphgateError(why)
+        figures = run.report.model_dump(include={"metrics", "intervals"})
+        runs.append(Standing(label=label, path=str(run.path), comparison=comparison, **figures))
     _check_free(out)
-    reason = comparison.in_a_line() if not comparison.passed else "no gated metric is worse"
-    gate = Case("gate", "paired test", "", "passed" if comparison.passed else "failed", reason)
-    gate.checked = comparison.checked
-    result, why = decide(report, [gate], comparing(gating))
-    if result == "no verdict":
-        raise GlyphgateError(why)
-    scope = f" ({'; '.join(comparison.scope)})" if comparison.scope else ""
-    notes = [f"Old: {old_path}. New: {new_path}."]
-    verdict = Verdict(report, result, reason + scope, [gate], [comparison], notes)
-    write(out / COMPARISON, comparison.model_dump_json(indent=1))
-    write(out / SUMMARY, text.markdown(verdict))
-    earlier = {score.id: score for score in _with_previews(old, out)} if old else {}
-    pairs = ((score, earlier.get(score.id)) for score in _with_previews(new, out))
-    tidy_previews(out, write_page(out, verdict, pairs))
+    rank(runs)
+    verdict = _verdict(runs, gates, others)
+    if others[1:]:
+        stored = [run.model_dump(mode="json") | {"result": run.result} for run in runs]
+        head = {"glyphgate": "comparison", "format": 1, "passed": verdict.passed}
+        write(out / COMPARISON, json.dumps({**head, "runs": stored}, indent=1, ensure_ascii=False))
+    else:
+        write(out / COMPARISON, verdict.comparisons[0].model_dump_json(indent=1))
+    scores = [{s.id: s for s in _with_previews(run, out)} if run else {} for run in (old, *others)]
+    names = dict.fromkeys(name for own in scores[1:] for name in own)
+    write_for_people(out, verdict, ([own.get(name) for own in scores] for name in names))
     return verdict
+
+
+def _compared(
+    before: Baseline, run: RunFolder, gating: Gating, first: Path, partial: bool
+) -> Comparison:
+    """Two runs are held to the same samples; against a baseline, a run may be `partial`."""
+    report = run.report
+    check_gating(gating, report.protocol, report.catalog, report.groups, "compare")
+    after = _baseline(run)
+    try:
+        return compare(before, after, gating, str(first), partial and bool(report.left_out))
+    except GlyphgateError as error:
+        raise GlyphgateError(f"{run.path}: {error}") from error
+
+
+def _labels(paths: Sequence[Path], own: Sequence[str | None]) -> list[str]:
+    """Runs that have no label of their own, or share one, go by their folders."""
+    labels = [label or "" for label in own]
+    fallbacks = (
+        [path.resolve().stem if path.is_file() else path.resolve().name for path in paths],
+        list(map(str, paths)),
+        [f"{path} ({number})" for number, path in enumerate(paths, 1)],
+    )
+    for others in fallbacks:
+        times = Counter(labels)
+        labels = [a if a and times[a] == 1 else b for a, b in zip(labels, others, strict=True)]
+    return labels
+
+
+def _verdict(runs: list[Standing], gates: list[Case], others: list[RunFolder]) -> Verdict:
+    """Its report and its first comparison are those of the worst run after the first."""
+    order = sorted(
+        range(len(others)), key=lambda n: (gates[n].status != "failed", -runs[n + 1].rank)
+    )
+    comparisons = [one for n in order if (one := runs[n + 1].comparison)]
+    failed = [gates[n].name for n in order if gates[n].status == "failed"]
+    reason, notes = gates[0].detail, [f"Old: {runs[0].path}. New: {runs[1].path}."]
+    if others[1:]:
+        best = " and ".join(run.label for run in runs if run.rank == 1)
+        worse = f"{some(failed)} {'are' if failed[1:] else 'is'}" if failed else "no run is"
+        reason, notes = f"{worse} worse than {runs[0].label}; ranked first: {best}", []
+    if scope := dict.fromkeys(words for one in comparisons for words in one.scope):
+        reason += f" ({'; '.join(scope)})"
+    report = others[order[0]].report
+    return Verdict(
+        report, "failed" if failed else "passed", reason, gates, comparisons, notes, runs
+    )
 
 
 def withdraw_comparison(out: Path, reason: str) -> None:

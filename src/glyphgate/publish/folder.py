@@ -14,6 +14,8 @@ from pydantic import BaseModel
 from glyphgate.errors import GlyphgateError
 from glyphgate.files import BusyError, locked, replacing, write
 from glyphgate.publish import text
+from glyphgate.publish.cards import Across
+from glyphgate.publish.drops import Drops
 from glyphgate.publish.junit import junit
 from glyphgate.publish.page import PAGE, write_page
 from glyphgate.report.folder import FEATURES, PREVIEWS, REPORT, SAMPLES
@@ -94,9 +96,7 @@ def write_run(
     with replacing(out / SAMPLES) as temporary, temporary.open("wb") as stream:
         stream.writelines(line + b"\n" for line in lines())
     write(out / JUNIT, junit(report.suite, _with_verdict(verdict)))
-    write(out / SUMMARY, text.markdown(verdict))
-    scores = ((Score.model_validate_json(line), None) for line in lines())
-    tidy_previews(out, write_page(out, verdict, scores))
+    write_for_people(out, verdict, ([Score.model_validate_json(line)] for line in lines()))
     if verdict.comparisons:
         write(out / COMPARISON, verdict.comparisons[0].model_dump_json(indent=1))
 
@@ -115,6 +115,14 @@ def write_run(
     write(out / REPORT, json.dumps(document, indent=1, ensure_ascii=False) + "\n")
 
 
+def write_for_people(out: Path, verdict: Verdict, samples: Iterable[Across]) -> None:
+    """The page and the summary. `samples` are read once."""
+    drops = Drops(verdict)
+    previews = write_page(out, verdict, map(drops.note, samples))
+    write(out / SUMMARY, text.markdown(verdict, drops.tables()))
+    _tidy_previews(out, previews)
+
+
 def _with_verdict(verdict: Verdict) -> list[Case]:
     """A verdict may rest on no one case, and a reader of JUnit alone must see it too."""
     own = Case("gate", "verdict", "glyphgate::verdict", "skipped", str(verdict))
@@ -124,7 +132,7 @@ def _with_verdict(verdict: Verdict) -> list[Case]:
     return verdict.cases if shown else [*verdict.cases, own]
 
 
-def tidy_previews(out: Path, used: set[str]) -> None:
+def _tidy_previews(out: Path, used: set[str]) -> None:
     """Remove the pictures of earlier runs."""
     for file in (out / PREVIEWS).glob("*.jpg"):
         if file.name not in used and re.fullmatch(r"[0-9a-f]{32}\.jpg", file.name):

@@ -27,6 +27,8 @@ def junit(name: str, cases: Sequence[Case]) -> bytes:
     )
     for case, tag in zip(cases, tags, strict=True):
         module, _, test = printable(case.node or f"::{case.name}").partition("::")
+        if case.node.isascii() and not case.name.isascii():  # pytest escapes a case's parameters
+            test = test.replace(case.name.encode("unicode_escape").decode(), printable(case.name))
         classname = module.removesuffix(".py").replace("/", ".") or printable(name)
         element = SubElement(
             suite, "testcase", classname=classname, name=test, time=f"{case.seconds:.3f}"

@@ -1,145 +1,159 @@
 """`report.html`: one page that works offline. Its pictures lie beside it, in `media`."""
 
 import heapq
+import re
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
+from urllib.parse import urlencode
 
-import numpy as np
 from jinja2 import Environment, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from pydantic_core import to_json
 
-from glyphgate.files import write
+from glyphgate.files import replacing
 from glyphgate.metrics.metric import Metric
-from glyphgate.publish import overview
-from glyphgate.publish.diffs import spans
-from glyphgate.publish.tables import change_table, metric_tables, moved_tables
+from glyphgate.publish import cards, charts, overview, tables
+from glyphgate.publish.cards import Across
 from glyphgate.scoring.score import Score
-from glyphgate.verdict.verdict import Verdict
+from glyphgate.verdict.baseline_gate import BASELINE
+from glyphgate.verdict.comparison import Moved
+from glyphgate.verdict.ranking import gated_metrics
+from glyphgate.verdict.verdict import Case, Status, Verdict
 
 PAGE = "report.html"
 _CARDS = 5000  # the worst; more would make the page slow to open
+_MISSED: tuple[Status, ...] = ("failed", "allowed")
+_SCRIPTS = ("state.js", "views.js", "corrections.js", "viewer.js", "gallery.js")
 
 
-class Bar(NamedTuple):
-    """One bar of a chart."""
-
-    label: str
-    text: str
-    height: float  # 0 to 1
-
-
-def write_page(
-    out: Path, verdict: Verdict, scores: Iterable[tuple[Score, Score | None]]
-) -> set[str]:
-    """`scores` pairs each score with the old run's, if any. Returns the previews that they name."""
-    comparison = verdict.comparisons[0] if verdict.comparisons else None
-    ranking = overview.ranking(verdict.report)
-    if comparison and comparison.ranked_by:
-        ranking = [comparison.catalog[comparison.ranked_by]]
-    metric = ranking[0] if ranking else Metric(name="nothing")
-    name, sign = metric.name, metric.sign
-    moved = {s.id: s.old for s in (*comparison.lost, *comparison.gained)} if comparison else {}
-    failed = {case.name for case in verdict.samples("failed")}
-    previews: set[str] = set()
-    points: list[tuple[int, float]] = []
-
-    def ranked() -> Iterator[tuple[tuple[float, ...], bytes]]:
-        for score, old in scores:
-            previews.update(run.media.preview for run in (score, old) if run and run.media)
-            value = score.metrics.get(name)
-            was = old.metrics.get(name) if old else moved.get(score.id)
-            change = 0.0 if value is None or was is None else sign * (value - was)
-            if value is not None:
-                points.append((len(score.text), value))
-            card = _card(score, metric) | {"old": old and _card(old, metric), "change": change}
-            card |= {"was": _shown(metric, was), "failed": score.id in failed}
-            own = [score.metrics.get(each.name, each.best) for each in ranking]
-            order = -overview.shortfall(ranking, own) if ranking else 0.0
-            yield (
-                (score.error is None, change, not card["failed"], order, score.number),
-                to_json(card),
-            )
-
-    cards = [card for _, card in heapq.nsmallest(_CARDS, ranked())]
+def write_page(out: Path, verdict: Verdict, samples: Iterable[Across]) -> set[str]:
+    """Returns the previews that the scores name."""
+    gallery, report = _Gallery(verdict), verdict.report
+    worst = heapq.nsmallest(_CARDS, gallery.ranked(samples))
     assets = files("glyphgate.publish") / "assets"
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    page = environment.from_string((assets / "page.html").read_text("utf-8")).render(
+    environment = Environment(
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        finalize=lambda value: cards.visible(value) if type(value) is str else value,
+    )
+    many = verdict.runs[2:] and verdict.runs
+    parts = environment.from_string((assets / "page.html").read_text("utf-8")).generate(
         verdict=verdict,
-        title=overview.title(verdict.report),
+        title=overview.title(verdict),
         notes=overview.notes(verdict),
-        changes=[change_table(each) for each in verdict.comparisons],
-        moved=[table for each in verdict.comparisons for table in moved_tables(each)],
-        every_change=comparison and comparison.subsets and change_table(comparison, whole=True),
-        tables=metric_tables(verdict.report),
-        metric=name,
-        distribution=_distribution(metric, [value for _, value in points]),
-        by_length=_by_length(metric, points),
-        left_out=max(0, verdict.report.samples + verdict.report.errors - _CARDS),
-        # With no "<" left in it, no text can end the script element.
-        cards=Markup((b"[%b]" % b",".join(cards)).decode().replace("<", "\\u003c")),
+        diagnosis=overview.diagnosis(verdict),
+        tables=tables,
+        link=_link,
+        gate_link=lambda gate: _gate_link(gate, verdict),
+        target_link=lambda name: _target_link(name, verdict),
+        run_link=lambda label: _link({"run": [run.label for run in verdict.runs].index(label)}),
+        exact=escape,  # for a value that is compared, and not shown
+        paired=gallery.paired,
+        many=many,
+        curves=[(m, charts.curve(m, many)) for m in gated_metrics(many)] if many else [],
+        metric=gallery.metric.name,
+        sortable=[metric for metric in report.measured.values() if metric.per_sample],
+        distribution=charts.distribution(gallery.metric, gallery.values),
+        left_out=gallery.total - len(worst),
+        about=_script_data(gallery.about()),
+        cards=(_script_data(gallery.card(stored)) for _, stored in worst),
         style=Markup((assets / "page.css").read_text("utf-8")),
-        script=Markup((assets / "gallery.js").read_text("utf-8")),
+        script=Markup("\n".join((assets / name).read_text("utf-8") for name in _SCRIPTS)),
     )
-    write(out / PAGE, page)
-    return previews
+    with replacing(out / PAGE) as temporary, temporary.open("w", encoding="utf-8") as stream:
+        stream.writelines(parts)
+    return gallery.previews
 
 
-def _shown(metric: Metric, value: float | None) -> str | None:
-    return None if value is None else metric.show(value)
+class _Gallery:
+    def __init__(self, verdict: Verdict) -> None:
+        self._verdict, self._focus = verdict, cards.focus_of(verdict)
+        self._comparison = comparison = next(iter(verdict.comparisons), None)
+        self._ranking = overview.ranking(verdict.report)
+        if comparison and comparison.ranked_by:
+            self._ranking = [comparison.catalog[comparison.ranked_by]]
+        self.metric = self._ranking[0] if self._ranking else Metric(name="nothing")
+        moved = (*comparison.lost, *comparison.gained) if comparison else ()
+        self._moved: dict[str, Moved] = {sample.id: sample for sample in moved}
+        self._failed = {case.name for how in _MISSED for case in verdict.samples(how)}
+        self.previews: set[str] = set()
+        self.values: list[float] = []
+        self.total = 0
+        self.paired = False  # whether the old run's scores are at hand
+
+    def ranked(self, samples: Iterable[Across]) -> Iterator[tuple[tuple[float, ...], list[bytes]]]:
+        """Scores wait as JSON, which takes a tenth of the memory."""
+        for scores in samples:
+            self.total += 1
+            self.paired |= bool(scores[1:] and scores[0])
+            self.previews.update(one.media.preview for one in scores if one and one.media)
+            score = scores[self._focus] or next(filter(None, scores))
+            if self.metric.name in score.metrics:
+                self.values.append(score.metrics[self.metric.name])
+            moved = self._moved.get(score.id)
+            change = self.metric.sign * (moved.new - moved.old) if moved else 0.0
+            own = [score.metrics.get(each.name, each.best) for each in self._ranking]
+            order = -overview.shortfall(self._ranking, own) if own else 0.0
+            place = score.error is None, change, score.id not in self._failed, order, self.total
+            yield place, [to_json(one) for one in scores]
+
+    def card(self, stored: list[bytes]) -> dict[str, object]:
+        scores = [None if one == b"null" else Score.model_validate_json(one) for one in stored]
+        card, new = cards.card(scores), next(filter(None, reversed(scores)))
+        if new.id in self._failed:
+            card["failed"] = True
+        # Of a baseline, only the samples that moved are known.
+        if (moved := self._moved.get(new.id)) and (len(scores) == 1 or not scores[0]):
+            was: dict[str, object] = {"metrics": {self.metric.name: moved.old}}
+            if (reading := moved.old_reading) is not None:
+                was |= {"reading": reading, "marks": cards.marks(new.text, reading)}
+            card["was"] = was
+        return card
+
+    def about(self) -> dict[str, object]:
+        verdict, comparison = self._verdict, self._comparison
+        labels = [run.label for run in verdict.runs] or [verdict.report.label or ""]
+        return {
+            "labels": labels,
+            "old": comparison and comparison.labels[0],
+            "focus": self._focus,
+            "metric": self.metric.name,
+            "metrics": {
+                name: {"sign": metric.sign, "digits": len(metric.show(0)) - 2}
+                for name, metric in verdict.report.measured.items()
+            },
+        }
 
 
-def _card(score: Score, metric: Metric) -> dict[str, object]:
-    whole = score.reading is not None and not score.lines
-    return {
-        "id": score.id,
-        "subset": score.subset,
-        "error": score.error,
-        "value": _shown(metric, score.metrics.get(metric.name)),
-        "prompt": score.prompt,
-        "output": score.output,
-        "media": score.media,
-        "diff": spans(score.text, score.reading or "") if whole else None,
-        "unread": score.unread,
-        "doubtful": score.doubtful,
-        "boxes": [polygon for _, polygon in score.detections],
-        "lines": [
-            {
-                "text": line.text,
-                "collapse": line.collapse,
-                "frames": [
-                    (f.frame, f.right, spans(line.text, f.reading), f.polygon)
-                    for f in {frame.frame: frame for frame in line.frames}.values()
-                    if not score.media or f.frame in score.media.strip
-                ],
-            }
-            for line in score.lines
-        ],
-    }
+def _script_data(value: object) -> Markup:
+    """With no "<" left in it, no text can end the script element."""
+    return Markup(to_json(value).decode().replace("<", "\\u003c"))
 
 
-def _distribution(metric: Metric, found: list[float]) -> list[Bar]:
-    if not found:
-        return []
-    counts, edges = np.histogram(
-        found, 10, (0, metric.high) if metric.low == 0 < metric.high < np.inf else None
-    )
-    return [
-        Bar(f"{edge:.3g}", f"{number:,}" if number else "", number / counts.max())
-        for number, edge in zip(counts.tolist(), edges.tolist(), strict=False)
-    ]
+def _link(filters: dict[str, object]) -> str:
+    return "#" + urlencode({name: value for name, value in filters.items() if value != ""})
 
 
-def _by_length(metric: Metric, points: list[tuple[int, float]]) -> list[Bar]:
-    """The mean value of samples whose length lies between two powers of two."""
-    groups: dict[int, list[float]] = {}
-    for length, value in points:
-        groups.setdefault(max(1, length).bit_length(), []).append(value)
-    means = {bits: float(np.mean(groups[bits])) for bits in sorted(groups)}
-    top = metric.high if metric.high < np.inf else max([1e-9, *means.values()])
-    return [
-        Bar(f"{2 ** (bits - 1)}+", f"{mean:.3g}", max(0, mean) / top)
-        for bits, mean in means.items()
-    ]
+def _target_link(name: str, verdict: Verdict) -> str | None:
+    """For a metric, a subset, or both with a dot between."""
+    report, (subset, _, metric) = verdict.report, name.rpartition(".")
+    if name in report.subsets:
+        return _link({"subset": name})
+    if metric not in report.metrics or not report.catalog[metric].per_sample:
+        return None
+    return _link({"subset": subset if subset in report.subsets else "", "sort": metric})
+
+
+def _gate_link(gate: Case, verdict: Verdict) -> str | None:
+    for place, run in enumerate(verdict.runs[1:], 1):
+        if gate.name == run.label or not verdict.runs[2:]:
+            return _link({"show": "lost", "run": place})
+    if gate.name == BASELINE or (gate.own and verdict.comparisons):
+        return _link({"show": "lost"})
+    if gate.name == "allowance":
+        return _link({"show": "failed"})
+    if bound := re.fullmatch(r"(.*)[<>]=[^=]*", gate.name):
+        return _target_link(bound[1], verdict)
+    return _link({"show": "failed" if gate.status == "error" else "all"})

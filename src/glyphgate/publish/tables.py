@@ -1,9 +1,13 @@
 """Tables as rows of text, the same in every format. The first row is the header."""
 
+from collections.abc import Sequence
+
 from glyphgate.errors import count
 from glyphgate.metrics.metric import Metric
+from glyphgate.publish.overview import swap
 from glyphgate.report.model import Report, Summary
 from glyphgate.verdict.comparison import Change, Comparison
+from glyphgate.verdict.ranking import Standing, gated_metrics
 
 Table = list[list[str]]
 
@@ -23,7 +27,7 @@ def metric_tables(report: Report) -> list[Table]:
 
     names, subsets = list(report.metrics), report.subsets
     beside = subsets if len(subsets) <= _ACROSS else {}
-    overall = "all" if report.complete else "so far"
+    overall = (report.label or "all") + ("" if report.complete else " so far")
     first = [
         ["metric", overall, "95% interval", *beside],
         *(
@@ -48,7 +52,7 @@ def change_table(comparison: Comparison, whole: bool = False) -> Table:
     paired = any(change.margin is not None for _, change in comparison.changes())
     tolerant = any(change.tolerance is not None for _, change in comparison.changes())
     limit = "tolerance" if not paired else "tolerance/margin" if tolerant else "margin"
-    rows = [["metric", "old", "new", "change", "95% interval", limit, "result"]]
+    rows = [["metric", *comparison.labels, "change", "95% interval", limit, "result"]]
     for target, change in comparison.changes():
         moved = change.gate in ("failed", "improved") or change.verdict != "unclear"
         metric = comparison.catalog[target.metric]
@@ -103,7 +107,7 @@ def moved_tables(comparison: Comparison, most: int = 5) -> list[Table]:
     show = comparison.catalog[name].show
     return [
         [
-            [f"{count(number, 'sample')} {verb} {name}", "subset", "old", "new"],
+            [f"{count(number, 'sample')} {verb} {name}", "subset", *comparison.labels],
             *([s.id, s.subset or "", show(s.old), show(s.new)] for s in samples[:most]),
             *([[f"and {number - most:,} more", "", "", ""]] if number > most else []),
         ]
@@ -113,3 +117,47 @@ def moved_tables(comparison: Comparison, most: int = 5) -> list[Table]:
         )
         if samples
     ]
+
+
+def ranking_table(runs: Sequence[Standing]) -> Table:
+    """Each gated metric, and its change from the first run with the interval that was tested."""
+    metrics = gated_metrics(runs)
+    rows = [["rank", "run", *(head for m in metrics for head in (m.name, "change")), "result"]]
+    for run in sorted(runs, key=lambda run: run.rank):
+        cells = [str(run.rank), run.label]
+        for metric in metrics:
+            change = run.comparison and run.comparison.metrics[metric.name]
+            span = change and _span(metric, change.tested or change.interval, signed=True)
+            moved = (
+                metric.show(change.delta, signed=True) + f" ({span})" * bool(span) if change else ""
+            )
+            cells += [metric.show(run.metrics[metric.name]), moved]
+        rows.append([*cells, run.result])
+    return rows
+
+
+def breakdown_tables(report: Report) -> dict[str, Table]:
+    """By the page's filter that a row's first cell is a value of."""
+    if not (found := report.breakdown):
+        return {}
+    ways = (
+        ("missed", "kind of text", found["kind"]),
+        ("size", "word length", found["word_length"]),
+        ("length", "words asked for", found["target_length"]),
+    )
+    tables = {
+        key: [
+            [head, "spelling", "units"],
+            *([label, f"{p['spelling']:.1f}", f"{p['units']:,}"] for label, p in parts.items()),
+        ]
+        for key, head, parts in ways
+    }
+    tables["word"] = [
+        ["most often lost", "times"],
+        *([x["word"], f"{x['count']:.4g}"] for x in found["lost"]),
+    ]
+    tables["swap"] = [
+        ["confusion", "times"],
+        *([swap(x), f"{x['count']:.4g}"] for x in found["confusions"]),
+    ]
+    return {key: table for key, table in tables.items() if table[1:]}

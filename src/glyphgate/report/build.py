@@ -9,6 +9,7 @@ from unicodedata import normalize
 
 from glyphgate.errors import count, some
 from glyphgate.metrics.metric import Catalog, pool, values
+from glyphgate.report.breakdown import BreakdownSum
 from glyphgate.report.model import Report, Summary
 from glyphgate.report.resampling import intervals
 from glyphgate.scoring.plan import Plan
@@ -16,6 +17,7 @@ from glyphgate.scoring.score import Score, Tally
 from glyphgate.scoring.signature import section
 
 _FROZEN = "Frozen, so perfectly alike from frame to frame"
+_TWINS = "Different samples or seeds have identical files"
 _release = cache(version)
 
 
@@ -26,12 +28,17 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
     remarks: dict[str, list[str]] = {}
     motion: dict[str, float] = {}
     devices: dict[str, set[str]] = {}
-    cut = 0
+    cut, breakdown = 0, BreakdownSum()
+    pictures: dict[str, str] = {}
     for score in scores:
         if score.error is not None:
             failed.append(score.id)
             continue
         tallies.append(score.tally())
+        breakdown.add(score)
+        own = score.media.preview if score.media and score.obtained != "refused" else None
+        if own and pictures.setdefault(own, score.id) != score.id:
+            remarks.setdefault(_TWINS, []).append(f"{score.id} = {pictures[own]}")
         cut += score.prompt_cut
         for family, device in score.devices.items():
             devices.setdefault(family, set()).add(device)
@@ -42,8 +49,8 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
 
     by_subset: dict[str, list[Tally]] = {}
     for tally in tallies:
-        if tally.subset:
-            by_subset.setdefault(tally.subset, []).append(tally)
+        for label in filter(None, tally.subsets):
+            by_subset.setdefault(label, []).append(tally)
     incomplete = _incomplete(plan, len(tallies), failed)
     report = Report(
         **vars(_summary(plan.measured, tallies, motion, seed)),
@@ -57,7 +64,10 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
         incomplete=incomplete,
         errors=len(failed),
         subsets={k: _summary(plan.measured, by_subset[k], motion, seed) for k in sorted(by_subset)},
+        breakdown=breakdown.total(),
         not_measured=plan.not_measured,
+        comparable=None if plan.differences is None else not plan.differences,
+        differences=plan.differences or [],
         prompts_cut=cut,
         devices={family: sorted(used) for family, used in devices.items()},
         runtime=plan.runtime,
@@ -66,7 +76,10 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
     for metric in plan.measured.values():
         if tallies and metric.per_sample and metric.name not in report.metrics:
             report.not_measured[metric.name] = metric.unmeasured
-    report.notes = [f"{remark}: {some(ids)}." for remark, ids in remarks.items()] + _notes(report)
+    report.notes = [
+        f"{remark}: {some(ids)}" + (f" ({count(len(ids), 'sample')})." if ids[1:] else ".")
+        for remark, ids in remarks.items()
+    ] + _notes(report)
     if plan.why_not_gpu and report.devices.get("text") == ["cpu"]:
         report.notes.append(
             f"There is a GPU, but the text was read on the CPU: {plan.why_not_gpu}."

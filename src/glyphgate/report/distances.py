@@ -24,7 +24,9 @@ def add_distances(
     for family in families:
         real = _measure(report, family, samples, shared)
         for label, summary in report.subsets.items():
-            _measure(summary, family, [pair for pair in samples if pair[0].subset == label], shared)
+            _measure(
+                summary, family, [pair for pair in samples if label in pair[0].subsets], shared
+            )
         sizes = [f"{side.frames} frames in {side.clips}" for side in report.sets.values()]
         # The distance is biased by the size of each set, so equal counts are part of the signature.
         late = {"references": digest(real)[:16], "counts": " against ".join(sizes)}

@@ -11,6 +11,7 @@ from glyphgate import limits
 from glyphgate.errors import GlyphgateError, invalid
 from glyphgate.files import read_text
 from glyphgate.report.model import Report
+from glyphgate.scoring.common_counts import Matched
 from glyphgate.scoring.score import Score
 
 REPORT, SAMPLES, FEATURES, PREVIEWS = "report.json", "samples.jsonl", "features.zip", "media"
@@ -65,6 +66,9 @@ class RunFolder:
             with path.open("rb") as lines:
                 for number, line in enumerate(lines, 1):
                     if line.strip():
-                        yield validated(Score, line, f"{path}, line {number}")
+                        score = validated(Score, line, f"{path}, line {number}")
+                        if "units" not in score.model_fields_set and score.reading is not None:
+                            Matched(score.text, [score.reading]).diagnose(score)  # release 0.1's
+                        yield score
         except OSError as error:
             raise GlyphgateError(f"cannot read {path}: {error.strerror}") from error

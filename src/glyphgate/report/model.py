@@ -1,11 +1,13 @@
 """The aggregate of a run. It is also `report.json`."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, Field
 
 from glyphgate.errors import UnmeasuredError, unknown
 from glyphgate.metrics.metric import Catalog, pool, values
+from glyphgate.report.breakdown import Breakdown
 from glyphgate.scoring.described import Described
 from glyphgate.scoring.score import Tally
 
@@ -67,7 +69,10 @@ class Report(Described, Summary):
     incomplete: str | None = None  # why not
     errors: int = 0
     subsets: dict[str, Summary] = {}
+    breakdown: Breakdown | None = None
     not_measured: dict[str, str] = {}
+    comparable: bool | None = None  # with the benchmark's published numbers
+    differences: list[str] = []  # why not
     prompts_cut: int = 0
     notes: list[str] = []
     devices: dict[str, list[str]] = {}
@@ -75,6 +80,7 @@ class Report(Described, Summary):
     tallies: list[Tally] = Field(default_factory=list)  # in the run folder, `samples.jsonl`
 
     # A run fills these in.
+    label: str | None = None
     generator: dict[str, str] | None = None
     outputs: dict[str, int] = {}  # how many were `made`, `reused` and `found`
     left_out: dict[str, int] = {}  # samples of the list that an option left out, by that option
@@ -88,7 +94,7 @@ class Report(Described, Summary):
     @property
     def groups(self) -> list[str]:
         """What `*.METRIC` stands for."""
-        return groups_of({tally.subset for tally in self.tallies})
+        return groups_of(tally.subsets for tally in self.tallies)
 
     def part(self, subset: str | None) -> Summary:
         """A subset's summary; with None, the whole report."""
@@ -98,7 +104,8 @@ class Report(Described, Summary):
         return self if subset is None else self.subsets[subset]
 
 
-def groups_of(subsets: set[str | None]) -> list[str]:
-    """The labels that divide the samples with none left over; none, if no sample has a subset."""
+def groups_of(memberships: Iterable[Iterable[str | None]]) -> list[str]:
+    """The labels that cover the samples with none left over; none, if no sample has a subset."""
+    subsets = {label for own in memberships for label in own}
     labels = sorted(filter(None, subsets))
     return labels + [UNLABELLED] * bool(labels and None in subsets)

@@ -23,6 +23,10 @@ class Draws(NamedTuple):
     values: Array
     clusters: int  # that count towards it
 
+    def __sub__(self, earlier: "Draws") -> "Draws":
+        """The change in each draw."""
+        return Draws(self.values - earlier.values, min(self.clusters, earlier.clusters))
+
     def interval(self, level: float = 0.05) -> tuple[float, float]:
         """Hesterberg's expanded percentile interval: the plain one is too narrow on small sets."""
         z, free = _NORMAL.inv_cdf(1 - level / 2), self.clusters - 1

@@ -53,7 +53,8 @@ class Handover(BaseModel):
         """The suite's own tests must not judge scores that it would have made otherwise."""
         settings, signature = suite.settings, self.plan.signature
         wanted = method_of(settings.make_protocol(), suite.samples[0])
-        section(wanted, "text")["engine"] = "readings" if settings.readings else settings.ocr
+        section(wanted, "text")["engine"] = "readings" if settings.readings else settings.engine
+        section(wanted, "text")["positions"] = None if settings.positions == "use" else "ignore"
         if settings.reading_method and not settings.readings:
             section(wanted, "text")["method"] = str(settings.reading_method)
         if settings.ocr_language and "language" in section(signature, "text"):

@@ -12,8 +12,10 @@ def idle_options(suite: Suite, plan: Plan, generating: bool) -> list[str]:
     reading, embedding = "text" in families and not settings.readings, families != ["text"]
     in_use = {
         ("generator_options", "size", "length", "reuse_existing", "resume"): generating,
-        ("ocr", "ocr_language", "ocr_models", "ocr_python", "profile"): reading,
+        ("refused",): generating or settings.refused == "error",
+        ("ocr", "ocr_options", "ocr_language", "ocr_models", "ocr_python", "profile"): reading,
         ("runtime", "reading_method", "skip_unreadable"): reading,
+        ("official",): not plan.differences,
         ("readings",): "text" in families,
         ("outputs",): reading or embedding,
         ("clip_weights", "clip_text", "clip_truncation"): "clip" in families,

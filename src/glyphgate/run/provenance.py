@@ -3,17 +3,21 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from glyphgate.errors import some
 from glyphgate.files import digest
 from glyphgate.generate.origin import Origin
+from glyphgate.generate.sources import Source
 from glyphgate.generate.supplier import Supplied
 from glyphgate.report.build import build_report
 from glyphgate.report.model import Report
 from glyphgate.run.ledger import Ledger
+from glyphgate.run.shifts import Shifts
 from glyphgate.scoring.plan import Plan
 from glyphgate.scoring.score import Score
 from glyphgate.suite.settings import Settings
+from glyphgate.suite.suite import Suite
 
 SOURCES = "sources-"  # in the ledger, before a table's digest
 
@@ -24,12 +28,28 @@ class RunPlan(Plan):
     origin: Origin | None = None
     left_out: dict[str, int] = {}
     idle: list[str] = []  # options that were set, and have no effect
+    label: str | None = None
+    remote: bool = False  # whether the reader is a server
+    in_order: bool = False  # whether samples were paired with files by their order
+    notes: list[str] = []
+
+
+def label_of(suite: Suite, source: Source | None) -> str | None:
+    """The run's name. With none, it is called after its own folder."""
+    settings = suite.settings
+    if settings.label:
+        return settings.label
+    if source:
+        kind, _, rest = source.label.partition(":")
+        return Path(rest).name if rest else kind.split()[0]
+    return settings.outputs.resolve().name if "outputs" in suite.given else None
 
 
 def stamp(score: Score, supplied: Supplied, ledger: Ledger) -> None:
     """Note in a score what made its output. Tables of source files are long, so are kept once."""
     score.obtained = supplied.obtained
     if record := supplied.record:
+        score.remarks += record.remarks
         score.model, score.epoch = record.model, record.epoch or None
         if record.sources:
             score.sources = digest(record.sources)[:16]
@@ -46,12 +66,14 @@ def summed(
     name: str, settings: Settings, plan: RunPlan, scores: Iterable[Score], ledger: Ledger
 ) -> Report:
     """The report of a run."""
-    obtained = Counter[str]()
+    obtained, shifts = Counter[str](), Shifts()
     # Each maps what was met to the first sample that has it.
     models, epochs, sources = (dict[str, str]() for _ in range(3))
 
     def watched() -> Iterator[Score]:
         for score in scores:
+            if plan.in_order:
+                shifts.add(score)
             if score.obtained:
                 obtained[score.obtained] += 1
             for met, own in (
@@ -64,7 +86,10 @@ def summed(
             yield score
 
     report = build_report(name, plan, watched(), settings.seed)
-    report.outputs = {way: obtained[way] for way in ("made", "reused", "found") if obtained[way]}
+    ways = ("made", "reused", "found", "refused")
+    report.outputs = {way: obtained[way] for way in ways if obtained[way]}
+    report.label = settings.label or plan.label
+    report.notes += [*plan.notes, *shifts.warnings()]
     report.left_out, report.shard = plan.left_out, settings.shard
     if plan.origin and set(report.outputs) != {"found"}:
         report.generator = {"label": plan.origin.label, "model": plan.origin.model}

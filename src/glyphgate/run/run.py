@@ -1,29 +1,31 @@
 """One suite being scored, as one process sees it. It gets each output, and hands it to the core."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TypeVar
 
+from glyphgate.background import in_background
 from glyphgate.benchmarks.readings import load_readings
-from glyphgate.devices import Worker, choose_device
+from glyphgate.devices import choose_device
 from glyphgate.errors import GlyphgateError, RunError, cause, fatal, some
 from glyphgate.files import BusyError, short, write
 from glyphgate.generate.request import Generator
 from glyphgate.generate.sources import from_callable, from_spec
-from glyphgate.generate.supplier import Supplier
-from glyphgate.observe.cache import Cache
-from glyphgate.observe.models import Models
+from glyphgate.generate.supplier import Supplied, Supplier
 from glyphgate.observe.observed import Observed
 from glyphgate.outputs.locate import reference_files
-from glyphgate.outputs.output import Output, from_file, reference_of
+from glyphgate.outputs.output import Output, from_file, reference_of, tile_of
 from glyphgate.report.distances import add_distances
 from glyphgate.report.folder import PREVIEWS
 from glyphgate.report.model import Report
-from glyphgate.run.deadline import GRACE, OverdueError, deadline
+from glyphgate.run.deadline import OverdueError
 from glyphgate.run.idle import idle_options
 from glyphgate.run.ledger import Ledger
-from glyphgate.run.provenance import RunPlan, stamp, summed
+from glyphgate.run.provenance import RunPlan, label_of, stamp, summed
+from glyphgate.run.resources import Resources
+from glyphgate.run.warden import GRACE
 from glyphgate.sample import Sample
 from glyphgate.scoring.features import Features, pack, unpack
 from glyphgate.scoring.readable import unreadable
@@ -36,17 +38,25 @@ from glyphgate.verdict.baseline_gate import check_ahead, pinned
 from glyphgate.verdict.sequential import SequentialTest
 
 WATCHED = "watched"  # in the ledger: the part of the baseline that an early stop goes by
+STOPPED = "stopped"  # and why no more is to be generated or read
+_BLIND = (
+    "The text is scored at positions that this generator is never told; to score it wherever it "
+    "is, set --positions ignore."
+)
+
+Result = TypeVar("Result")
 
 
 class Run:
     """Any process may ask for any score or for the report. The ledger has each made once."""
 
-    def __init__(self, suite: Suite, ledger: Ledger, worker: Worker, out: Path) -> None:
+    def __init__(self, suite: Suite, ledger: Ledger, resources: Resources, out: Path) -> None:
         self.suite, self.settings, self.ledger, self.out = suite, suite.settings, ledger, out
         self.baselines: list[Path] = []  # those that the run will be held against
         self.spare_baselines: list[Path] = []  # those of gates that were deselected
         self.generator: Generator | None = None  # from a fixture
-        self._worker = worker
+        self.selected: Collection[str] | None = None  # the samples that have cases, if not all
+        self._resources = resources
         self._patience = suite.settings.timeout + 2 * GRACE
         self._stopped: RunError | None = None
         self._embedded: set[int] = set()  # where batches start
@@ -75,10 +85,19 @@ class Run:
             raise RunError(str(error)) from error
 
     def close(self) -> None:
-        if "_scorer" in vars(self):
-            self._scorer.models.close()
+        self._resources.close()
 
-    # A merge replaces the next six: its samples were scored elsewhere.
+    # A merge replaces the next eight: its samples were scored elsewhere.
+
+    def _guard(self) -> None:
+        if self.plan.families != ["text"] or not self.settings.readings:
+            self._resources.timekeeper.guard(sweep=bool(self.plan.origin))
+
+    @cached_property
+    def _together(self) -> int:
+        """How many samples to take up at once, so that several requests are in flight."""
+        source = self._supplier.source
+        return self.settings.concurrency if self.plan.remote or (source and source.remote) else 1
 
     def _make_plan(self, needed: Collection[str]) -> RunPlan:
         choose_device(self.settings.device)
@@ -95,9 +114,21 @@ class Run:
             raise GlyphgateError(f"{name}: {why}{others}")
         if plan.distances and self.settings.references:
             reference_files(self.settings.references)
+        source, reading = (
+            self._supplier.source,
+            "text" in plan.families and not self.settings.readings,
+        )
+        blind = (
+            source and source.blind and any(self._scorer.needs(s).regions for s in suite.samples)
+        )
         return RunPlan(
-            **{name: getattr(plan, name) for name in type(plan).model_fields},
+            **{name: getattr(plan, name) for name in type(plan).model_fields}
+            | {"differences": [*suite.differences, *(plan.differences or ())]},
             left_out=suite.left_out_counts,
+            label=label_of(suite, source),
+            remote=reading and self._scorer.models.ocr.reader.remote,
+            in_order=self.settings.match == "order",
+            notes=[_BLIND] * bool(blind),
             idle=idle_options(suite, plan, generating),
         )
 
@@ -111,30 +142,49 @@ class Run:
         return any((row.cluster or row.id) in ids for ids in self.suite.left_out.values())
 
     def _measure(self, sample: Sample) -> Measurement:
-        plan, scorer, supplied, given = self.plan, self._scorer, None, None
-        if plan.families != ["text"] or not self.settings.readings:
-            supplied = self._supplier.supply(sample, plan.origin)
-        if plan.embedded:
-            self._embed_ahead(sample)
-        read_elsewhere = self.settings.readings and "text" in plan.families
-        if read_elsewhere and not (given := self._readings.get(sample.id)):
-            raise GlyphgateError(f"{self.settings.readings} holds no reading for it")
-        measured = scorer.start(plan, sample, supplied.output if supplied else None, given)()
-        if supplied:
-            stamp(measured.score, supplied, self.ledger)
-        if plan.distances and not self.settings.references:
-            real = reference_of(sample)
-            measured.score.reference = real.content
-            measured.features.update(scorer.references(plan, [real]))
-        if (fault := scorer.models.cache.fault) and not self.ledger.get("warning"):
-            self.ledger.put("warning", fault.encode())
-        return measured
+        return self._start(sample, partial(self._supply, sample))()
 
     def _references(self) -> Features:
         """Features of the `references` folder. Shards divide it among themselves."""
         folder, (index, total) = self.settings.references, self.settings.shard or (1, 1)
         files = reference_files(folder)[index - 1 :: total] if folder else ()
         return self._scorer.references(self.plan, map(from_file, files))
+
+    def _supply(self, sample: Sample) -> Supplied | None:
+        if self.plan.families == ["text"] and self.settings.readings:
+            return None
+        return self._supplier.supply(sample, self.plan.origin)
+
+    def _start(
+        self, sample: Sample, supply: Callable[[], Supplied | None]
+    ) -> Callable[[], Measurement]:
+        plan, scorer, supplied, given = self.plan, self._scorer, supply(), None
+        if plan.embedded:
+            self._embed_ahead(sample)
+        read_elsewhere = self.settings.readings and "text" in plan.families
+        if read_elsewhere and not (given := self._readings.get(sample.id)):
+            raise GlyphgateError(f"{self.settings.readings} holds no reading for it")
+        scored = scorer.start(plan, sample, supplied.output if supplied else None, given)
+
+        def finish() -> Measurement:
+            measured = scored()
+            if (
+                given
+                and measured.score.text.strip()
+                and not any(any(f.texts) for f in given.frames)
+            ):
+                measured.score.remarks.append("The given reading is empty, and so scores zero")
+            if supplied:
+                stamp(measured.score, supplied, self.ledger)
+            if plan.distances and not self.settings.references:
+                real = reference_of(sample)
+                measured.score.reference = real.content
+                measured.features.update(scorer.references(plan, [real]))
+            if (fault := scorer.models.cache.fault) and not self.ledger.get("warning"):
+                self.ledger.put("warning", fault.encode())
+            return measured
+
+        return finish
 
     def _embed_ahead(self, sample: Sample) -> None:
         """Cases come one at a time, so the first of each batch embeds the stills of the others."""
@@ -151,7 +201,8 @@ class Run:
                 scorer.embed_ahead(plan, reals, plan.distances)
 
     def _existing(self, sample: Sample) -> Output:
-        return self._supplier.supply(sample, None).output
+        output = self._supplier.supply(sample, None).output
+        return tile_of(output, sample.tile) if sample.tile else output
 
     @cached_property
     def _turns(self) -> dict[str, int]:
@@ -185,7 +236,7 @@ class Run:
             with suppress(GlyphgateError):  # its gate was deselected, so it cannot stop the run
                 baselines.append(Baseline.read(path))
         settings = pinned(self.settings, baselines)
-        return Scorer(settings, Models(settings, Cache(settings.cache), self._worker.threads))
+        return Scorer(settings, self._resources.models(settings))
 
     @cached_property
     def _supplier(self) -> Supplier:
@@ -195,7 +246,8 @@ class Run:
                 source = from_spec(self.settings.generator, self.settings)
         elif self.generator and not self.settings.readings:
             source = from_callable(self.generator)
-        return Supplier(self.suite, source, takes_clips(self._scorer.protocol))
+        video = takes_clips(self._scorer.protocol)
+        return Supplier(self.suite, source, video, self._resources.generators)
 
     @cached_property
     def _readings(self) -> dict[str, Observed]:
@@ -206,35 +258,71 @@ class Run:
     def _score(self, sample: Sample, patience: float) -> bytes:
         if self._stopped:
             raise RunError(str(self._stopped))
-        number = self.suite.numbers[sample.id]
-
-        def line(score: Score, error: str | None = None) -> bytes:
-            score.number, score.error = number, score.error or error
-            return score.model_dump_json().encode()
+        entry = f"score-{self.suite.numbers[sample.id]}"
+        if found := self.ledger.get(entry):
+            return found
 
         def compute() -> bytes:
-            try:
-                with deadline(self.settings.timeout):
-                    measured = self._measure(sample)
-                    self._keep(number, measured)
-            except RunError:
-                raise
-            except OverdueError:
-                late = f"timed out after {self.settings.timeout:g} s; see --timeout"
-                return line(Score.of(sample), late)
-            except Exception as error:  # an engine's failure is this sample's error, not a score
-                return line(Score.of(sample), cause(error))
-            return line(measured.score)
+            return self._line(sample, partial(self._measure, sample))
 
         def crashed() -> bytes:
-            return line(Score.of(sample), "it crashed or hung its worker, twice")
+            return self._line(sample, "it crashed or hung its worker, twice")
 
         try:
-            _ = self.plan
-            return self.ledger.once(f"score-{number}", compute, patience, crashed)
+            if (self.plan.origin or self.plan.remote) and (why := self.ledger.get(STOPPED)):
+                raise RunError(why.decode())
+            self._guard()
+            if (size := self._together) > 1:
+                start = self._turns[sample.id] // size * size
+                # If a batch kills its workers, its samples go one by one, and so one is blamed.
+                batch = partial(self._score_together, self.suite.schedule[start : start + size])
+                self.ledger.once(f"batch-{start}", batch, 2 * size * patience, bytes)
+            return self.ledger.once(entry, compute, patience, crashed)
         except RunError as error:
             self._stopped = error
             raise
+
+    def _score_together(self, batch: Sequence[Sample]) -> bytes:
+        batch = [one for one in batch if self.selected is None or one.id in self.selected]
+        supplies: list[Callable[[], Supplied | None]] = [partial(self._supply, s) for s in batch]
+        if (source := self._supplier.source) and source.remote:
+            supplies = list(map(in_background, supplies))
+        started = [
+            self._attempt(sample, partial(self._start, sample, supply))
+            for sample, supply in zip(batch, supplies, strict=True)
+        ]
+        for sample, finish in zip(batch, started, strict=True):
+            self.ledger.put(f"score-{self.suite.numbers[sample.id]}", self._line(sample, finish))
+        return b""
+
+    def _line(self, sample: Sample, measure: Callable[[], Measurement] | str) -> bytes:
+        """A sample's line of JSON. In place of the way to its score, `measure` may be an error."""
+        number = self.suite.numbers[sample.id]
+
+        def kept() -> Score | str:
+            if isinstance(measure, str):
+                return measure
+            self._keep(number, measured := measure())
+            return measured.score
+
+        if isinstance(score := self._attempt(sample, kept), str):
+            score = Score.of(sample).model_copy(update={"error": score})
+        score.number = number
+        return score.model_dump_json().encode()
+
+    def _attempt(self, sample: Sample, work: Callable[[], Result]) -> Result | str:
+        """The result, or else the error. An engine's failure is one sample's, and never a score."""
+        try:
+            return self._resources.timekeeper.within(self.settings.timeout, sample.id, work)
+        except RunError:
+            raise
+        except OverdueError:
+            late = f"timed out after {self.settings.timeout:g} s; see --timeout"
+            if self.plan.origin and self._supplier.loading:
+                raise RunError(f"loading the generator {late}") from None
+            return late
+        except Exception as error:
+            return cause(error)
 
     def _keep(self, number: int, measured: Measurement) -> None:
         if measured.features:

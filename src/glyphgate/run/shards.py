@@ -8,12 +8,12 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from glyphgate.devices import Worker
 from glyphgate.errors import GlyphgateError, RunError, some
 from glyphgate.report.folder import FEATURES, RunFolder, preview_of, validated
 from glyphgate.run.handover import Handover
 from glyphgate.run.ledger import Ledger
 from glyphgate.run.provenance import SOURCES, RunPlan
+from glyphgate.run.resources import Resources
 from glyphgate.run.run import Run
 from glyphgate.sample import Sample, identity
 from glyphgate.scoring.features import Features, unpack
@@ -60,7 +60,9 @@ class Shards:
             for score in shard.scores():
                 self.scores[score.id] = shard, score.model_dump_json()
                 self.digests[score.id] = score.digest
-                fields = score.model_dump(include={"id", "text", "subset", "cluster"})
+                fields = score.model_dump(
+                    include={"id", "text", "subset", "other_subsets", "cluster"}
+                )
                 samples[score.number] = Sample.model_validate(fields)
         plan = self.handover.plan
         total = section(plan.signature, "samples")["count"]
@@ -114,9 +116,12 @@ def _check_match(shards: list[Shard]) -> None:
 class MergedRun(Run):
     """It needs no media, no models, and not even the protocol."""
 
-    def __init__(self, shards: Shards, ledger: Ledger, worker: Worker, out: Path) -> None:
-        super().__init__(shards.suite, ledger, worker, out)
+    def __init__(self, shards: Shards, ledger: Ledger, resources: Resources, out: Path) -> None:
+        super().__init__(shards.suite, ledger, resources, out)
         self._shards = shards
+
+    def _guard(self) -> None:
+        pass
 
     def _make_plan(self, needed: Collection[str]) -> RunPlan:
         plan = self._shards.handover.plan
@@ -146,6 +151,10 @@ class MergedRun(Run):
             shard.features(f"features-{score.number}") if measured else {},
             preview.read_bytes() if preview and preview.is_file() else b"",
         )
+
+    @cached_property
+    def _together(self) -> int:
+        return 1
 
     def _references(self) -> Features:
         parts = (shard.features("references") for shard in self._shards.all)

@@ -1,26 +1,55 @@
 """The counts that every protocol gets beside its own. Each is a mean over the sampled frames."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from statistics import fmean
 
 from glyphgate.metrics.common import EXTRA_TEXT, LEGIBILITY, SPELLING
+from glyphgate.metrics.diagnosis import misses, unit_counts
 from glyphgate.metrics.metric import Counts
 from glyphgate.metrics.units import UNSPACED, match_units, units
 from glyphgate.observe.observed import FrameText, Observed, TextLine
 from glyphgate.sample import Sample
+from glyphgate.scoring.score import Score
 
 DOUBTFUL = 0.9  # the confidence under which a character is marked
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
 
-def common_counts(sample: Sample, seen: Observed, legibility: bool) -> Counts:
+class Matched:
+    """A sample's target, held against each distinct reading of its frames."""
+
+    def __init__(self, target: str, readings: list[str]) -> None:
+        self.target, self._readings = units(target), Counter(readings)
+        self.by_text = {text: match_units(units(text), self.target) for text in self._readings}
+
+    @classmethod
+    def of(cls, sample: Sample, seen: Observed) -> "Matched":
+        return cls(sample.text, ["\n".join(frame.texts) for frame in seen.frames])
+
+    def diagnose(self, score: Score) -> None:
+        """Note what was missed, as a mean over the frames."""
+        total = self._readings.total()
+        shares = [(self.by_text[text], times / total) for text, times in self._readings.items()]
+        missed: dict[tuple[str, str], float] = {}
+        for matching, share in shares:
+            for miss in misses(matching):
+                missed[miss] = missed.get(miss, 0) + share
+        score.units = unit_counts(shares)
+        score.misses = [(*miss, round(share, 6)) for miss, share in missed.items()]
+        if total > 1:
+            score.worst = max(self.by_text, key=lambda text: self.by_text[text].target.unmatched)
+
+
+def common_counts(
+    sample: Sample, seen: Observed, legibility: bool, matched: Matched | None = None
+) -> Counts:
     """A sample weighs 1 however long its text is."""
-    target = units(sample.text)
-    texts = ["\n".join(frame.texts) for frame in seen.frames]
-    matchings = {text: match_units(units(text), target) for text in set(texts)}
-    frames = [(frame, matchings[text]) for frame, text in zip(seen.frames, texts, strict=True)]
+    matched = matched or Matched.of(sample, seen)
+    target, texts = matched.target, matched.by_text
+    frames = [(frame, texts["\n".join(frame.texts)]) for frame in seen.frames]
     counts: Counts = dict.fromkeys(
         [SPELLING.name, EXTRA_TEXT.name, *[LEGIBILITY.name] * legibility], (0, 0)
     )

@@ -15,7 +15,7 @@ from glyphgate.sample import Sample, identity
 from glyphgate.scoring.described import Described
 from glyphgate.scoring.protocol import Protocol
 from glyphgate.scoring.settings import Scoring
-from glyphgate.scoring.signature import FAMILIES, LANGUAGES
+from glyphgate.scoring.signature import FAMILIES, LANGUAGES, section
 
 _NO_DOUBTS = "only the default engine, from reading method 2 on, is unsure of single characters"
 _TRIED = ("text", "clip", "fid")  # when no family is named
@@ -26,6 +26,7 @@ class Plan(Described):
 
     metrics: list[str]
     not_measured: dict[str, str] = {}
+    differences: list[str] | None = None  # from the way of the published numbers
     runtime: str = ""  # that the reader runs on
     why_not_gpu: str = ""  # if there is one, for the case that the reader stays off it
 
@@ -82,6 +83,8 @@ def make_plan(
         if family == "text":
             assert isinstance(options, dict)
             signature[family] = _reader(protocol, samples, settings, models) | options
+            if settings.positions == "ignore":
+                section(signature, family)["positions"] = "ignore"
             if settings.readings or not models.ocr.reader.doubts:
                 if LEGIBILITY.name in needed:
                     raise RunError(
@@ -100,7 +103,9 @@ def make_plan(
         metrics += [name for name in names if name not in lacking]
     route = models.ocr.route if "text" in signature and not settings.readings else None
     offered = route and choose_device(settings.device) != "cpu"
+    unpublished = ["the protocol has no published way of reading"]
     return Plan(
+        differences=protocol.official.differences(signature) if protocol.official else unpublished,
         runtime=route.runtime if route else "",
         why_not_gpu=route.why_not_gpu if route and offered else "",
         signature=signature,
@@ -134,11 +139,13 @@ def _reader(
         return {"engine": "readings"}
     ocr = models.ocr
     if not isinstance(ocr.reader, CropReader) and (
-        placed := [sample.id for sample in samples if protocol.needs(sample).regions]
+        placed := [
+            sample.id for sample in samples if protocol.needs(settings.as_scored(sample)).regions
+        ]
     ):
         raise RunError(
             f"{ocr.name} reads whole images only, but {protocol.name} reads {some(placed, 3)} at "
-            "their positions; choose another --ocr"
+            "their positions; choose another --ocr, or --positions ignore"
         )
     langs = sorted({sample.lang for sample in samples if sample.lang})
     others = {lang: own for lang in langs if (own := models.ocr_for(lang)) is not ocr}

@@ -12,6 +12,7 @@ from glyphgate.metrics.common import DISTANCES, LEADING, LEGIBILITY
 from glyphgate.metrics.metric import Catalog, Counts, Metric
 from glyphgate.observe.observed import Needs, Observed
 from glyphgate.sample import Sample
+from glyphgate.scoring.official import Official
 from glyphgate.scoring.score import LineScore
 
 
@@ -34,6 +35,7 @@ class Protocol(ABC):
     name: ClassVar[str]
     version: ClassVar[str] = "1"  # raise it when a count can change
     metrics: ClassVar[Sequence[Metric]]  # the first is the primary one
+    official: ClassVar[Official | None] = None  # how its published numbers were read
 
     class Options(BaseModel):
         """Subclass this with the protocol's settings. They enter the signature."""

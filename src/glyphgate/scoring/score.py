@@ -1,12 +1,16 @@
 """One sample's score. It is also a line of `samples.jsonl`."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import BaseModel, Field
 
 from glyphgate.errors import GlyphgateError, UnmeasuredError, unknown
+from glyphgate.metrics.diagnosis import Units
 from glyphgate.metrics.metric import Counts
-from glyphgate.sample import Sample
+from glyphgate.sample import Sample, Tile
+
+_EXCERPT = 500  # characters of a reading that a baseline keeps
 
 Corners = list[tuple[int, int]]
 
@@ -31,6 +35,21 @@ class LineScore(BaseModel):
     collapse: int | None  # the frame from which text that was right stays wrong
     frames: list[FrameReading]
 
+    @classmethod
+    def of(cls, text: str, frames: list[FrameReading]) -> Self:
+        """With the collapse that the frames show."""
+        place = collapse([frame.right for frame in frames])
+        return cls(
+            text=text, collapse=None if place is None else frames[place].frame, frames=frames
+        )
+
+
+def collapse(right: Sequence[bool]) -> int | None:
+    """The first place at which text that was right goes wrong and stays wrong."""
+    if right[-1] or not any(right):
+        return None
+    return max(place for place, good in enumerate(right) if good) + 1
+
 
 class Media(BaseModel):
     """What an output is like."""
@@ -48,9 +67,17 @@ class Tally(BaseModel):
 
     id: str
     subset: str | None = None
+    other_subsets: tuple[str, ...] = ()
     cluster: str | None = None
     digest: str | None = None  # of the sample; release 0.1 stored none
     counts: Counts = Field(default_factory=dict)
+    units: Units = Field(default_factory=dict)
+    reading: str | None = None  # in a tally, only its start
+
+    @property
+    def subsets(self) -> tuple[str | None, ...]:
+        """All that it belongs to."""
+        return self.subset, *self.other_subsets
 
 
 class Score(Tally):
@@ -62,12 +89,14 @@ class Score(Tally):
     number: int = 0  # its place among the samples, from 0
     metrics: dict[str, float] = Field(default_factory=dict)
     text: str
-    reading: str | None = None
+    worst: str | None = None  # a clip's reading in the frame that misses most
+    misses: list[tuple[str, str, float]] = Field(default_factory=list)  # asked, read, how often
     error: str | None = None
     remarks: list[str] = Field(default_factory=list)
     prompt: str | None = None
     prompt_cut: bool = False
     output: str | None = None
+    tile: Tile | None = None  # of that file
     reference: str | None = None  # the digest of its real image
     media: Media | None = None
     detections: list[tuple[str, Corners]] = Field(default_factory=list)
@@ -77,7 +106,7 @@ class Score(Tally):
     devices: dict[str, str] = Field(default_factory=dict)
 
     # A run fills these in: how it came by the output, and what had made that.
-    obtained: Literal["made", "reused", "found"] | None = None
+    obtained: Literal["made", "reused", "found", "refused"] | None = None
     model: str | None = None  # identifies the generator
     epoch: str | None = None  # identifies the run, if nothing identifies the generator
     sources: str | None = Field(None, pattern="^[0-9a-f]{16}$")  # and the source files it loaded
@@ -88,21 +117,32 @@ class Score(Tally):
         return cls(
             id=sample.id,
             subset=sample.subset,
+            other_subsets=sample.other_subsets,
             cluster=sample.cluster,
             digest=sample.digest,
             text=sample.text,
             prompt=sample.prompt,
+            tile=sample.tile,
         )
 
     def tally(self) -> Tally:
         """What a report keeps of it."""
+        reading = self.shown
         return Tally(
             id=self.id,
             subset=self.subset,
+            other_subsets=self.other_subsets,
             cluster=self.cluster,
             digest=self.digest,
             counts=self.counts,
+            units=self.units,
+            reading=reading if len(reading or "") <= _EXCERPT else f"{reading:.{_EXCERPT}} ...",
         )
+
+    @property
+    def shown(self) -> str | None:
+        """The reading that stands for it."""
+        return self.reading if self.worst is None else self.worst.replace("\n", " ")
 
     def __repr__(self) -> str:
         return f"<score of {self.id}>"

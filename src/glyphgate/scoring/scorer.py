@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,21 +13,25 @@ from glyphgate.metrics.characters import plain_spaces
 from glyphgate.metrics.common import LEGIBILITY
 from glyphgate.metrics.features import cosines
 from glyphgate.metrics.metric import values
+from glyphgate.metrics.units import spelling
 from glyphgate.observe.embedding import Embedding, EmbeddingObserver
 from glyphgate.observe.models import Models
-from glyphgate.observe.observed import Observed, Polygon
+from glyphgate.observe.observed import Instruction, Needs, Observed, Polygon
 from glyphgate.observe.observer import NotStillError, Observer, observe
 from glyphgate.observe.preview import Preview, PreviewObserver
 from glyphgate.observe.text import TextObserver
-from glyphgate.outputs.output import Output
+from glyphgate.outputs.clips import picks_of
+from glyphgate.outputs.output import Output, from_file, tile_of
 from glyphgate.sample import Sample
-from glyphgate.scoring.common_counts import common_counts, doubtful
+from glyphgate.scoring.common_counts import Matched, common_counts, doubtful
 from glyphgate.scoring.features import Features
 from glyphgate.scoring.plan import Plan, make_plan
 from glyphgate.scoring.readable import check_readable
 from glyphgate.scoring.registry import every_protocol, takes_clips
-from glyphgate.scoring.score import Corners, Media, Score
+from glyphgate.scoring.score import Corners, LineScore, Media, Score
 from glyphgate.scoring.settings import Scoring
+
+_ELSEWHERE = "Text is right, but not at its position; --positions ignore scores it wherever it is"
 
 
 class Measurement(NamedTuple):
@@ -46,6 +51,9 @@ class Scorer:
     def plan(self, samples: Sequence[Sample], needed: Collection[str] = ()) -> Plan:
         return make_plan(self.protocol, samples, self.settings, self.models, needed)
 
+    def needs(self, sample: Sample) -> Needs:
+        return self.protocol.needs(self.settings.as_scored(sample))
+
     def start(
         self, plan: Plan, sample: Sample, output: Output | None, given: Observed | None = None
     ) -> Callable[[], Measurement]:
@@ -53,11 +61,20 @@ class Scorer:
 
         The frames of outputs that are started together share batches.
         """
-        needs, preview, text = self.protocol.needs(sample), PreviewObserver(), None
-        remarks = []
-        if "text" in plan.families and given is None:
+        needs, preview, text = self.needs(sample), PreviewObserver(), None
+        remarks, source = [], None
+        output = tile_of(output, sample.tile) if output and sample.tile else output
+        if given:
+            given = _sampled(given, needs.frames)
+        elif "text" in plan.families:
             remarks = check_readable(sample, self.models)
-            text = TextObserver(self.models.ocr_for(sample.lang), needs, sample.size)
+            text = TextObserver(ocr := self.models.ocr_for(sample.lang), needs, sample.size)
+            for path in filter(None, (needs.source, needs.mask)):
+                if not path.exists():
+                    raise GlyphgateError(f"it is scored against {path}, which does not exist")
+            if needs.source:
+                source = TextObserver(ocr, needs, sample.size)
+                self._observe(from_file(needs.source), needs.frames, [source])
         embeddings = self._embedding(plan.embedded)
         if output:
             self._observe(
@@ -69,8 +86,13 @@ class Scorer:
             if text:
                 score.devices["text"] = text.observation().device
             if seen := text.observed() if text else given:
-                self._count_text(score, plan, sample, seen)
+                seen = replace(seen, source=source.observed().frames) if source else seen
+                self._count_text(
+                    score, plan, self.settings.as_scored(sample), seen, needs.instruction
+                )
                 score.remarks += remarks
+            if text and output and needs.regions and self._is_elsewhere(score, sample, output):
+                score.remarks.append(_ELSEWHERE)
             found = {family: one.observation() for family, one in embeddings.items()}
             score.devices |= {family: embedding.device for family, embedding in found.items()}
             self._count_similarities(score, plan, sample, found)
@@ -79,7 +101,9 @@ class Scorer:
             if not output:
                 return Measurement(score, features)
             score.output = str(output.path) if output.path else None
-            score.media = _media(preview.observation(), digest([output.content, needs.frames]))
+            score.media = _media(
+                preview.observation(), digest([output.content, needs.frames, preview.key])
+            )
             return Measurement(score, features, preview.observation().blob)
 
         return finish
@@ -129,14 +153,16 @@ class Scorer:
         try:
             observe(output, sampling, observers, self.models.cache)
         except NotStillError as error:
-            names = " or ".join(other.name for other in every_protocol() if takes_clips(other))
-            raise GlyphgateError(f"{error}; use --protocol {names}") from error
+            raise GlyphgateError(f"{error}; {_for_clips()}") from error
 
-    def _count_text(self, score: Score, plan: Plan, sample: Sample, seen: Observed) -> None:
-        scored = self.protocol.score(sample, seen)
-        score.counts |= (
-            common_counts(sample, seen, LEGIBILITY.name in plan.measured) | scored.counts
-        )
+    def _count_text(
+        self, score: Score, plan: Plan, sample: Sample, seen: Observed, told: Instruction
+    ) -> None:
+        scored = self.protocol.score(sample, seen)  # its rules take the answer as it was given
+        seen = seen.without(told)
+        matched, doubts = Matched.of(sample, seen), LEGIBILITY.name in plan.measured
+        score.counts |= common_counts(sample, seen, doubts, matched) | scored.counts
+        matched.diagnose(score)
         score.reading = plain_spaces(seen.text) if scored.reading is None else scored.reading
         score.lines, score.remarks = list(scored.lines), list(scored.remarks)
         middle = seen.frames[len(seen.frames) // 2]
@@ -147,6 +173,20 @@ class Scorer:
             ]
         score.unread = [_corners(line.polygon) for line in middle.unread if line.polygon]
         score.doubtful = [(line.text, places) for line in middle.read if (places := doubtful(line))]
+
+    def _is_elsewhere(self, score: Score, sample: Sample, output: Output) -> bool:
+        """Where a line is never right at its position, the middle frame is read whole."""
+        if not (wrong := [one for one in score.lines if not any(f.right for f in one.frames)]):
+            return False
+        whole = TextObserver(self.models.ocr_for(sample.lang), Needs())
+        self._observe(output, "middle", [whole])
+        text = whole.observed().text
+
+        def misplaced(line: LineScore) -> bool:
+            there = line.frames[len(line.frames) // 2].reading
+            return spelling(text, line.text) == 100 != spelling(there, line.text)
+
+        return any(map(misplaced, wrong))
 
     def _count_similarities(
         self, score: Score, plan: Plan, sample: Sample, found: dict[str, Embedding]
@@ -160,6 +200,19 @@ class Scorer:
                     score.counts[name], score.prompt_cut = (float(alike.mean()), 1), text.cut
             elif metric.against == "next frame" and len(rows := found[metric.family].matrix) > 1:
                 score.counts[name] = (float(cosines(rows[:-1], rows[1:]).mean()), 1)
+
+
+def _for_clips() -> str:
+    names = (protocol.name for protocol in every_protocol() if takes_clips(protocol))
+    return f"use --protocol {' or '.join(names)}"
+
+
+def _sampled(given: Observed, sampling: Sampling | None) -> Observed:
+    """Text that was read elsewhere in every frame is sampled as the clip would have been."""
+    if sampling is None and len(given.frames) > 1:
+        raise GlyphgateError(f"its reading has frames, as a clip's does; {_for_clips()}")
+    picks = picks_of(range(len(given.frames)), sampling or "first")
+    return replace(given, frames=tuple(given.frames[number] for number in picks))
 
 
 def _corners(polygon: Polygon) -> Corners:

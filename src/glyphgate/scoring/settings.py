@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from glyphgate.fields import Words
 from glyphgate.observe.settings import Observing
+from glyphgate.sample import Line, Sample
 from glyphgate.scoring.protocol import Protocol
 from glyphgate.scoring.registry import make_protocol, protocol_class
 
@@ -21,11 +22,13 @@ class Scoring(Observing):
 
     protocol: str = "textatlas"
     protocol_options: dict[str, JsonValue] = {}
+    official: bool = False
     word_similarity: JsonValue = None
     frames: JsonValue = None
     follow: JsonValue = None
     fold: JsonValue = None
 
+    positions: Literal["use", "ignore"] = "use"
     metrics: Annotated[list[Literal["text", "clip", "fid", "dino"]], Words] = []
     readings: Path | None = None
     clip_text: Literal["prompt", "target"] = "prompt"
@@ -35,6 +38,12 @@ class Scoring(Observing):
         """Those that are set, but mean nothing to the protocol."""
         known = protocol_class(self.protocol).Options.model_fields
         return [name for name in _TOLERATED if getattr(self, name) and name not in known]
+
+    def as_scored(self, sample: Sample) -> Sample:
+        """The sample as the protocol sees it. A generator is still told the positions."""
+        if self.positions == "use" or not any(line.positioned for line in sample.lines):
+            return sample
+        return sample.model_copy(update={"lines": tuple(Line(text=t) for t in sample.texts)})
 
     def make_protocol(self) -> Protocol:
         idle = self.idle_shorthands()

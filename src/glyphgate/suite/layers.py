@@ -64,11 +64,19 @@ def layer(raw: Mapping[str, Any], folder: Path, where: str) -> Layer:
         kind = OPTIONS[key].kind if key in OPTIONS else None
         if kind == "pairs":
             value = dict(_pairs(value, f"{where}: {written}"))
+            if key == "generator_options" and isinstance(lora := value.get("lora"), str | list):
+                paths = [
+                    _path_or_name(one, folder) if isinstance(one, str) else one
+                    for one in _listed(lora)
+                ]
+                value["lora"] = paths if isinstance(lora, list) else paths[0]
         elif key in ("samples", "merge"):
             anchor = anchored if key == "samples" else lambda path, at: str(_within(at, str(path)))
             value = [anchor(source, folder) for source in _listed(value)]
         elif key == "checkpoint":
             value = [_checkpoint(str(name), folder) for name in _listed(value)]
+        elif key == "ocr" and str(value).startswith("transformers:"):
+            value = f"transformers:{_path_or_name(value.partition(':')[2], folder)}"
         elif key == "generator" and isinstance(value, str):
             value = _anchored_generator(value, folder)
         elif isinstance(value, str | Path):

@@ -14,7 +14,7 @@ from glyphgate.verdict.gating import Gating
 
 def _split_at(separator: str, example: str) -> BeforeValidator:
     def split(value: Any) -> Any:
-        if isinstance(value, str) and len(value := value.lower().split(separator)) != 2:
+        if isinstance(value, str) and len(value := re.split(separator, value.lower())) != 2:
             raise ValueError(f"write it as {example}")
         return value
 
@@ -33,6 +33,9 @@ def _workers(value: Any) -> str:
     return str(value)
 
 
+_Cells = Annotated[int, Field(ge=1, le=10)]
+
+
 class Settings(Gating, Scoring):
     """How to score and how to gate, and what only a run needs: samples, outputs and workers."""
 
@@ -43,6 +46,8 @@ class Settings(Gating, Scoring):
     columns: dict[str, str] = {}
     limit: PositiveInt | None = None
     seeds: int | None = Field(None, ge=1, le=100)
+    grid: Annotated[tuple[_Cells, _Cells], _split_at("[,x]", "2,2")] | None = None
+    match: Literal["name", "order"] = "name"
     skip_unreadable: bool = False
 
     generator: str | None = None
@@ -52,8 +57,10 @@ class Settings(Gating, Scoring):
     length: int | None = Field(None, ge=1, le=limits.FRAMES)
     reuse_existing: bool = False
     resume: bool = False
+    refused: Literal["error", "zero"] = "error"
 
     snapshot_update: bool = False
+    label: str | None = Field(None, min_length=1, max_length=80, coerce_numbers_to_str=True)
     out: Path | None = None
     cache: Path | None = None
     n: Annotated[str, BeforeValidator(_workers)] = "0"
@@ -67,6 +74,10 @@ class Settings(Gating, Scoring):
         for first, second in _EXCLUSIVE:
             if getattr(self, first) and getattr(self, second):
                 raise ValueError(f"{first} and {second} do not go together")
+        if self.match == "order" and (self.generator or self.readings):
+            raise ValueError(
+                "match = order is for outputs that exist, not for a generator or readings"
+            )
         return self
 
 
@@ -76,4 +87,5 @@ _EXCLUSIVE = (
     ("shard", "merge"),
     ("stop_early", "snapshot_update"),
     ("readings", "generator"),
+    ("grid", "generator"),
 )

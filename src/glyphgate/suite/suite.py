@@ -2,20 +2,26 @@
 
 import json
 import re
+from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from os.path import normpath
 from pathlib import Path
+from typing import Any
 
 from glyphgate.benchmarks import selection, sources
-from glyphgate.errors import GlyphgateError, some
+from glyphgate.benchmarks.benchmark import Layout
+from glyphgate.errors import GlyphgateError, count, some
 from glyphgate.files import digest
 from glyphgate.metrics.metric import Catalog
 from glyphgate.observe.cache import Cache
 from glyphgate.observe.models import Models
+from glyphgate.outputs.locate import RECORDS
 from glyphgate.report.model import groups_of
 from glyphgate.sample import Sample
 from glyphgate.scoring.readable import unreadable
+from glyphgate.scoring.registry import protocol_class
 from glyphgate.scoring.settings import SHORTHANDS
 from glyphgate.suite import layers
 from glyphgate.suite.settings import Settings
@@ -32,6 +38,9 @@ class Suite:
     catalog: Catalog
     given: frozenset[str] = frozenset()  # the settings that the user chose
     left_out: dict[str, set[str]] = field(default_factory=dict)  # prompts' ids, by the option
+    repeats: int = 1  # outputs for each prompt
+    differences: tuple[str, ...] = ()  # from the samples behind published numbers
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def part(self) -> list[Sample]:
@@ -54,11 +63,11 @@ class Suite:
 
     @property
     def left_out_counts(self) -> dict[str, int]:
-        return {key: len(ids) * (self.settings.seeds or 1) for key, ids in self.left_out.items()}
+        return {key: len(ids) * self.repeats for key, ids in self.left_out.items()}
 
     @cached_property
     def groups(self) -> list[str]:
-        return groups_of({sample.subset for sample in self.samples})
+        return groups_of(sample.subsets for sample in self.samples)
 
 
 @dataclass(frozen=True)
@@ -73,13 +82,20 @@ class SuiteSpec:
     def of(cls, source: str, overrides: list[layers.Layer], home: Path) -> "SuiteSpec":
         return cls(source, json.dumps(overrides, sort_keys=True, default=str), str(home))
 
+    @classmethod
+    def typed(cls, suite: str | Path | None, options: Mapping[str, Any], where: str) -> "SuiteSpec":
+        """As a user gives them here. `where` names the options in errors."""
+        home = Path.cwd()
+        source = layers.anchored(suite, home) if suite else ""
+        return cls.of(source, [layers.layer(options, home, where)], home)
+
     @cached_property
     def key(self) -> str:
         return digest([self.source, self.overrides])[:8]
 
     @property
     def name(self) -> str:
-        return re.sub(r"[^\w.-]+", "-", Path(self.source).stem).strip(".") or "suite"
+        return re.sub(r"[^\w.-]+", "-", Path(normpath(self.source)).stem).strip(".") or "suite"
 
     def layers(self) -> list[layers.Layer]:
         return [layers.from_source(self.source), *json.loads(self.overrides)]
@@ -101,7 +117,8 @@ class SuiteSpec:
         inputs = [Path(path).resolve() for path in merged] if isinstance(merged, list) else []
         return None if folder.resolve() in inputs else folder
 
-    def load(self) -> Suite:
+    def load(self, generating: bool = False) -> Suite:
+        """With `generating`, outputs get the names that a generator would give them."""
         chosen = self.settings()
         if not chosen.samples:
             raise GlyphgateError(
@@ -114,7 +131,7 @@ class SuiteSpec:
             defaults = {
                 k: v for k, v in defaults.items() if k not in (*SHORTHANDS, "protocol_options")
             }
-        settings = self.settings(defaults)
+        settings = self._official(chosen, defaults)
 
         samples, left_out = found.samples, {}
         if settings.limit and settings.limit < len(samples):
@@ -126,18 +143,51 @@ class SuiteSpec:
             if not (samples := [sample for sample in samples if sample.id not in beyond]):
                 raise GlyphgateError(f"no sample is left: {next(iter(beyond.values()))}")
             left_out |= {"skip_unreadable": set(beyond)} if beyond else {}
-        if settings.seeds:
-            samples = selection.repeated(samples, settings.seeds)
+        prompts, samples = len(samples), _arranged(samples, found, settings, generating)
         try:
             catalog = settings.make_protocol().catalog
             self._check_outputs(chosen, samples)
         except GlyphgateError as error:
             raise GlyphgateError(f"{self.source}: {error}") from error
+        given, repeats = frozenset(chosen.model_fields_set), len(samples) // prompts
+        differences = tuple(_differences(found, prompts, repeats, settings))
         suite = Suite(
-            self.name, settings, samples, catalog, frozenset(chosen.model_fields_set), left_out
+            self.name,
+            settings,
+            samples,
+            catalog,
+            given,
+            left_out,
+            repeats,
+            differences,
+            (*found.notes,),
         )
         check_gating(settings, settings.protocol, catalog, suite.groups, self.source)
         return suite
+
+    def official(self) -> Settings:
+        """The settings, for a caller that has no samples."""
+        return self._official(self.settings(), {})
+
+    def _official(self, chosen: Settings, defaults: dict[str, object]) -> Settings:
+        """The authors' settings lie under the user's, who may serve their model in another way."""
+        settings = self.settings(defaults)
+        if not settings.official:
+            return settings
+        official = protocol_class(settings.protocol).official
+        if not official or not official.settings:
+            why = f"read with {official.reader}" if official else "published no way of reading"
+            raise GlyphgateError(
+                f"--official: the authors of {settings.protocol} {why}, which glyphgate cannot "
+                "run. Read the outputs as they did, and give the text with --readings"
+            )
+        theirs = dict[str, object](official.settings)
+        if (
+            "ocr" in chosen.model_fields_set
+            and chosen.engine != str(theirs["ocr"]).partition(":")[0]
+        ):
+            del theirs["ocr_options"]
+        return self.settings(defaults, theirs)
 
     def _check_outputs(self, chosen: Settings, samples: list[Sample]) -> None:
         """To name a folder of outputs is to ask that this folder be scored."""
@@ -162,6 +212,33 @@ class SuiteSpec:
                 f"the manifest gives absolute paths for {some(elsewhere, 3)}, so nothing in "
                 f"{chosen.outputs} would be scored for them; make those relative, or drop outputs"
             )
+
+
+def _arranged(
+    prompts: list[Sample], found: sources.SampleList, settings: Settings, generating: bool
+) -> list[Sample]:
+    layout = Layout(settings.outputs, settings.seeds, settings.grid)
+    if settings.match == "order":
+        own = found.benchmark.repeats if found.benchmark and not settings.grid else 1
+        seeds = settings.seeds or (own if own > 1 else None)
+        return selection.in_order(prompts, found.samples, layout._replace(seeds=seeds))
+    if generating or settings.generator or (settings.outputs / RECORDS).is_dir():
+        layout = layout._replace(folder=None)
+    return ((found.benchmark and found.benchmark.arrange) or selection.arranged)(prompts, layout)
+
+
+def _differences(
+    found: sources.SampleList, prompts: int, repeats: int, settings: Settings
+) -> Iterator[str]:
+    if not (found.benchmark and found.published):
+        yield "the samples are not a published benchmark's"
+        return
+    if prompts != found.published:
+        yield f"it has {count(prompts, 'prompt')}, not {found.published:,}"
+    if repeats != found.benchmark.repeats:
+        yield f"it has {count(repeats, 'output')} for each prompt, not {found.benchmark.repeats}"
+    if settings.protocol != (found.benchmark.protocol or Settings().protocol):
+        yield "it is scored by another benchmark's protocol"
 
 
 def default_folder(home: str | Path, name: str, shard: object) -> Path:

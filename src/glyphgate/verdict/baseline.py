@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, Self
 from pydantic import FiniteFloat, JsonValue, model_validator
 
 from glyphgate.errors import GlyphgateError, unknown
+from glyphgate.metrics.diagnosis import Units
 from glyphgate.metrics.metric import columns, pool, values
 from glyphgate.report.folder import read_document, validated
 from glyphgate.report.model import UNLABELLED, Report, groups_of
@@ -30,6 +31,9 @@ class Row(NamedTuple):
     cluster: str | None
     counts: list[FiniteFloat]  # a numerator and a denominator for each column
     digest: str | None = None  # from format 2 on
+    other_subsets: tuple[str, ...] = ()
+    units: Units | None = None  # to say where a drop lies
+    reading: str | None = None  # and what was read before it
 
 
 class Baseline(Described):
@@ -76,6 +80,9 @@ class Baseline(Described):
                     t.cluster,
                     [round(x, 6) for name in names for x in t.counts.get(name, (0, 0))],
                     t.digest,
+                    t.other_subsets,
+                    t.units or None,
+                    t.reading,
                 )
                 for t in sorted(report.tallies, key=lambda tally: tally.id)
             ],
@@ -102,13 +109,7 @@ class Baseline(Described):
         fields = self.model_dump(mode="json", exclude={"samples"})
         head = json.dumps({name: fields[name] for name in order}, indent=1, ensure_ascii=False)
         catalog = (f'"{name}": {json.dumps(metric)}' for name, metric in fields["catalog"].items())
-        rows = (
-            json.dumps(
-                row._replace(counts=[int(x) if x == int(x) else x for x in row.counts]),
-                ensure_ascii=False,
-            )
-            for row in self.samples
-        )
+        rows = (json.dumps(_plain(row), ensure_ascii=False) for row in self.samples)
         return '{},\n "catalog": {{\n  {}\n }},\n "samples": [\n  {}\n ]\n}}\n'.format(
             head.removesuffix("\n}"), ",\n  ".join(catalog), ",\n  ".join(rows)
         )
@@ -119,15 +120,18 @@ class Baseline(Described):
             Tally(
                 id=name,
                 subset=subset,
+                other_subsets=others,
                 cluster=cluster,
                 counts=dict(zip(self.columns, zip(row[::2], row[1::2], strict=True), strict=True)),
+                units=units or {},
+                reading=reading,
             )
-            for name, subset, cluster, row, _ in self.samples
+            for name, subset, cluster, row, _, others, units, reading in self.samples
         ]
 
     @property
     def groups(self) -> list[str]:
-        return groups_of({row.subset for row in self.samples})
+        return groups_of((row.subset, *row.other_subsets) for row in self.samples)
 
     @property
     def knows_samples(self) -> bool:
@@ -142,13 +146,13 @@ class Baseline(Described):
     def only(self, ids: Container[str]) -> "Baseline":
         """The baseline of some of its samples. Distances between sets do not carry over."""
         kept = [tally for tally in self.tallies if tally.id in ids]
-        labels = sorted({tally.subset for tally in kept if tally.subset})
+        labels = sorted({label for tally in kept for label in tally.subsets if label})
         return Baseline.model_construct(
             signature=self.signature,
             primary=self.primary,
             catalog=self.catalog,
             metrics=self._pooled(kept),
-            subsets={k: self._pooled([t for t in kept if t.subset == k]) for k in labels},
+            subsets={k: self._pooled([t for t in kept if k in t.subsets]) for k in labels},
             columns=self.columns,
             samples=[row for row in self.samples if row.id in ids],
         )
@@ -187,3 +191,12 @@ def check_replaceable(path: Path) -> None:
 
 def _rounded(metrics: dict[str, float]) -> dict[str, float]:
     return {name: round(value, 6) for name, value in metrics.items()}
+
+
+def _plain(value: object) -> object:
+    """With whole numbers written as such."""
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -68,6 +68,7 @@ def hold(report: Report, path: Path, gating: Gating) -> tuple[GateResult, Compar
     """Hold a report against the baseline at `path`."""
     what, partial = f"the baseline {short(path)}", bool(report.left_out)
     comparison = compare(Baseline.read(path), Baseline.of(report), gating, what, partial)
+    comparison.labels = "baseline", report.label or "new"
     if (method := section(report.signature, "text").get("method", str(METHOD))) != str(METHOD):
         comparison.notes.append(
             f"Read by method {method}, as {what} was. Method {METHOD} reads more kinds of text: to "

@@ -8,11 +8,10 @@ from glyphgate.report.resampling import Draws
 from glyphgate.verdict.baseline import LATE, SETS, Baseline
 from glyphgate.verdict.checklist import comparing
 from glyphgate.verdict.comparison import Change, Changes, Comparison, Moved
+from glyphgate.verdict.diagnosis import where_it_fell
 from glyphgate.verdict.gating import COMPARING, Gating
 from glyphgate.verdict.pairing import Pairing, pair
 from glyphgate.verdict.targets import Target, default_gates, distance, targets, tested
-
-_LISTED = 50
 
 
 def compare(
@@ -109,6 +108,7 @@ def _held(old: Baseline, new: Baseline, gating: Gating, what: str) -> Comparison
     if added := [name for name in new.metrics if name not in old.metrics]:
         result.notes.append(f"Not in {what}, so not compared: {', '.join(added)}.")
     _rank(result, old, new)
+    result.diagnosis = where_it_fell(old.tallies, new.tallies, gating.seed, gating.level)
     return result
 
 
@@ -128,10 +128,10 @@ def _changed(
             if name in before
         }
         within = Target(subset, "")
-        runs = [[t for t in run.tallies if within.covers(t.subset)] for run in (old, new)]
+        runs = [[t for t in run.tallies if within.covers(t.subsets)] for run in (old, new)]
         was, now = resampling.resampled(catalog, list(changes), runs, seed, many)
         for name in was.keys() & now.keys():
-            moved = Draws(now[name].values - was[name].values, min(was[name][1], now[name][1]))
+            moved = now[name] - was[name]
             draws[Target(subset, name)] = moved
             changes[name].interval = bounds = moved.interval()
             worst, best = sorted(catalog[name].sign * bound for bound in bounds)
@@ -147,7 +147,8 @@ def _hold_to_margin(
     change: Change, target: Target, metric: Metric, draws: Draws, gating: Gating, level: float
 ) -> None:
     change.margin = margin = distance(gating.margin, target) or 0.0
-    worst, best = sorted(metric.sign * bound for bound in draws.interval(level))
+    change.tested = draws.interval(level)
+    worst, best = sorted(metric.sign * bound for bound in change.tested)
     _judge(change, best < -margin, worst > margin, gating.strict)
 
 
@@ -181,8 +182,9 @@ def _rank(result: Comparison, old: Baseline, new: Baseline) -> None:
     if (name := next((name for name in names if catalog[name].per_sample), None)) is None:
         return
     before = {tally.id: value(catalog, tally.counts, name) for tally in old.tallies}
+    read = {row.id: row.reading for row in old.samples}
     moved = [
-        Moved(id=tally.id, subset=tally.subset, old=was, new=now)
+        Moved(id=tally.id, subset=tally.subset, old=was, new=now, old_reading=read[tally.id])
         for tally in new.tallies
         if (was := before[tally.id]) is not None
         and (now := value(catalog, tally.counts, name)) is not None
@@ -193,4 +195,4 @@ def _rank(result: Comparison, old: Baseline, new: Baseline) -> None:
     lost = [sample for sample in moved if sign * (sample.new - sample.old) < 0]
     gained = moved[len(lost) :][::-1]
     result.ranked_by, result.samples_lost, result.samples_gained = name, len(lost), len(gained)
-    result.lost, result.gained = lost[:_LISTED], gained[:_LISTED]
+    result.lost, result.gained = lost, gained

@@ -19,6 +19,7 @@ class Change(BaseModel):
     verdict: Literal["better", "worse", "unclear"] = "unclear"  # by that interval
     tolerance: float | None = None
     margin: float | None = None  # set where the paired test is a gate
+    tested: tuple[float, float] | None = None  # the interval there, at its share of the level
     gate: Literal["held", "improved", "failed"] | None = None
 
 
@@ -35,6 +36,7 @@ class Moved(BaseModel):
     subset: str | None
     old: float
     new: float
+    old_reading: str | None = None
 
 
 class Comparison(Changes):
@@ -47,6 +49,8 @@ class Comparison(Changes):
     passed: bool = True
     checked: list[str] = []  # items of the checklist
     scope: list[str] = []  # which samples were not compared
+    labels: tuple[str, str] = ("old", "new")  # of the two runs
+    diagnosis: str = ""  # where a drop in spelling lies
     ranked_by: str | None = None
     samples_lost: int = 0
     samples_gained: int = 0

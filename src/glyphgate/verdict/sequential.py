@@ -36,7 +36,7 @@ class _Bet:
         self._wealth = np.zeros(len(_STAKES))  # as logarithms
 
     def _drop(self, old: Tally, numerator: float) -> float:
-        if not self.target.covers(old.subset):
+        if not self.target.covers(old.subsets):
             return 0.0
         was, weight = old.counts[self.target.metric]
         return self._metric.sign * (was - numerator) - self._margin * weight

@@ -1,6 +1,6 @@
 """The names that gates use: `word_acc` overall, `posters.word_acc` in a subset, `*.cer` in each."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from glyphgate.metrics.common import LEADING
@@ -17,9 +17,9 @@ class Target(NamedTuple):
     def __str__(self) -> str:
         return self.metric if self.subset is None else f"{self.subset}.{self.metric}"
 
-    def covers(self, subset: str | None) -> bool:
-        """Whether a sample of that subset counts towards it."""
-        return self.subset in (None, subset or UNLABELLED)
+    def covers(self, subsets: Iterable[str | None]) -> bool:
+        """Whether a sample of those subsets counts towards it."""
+        return self.subset is None or any(self.subset == (own or UNLABELLED) for own in subsets)
 
     def names(self) -> list[str]:
         """The names by which a tolerance or a margin applies to it, the most particular first."""

@@ -1,6 +1,6 @@
 """Bounds on the aggregate, and on each sample."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -78,16 +78,18 @@ def threshold_gates(gating: Gating, catalog: Catalog, groups: Collection[str]) -
     return gates
 
 
-def misses(floors: list[Bound], subset: str | None, metrics: Mapping[str, float]) -> list[str]:
+def misses(
+    floors: list[Bound], subsets: Sequence[str | None], metrics: Mapping[str, float]
+) -> list[str]:
     """How one sample misses the per-sample bounds."""
-    return [result.detail for _, result in _apply(floors, subset, metrics) if not result.held]
+    return [result.detail for _, result in _apply(floors, subsets, metrics) if not result.held]
 
 
 def _judge_samples(floors: list[Bound], allowance: float, report: Report) -> GateResult:
     used: set[int] = set()
     judged, under, catalog = 0, [], report.measured
     for tally in report.tallies:
-        results = dict(_apply(floors, tally.subset, values(catalog, tally.counts)))
+        results = dict(_apply(floors, tally.subsets, values(catalog, tally.counts)))
         used.update(results)
         judged += bool(results)
         if not all(result.held for result in results.values()):
@@ -101,8 +103,8 @@ def _judge_samples(floors: list[Bound], allowance: float, report: Report) -> Gat
 
 
 def _apply(
-    floors: list[Bound], subset: str | None, metrics: Mapping[str, float]
+    floors: list[Bound], subsets: Sequence[str | None], metrics: Mapping[str, float]
 ) -> Iterator[tuple[int, GateResult]]:
     for number, floor in enumerate(floors):
-        if floor.target.covers(subset) and floor.target.metric in metrics:
+        if floor.target.covers(subsets) and floor.target.metric in metrics:
             yield number, floor.check(metrics[floor.target.metric])

@@ -8,6 +8,7 @@ from glyphgate.errors import count, some
 from glyphgate.report.model import Report
 from glyphgate.verdict.baseline_gate import BASELINE
 from glyphgate.verdict.comparison import Comparison
+from glyphgate.verdict.ranking import Standing
 
 # An "empty" sample gives its test nothing to count, and an "allowed" one misses a bound by leave.
 Status = Literal[
@@ -16,7 +17,12 @@ Status = Literal[
 Result = Literal["passed", "failed", "no verdict", "not judged"]
 
 _EXIT_CODES: dict[Result, int] = {"passed": 0, "not judged": 0, "failed": 1, "no verdict": 2}
-_OBTAINED = {"made": "made now", "reused": "reused", "found": "found"}
+_OBTAINED = {
+    "made": "made now",
+    "reused": "reused",
+    "found": "found",
+    "refused": "refused and scored as blank",
+}
 
 
 @dataclass(slots=True)
@@ -43,6 +49,7 @@ class Verdict:
     cases: list[Case] = field(default_factory=list, repr=False)
     comparisons: list[Comparison] = field(default_factory=list, repr=False)
     notes: list[str] = field(default_factory=list, repr=False)
+    runs: list[Standing] = field(default_factory=list, repr=False)  # that `compare` was given
 
     @property
     def passed(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ from PIL import Image
 from safetensors.torch import load_file
 from torchvision import models, transforms
 
+from glyphgate.errors import GlyphgateError
+from glyphgate.observe.embedders.models import OPEN_CLIP, OPENAI_CLIP
 from glyphgate.outputs.images import Pixels
 
 _IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -24,18 +27,23 @@ class Network:
     module: Any
     prepare: Callable[[Pixels], Any]
     embed: Callable[[Any], Any]
+    # From a text, and whether a cut one keeps its end, to its tokens and whether it was cut.
+    tokens: Callable[[str, bool], tuple[list[int], bool]] | None = None
+    embed_text: Callable[[Any], Any] | None = None
 
 
 def build(architecture: str, file: Path) -> Network:
     """The network, with the weights of a file."""
     if architecture == "dinov2":
         return _dino(file)
+    if file.is_dir():
+        return _open_clip(file) if architecture == OPEN_CLIP else _transformers_clip(file)
     state = (
         load_file(file)
         if file.suffix == ".safetensors"
         else torch.load(file, map_location="cpu", weights_only=True)
     )
-    if architecture == "ViT-B-32-quickgelu":
+    if architecture == OPENAI_CLIP:
         return _clip(state)
     state = {name: tensor for name, tensor in state.items() if not name.startswith("AuxLogits")}
     return _inception(state, clean=architecture == "inception-clean")
@@ -54,11 +62,63 @@ def _cropping(resize: Any, side: int, statistics: Any) -> Callable[[Pixels], Any
 def _clip(state: dict[str, Any]) -> Network:
     import open_clip
 
-    module = open_clip.create_model("ViT-B-32-quickgelu")
+    module = open_clip.CLIP(**open_clip.get_model_config(OPENAI_CLIP))
     module.load_state_dict(state)
     statistics = open_clip.OPENAI_DATASET_MEAN, open_clip.OPENAI_DATASET_STD
     prepare = _cropping(transforms.Resize(224, _BICUBIC), 224, statistics)
-    return Network(module, prepare, module.encode_image)
+    tokens = partial(clip_tokens, open_clip.get_tokenizer(OPENAI_CLIP))
+    return Network(module, prepare, module.encode_image, tokens, module.encode_text)
+
+
+def _open_clip(folder: Path) -> Network:
+    import open_clip
+
+    module, _, transform = open_clip.create_model_and_transforms(name := f"local-dir:{folder}")
+    tokenizer = open_clip.get_tokenizer(name)
+
+    def tokens(text: str, keep_end: bool) -> tuple[list[int], bool]:
+        own = tokenizer([text])[0].tolist()
+        longer = tokenizer([text], context_length=len(own) + 1)[0].tolist()
+        cut = longer[:-1] != own
+        return longer[:-1] if cut and not keep_end else own, cut
+
+    def prepare(pixels: Pixels) -> Any:
+        return transform(Image.fromarray(pixels)).float()
+
+    return Network(module, prepare, module.encode_image, tokens, module.encode_text)
+
+
+def _transformers_clip(folder: Path) -> Network:
+    import transformers
+
+    from glyphgate.observe.pretrained import load_whole
+
+    module = load_whole(transformers.AutoModel, folder, dtype=torch.float32)
+    if not (hasattr(module, "get_text_features") and hasattr(module, "get_image_features")):
+        raise GlyphgateError(f"{type(module).__name__} does not embed both images and texts")
+    processor = transformers.AutoProcessor.from_pretrained(folder)
+    length = min(module.config.text_config.max_position_embeddings, 512)
+    # SigLIP takes its last position, and so was trained on padded texts.
+    padding = "max_length" if "siglip" in module.config.model_type else False
+
+    def tokens(text: str, keep_end: bool) -> tuple[list[int], bool]:
+        whole = processor.tokenizer(
+            text, padding=padding, max_length=length, verbose=False, truncation=False
+        ).input_ids
+        end = whole[-1:] if keep_end else whole[length - 1 : length]
+        return (whole, False) if len(whole) <= length else (whole[: length - 1] + end, True)
+
+    def prepare(pixels: Pixels) -> Any:
+        return processor.image_processor(Image.fromarray(pixels), return_tensors="pt").pixel_values[
+            0
+        ]
+
+    def pooled(features: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        """From release 5 on, transformers wraps them."""
+        return lambda batch: getattr(found := features(batch), "pooler_output", found)
+
+    images, texts = pooled(module.get_image_features), pooled(module.get_text_features)
+    return Network(module, prepare, images, tokens, texts)
 
 
 def clip_tokens(tokenizer: Any, text: str, keep_end: bool) -> tuple[list[int], bool]:
@@ -72,11 +132,11 @@ def clip_tokens(tokenizer: Any, text: str, keep_end: bool) -> tuple[list[int], b
 def _dino(file: Path) -> Network:
     from transformers import Dinov2Config, Dinov2Model
 
-    module = Dinov2Model.from_pretrained(
-        None,
-        config=Dinov2Config.from_json_file(file.with_name("config.json")),
-        state_dict=load_file(file),
-    )
+    from glyphgate.observe.pretrained import load_whole
+
+    config = Dinov2Config.from_json_file(file.with_name("config.json"))
+    given = {"config": config, "state_dict": load_file(file), "dtype": torch.float32}
+    module = load_whole(Dinov2Model, None, **given)
     prepare = _cropping(transforms.Resize(256, _BICUBIC), 224, _IMAGENET)
     return Network(module, prepare, lambda batch: module(batch).pooler_output)
 

@@ -1,7 +1,6 @@
 """Run a network on its device, in batches that fit."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from glyphgate.errors import GlyphgateError
 from glyphgate.observe.embedders.models import Model
-from glyphgate.observe.embedders.networks import build, clip_tokens
+from glyphgate.observe.embedders.networks import build
 from glyphgate.observe.torch_state import building, inference
 
 
@@ -43,14 +42,10 @@ class Runner:
         return np.stack(rows)
 
     def text(self, text: str, keep_end: bool) -> tuple[NDArray[np.float32], bool]:
-        tokens, cut = clip_tokens(self._tokenizer, text, keep_end)
-        return self._run(self.network.module.encode_text, torch.tensor([tokens])), cut
-
-    @cached_property
-    def _tokenizer(self) -> Any:
-        import open_clip
-
-        return open_clip.get_tokenizer("ViT-B-32-quickgelu")
+        assert self.network.tokens
+        assert self.network.embed_text
+        tokens, cut = self.network.tokens(text, keep_end)
+        return self._run(self.network.embed_text, torch.tensor([tokens])), cut
 
     def _run(self, forward: Callable[[Any], Any], batch: Any) -> NDArray[np.float32]:
         with inference(self._place, self._threads, self._precision):

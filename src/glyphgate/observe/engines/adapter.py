@@ -50,6 +50,8 @@ class EngineReader(CropReader):
 
     def _ordered(self, lines: list[Detection]) -> list[Detection]:
         """Faint lines are mostly texture, so they are slotted in and have no say in the layout."""
+        if self.engine.ordered:
+            return lines
         order: Callable[[list[Detection]], list[Detection]]
         order = column_order if self.options.method == 1 else reading_order
         ordered = order([line for line in lines if line.confidence >= self.cutoff])

@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from glyphgate.devices import torch_device, why_not_torch
@@ -80,7 +81,12 @@ class Easy(Engine):
 
     def read(self, image: Pixels) -> list[Detection]:
         with self._settings():
-            lines = self._reader.readtext(_bgr(image))
+            if self.options.method == 1:  # which gave the detector swapped colours
+                lines = self._reader.readtext(_bgr(image))
+            else:  # as it reads a file: the detector gets RGB, and the recogniser true greys
+                level, slanted = self._reader.detect(image, reformat=False)
+                grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+                lines = self._reader.recognize(grey, level[0], slanted[0], reformat=False)
         return [
             Detection(text, tuple((float(x), float(y)) for x, y in corners), float(confidence))
             for corners, text, confidence in lines

@@ -1,11 +1,14 @@
 """What an OCR engine must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
+from pydantic import BaseModel, JsonValue, ValidationError
+
+from glyphgate.errors import GlyphgateError, invalid
 from glyphgate.observe.cache import cache_folder
 from glyphgate.observe.geometry import read_upright
 from glyphgate.observe.observed import Polygon, TextLine
@@ -14,6 +17,8 @@ from glyphgate.outputs.images import Pixels
 # The newest way of finding, ordering and cropping text. Whatever can change a reading needs a new
 # one, and the old ones must go on working.
 METHOD = 2
+
+Own = TypeVar("Own", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,16 @@ class EngineOptions:
     timeout: float = 3600
     method: int = METHOD  # of reading, which a baseline pins
     downloads: Path = field(default_factory=lambda: cache_folder(None) / "weights")
+    source: str = ""  # what follows the colon in `--ocr NAME:SOURCE`
+    extra: Mapping[str, JsonValue] = field(default_factory=dict, hash=False)  # `ocr_options`
+    concurrency: int = 1  # requests that a remote reader may have in flight
+
+    def own(self, model: type[Own]) -> Own:
+        """`extra`, checked against a pydantic model."""
+        try:
+            return model.model_validate(self.extra)
+        except ValidationError as error:
+            raise GlyphgateError(f"ocr_options: {invalid(error)}") from error
 
     @property
     def place(self) -> str:
@@ -63,6 +78,7 @@ class Engine(ABC):
     Images are RGB arrays. Raise on any failure: an empty result means that there is no text.
     """
 
+    ordered: bool = False  # whether the order of the lines of `read` is to be kept
     cutoff: float = 0.0  # the confidence under which the lines of `read` count as no text
 
     def __init__(self, options: EngineOptions) -> None:

@@ -8,13 +8,17 @@ import sys
 import tempfile
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
+from importlib.util import find_spec
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
-from glyphgate.errors import GlyphgateError, require
+from pydantic import BaseModel, ConfigDict
+
+from glyphgate.errors import GlyphgateError
 from glyphgate.files import locked
 from glyphgate.observe.alphabet import characters_of
-from glyphgate.observe.engines.interface import Detection, Engine
+from glyphgate.observe.engines.interface import Detection, Engine, EngineOptions
 from glyphgate.observe.engines.languages import language
 from glyphgate.outputs.images import Pixels
 
@@ -32,7 +36,11 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env={**os.environ, "PADDLE_PDX_DISABLE_MODEL_SOURCE_CHECK": "True"},
+            env={
+                "ORT_DISABLE_TELEMETRY": "1",
+                **os.environ,
+                "PADDLE_PDX_DISABLE_MODEL_SOURCE_CHECK": "True",
+            },
         )
 
     def ask(self, request: dict[str, Any], images: Sequence[Pixels] = ()) -> Any:
@@ -61,20 +69,61 @@ class _Child:
             pass
 
 
+class _Settings(BaseModel):
+    """Its `ocr_options`, with which benchmarks' authors ran it."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    release: str = "*"  # that must be installed
+    ocr_version: str | None = None  # of the weights, as in PP-OCRv5
+    angle: bool | None = None  # turn lines upright; else on in release 2 and off in release 3
+    documents: bool = False  # release 3's page orientation and unwarping
+    colours: Literal["bgr", "rgb"] = "bgr"  # it expects the first
+    order: Literal["reading", "engine"] = "reading"
+
+
 class Paddle(Engine):
     """Starts its child on first use, and a new one after any failure."""
 
+    cutoff = 0.5
     _child: _Child | None = None
     _loaded = False
 
+    def __init__(self, options: EngineOptions) -> None:
+        super().__init__(options)
+        self._settings = options.own(_Settings)
+        self.ordered = self._settings.order == "engine"
+
     def signature(self) -> dict[str, str]:
-        return {**self._ask({"do": "describe"}), "precision": "fp32"}
+        found = self._ask({"do": "describe"})
+        if not fnmatchcase(found["version"], self._settings.release):
+            raise GlyphgateError(f"this is paddleocr {found['version']}; {self._way_out()}")
+        chosen = self._settings.model_dump(exclude_defaults=True, exclude={"release"})
+        return {**found, "precision": "fp32"} | {key: str(value) for key, value in chosen.items()}
+
+    def language_for(self, lang: str) -> str | None:
+        own, known = self.options.language, language(lang)
+        if self.options.models or not known or known == language(own or "en"):
+            return own
+        return {"zh": "ch", "ja": "japan", "ko": "korean"}.get(known.code, known.code)
+
+    def _way_out(self) -> str:
+        """It brings an OpenCV of its own, which would overwrite ours."""
+        release = self._settings.release.replace("3.*", "*")
+        packages = "'paddleocr>=3.7' 'paddlepaddle>=3.2,<3.3'"  # 3.3 is reported to crash on CPUs
+        if release.startswith("2"):
+            packages = f"paddleocr=={release} paddlepaddle==2.6.2 setuptools"
+        return (
+            "give PaddleOCR an environment of its own: python3 -m venv paddle && "
+            f"paddle/bin/pip install {packages}; then add --ocr-python paddle/bin/python"
+        )
 
     def alphabet(self) -> Collection[str] | None:
         """That of its local weights; or else, since it picks and fetches its own, their script."""
         if listed := self._ask({"do": "alphabet"}):
             return list(listed)
-        known = language(self.options.language or "en")
+        name = self.options.language or "en"
+        known = language("ja" if name == "japan" else name)
         return known and characters_of({"Latin", known.script, *["Kana"] * (known.script == "Han")})
 
     def load(self) -> str:
@@ -106,8 +155,8 @@ class Paddle(Engine):
 
     def _ask(self, request: dict[str, Any], images: Sequence[Pixels] = ()) -> Any:
         options = self.options
-        if not options.python:
-            require("paddleocr", "paddleocr")
+        if not options.python and not find_spec("paddleocr"):
+            raise GlyphgateError(f"paddleocr not installed; {self._way_out()}")
         self._child = self._child or _Child(str(options.python or sys.executable), options.timeout)
         setup = {
             "language": options.language or "en",
@@ -115,6 +164,7 @@ class Paddle(Engine):
             "device": options.device,
             "gpu": options.gpu or 0,
             "threads": options.threads,
+            **self._settings.model_dump(),
         }
         try:
             return self._child.ask({**request, **setup}, images)

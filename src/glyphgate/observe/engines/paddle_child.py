@@ -55,6 +55,17 @@ def device_for(request: dict[str, Any], onnx: bool) -> str:
     return "cuda" if paddle.device.cuda.device_count() else "cpu"
 
 
+def limit_threads(threads: int) -> None:
+    """PaddleOCR 2 makes its onnxruntime sessions without options, so they take every core."""
+    import onnxruntime
+
+    unlimited, options = onnxruntime.InferenceSession, onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    onnxruntime.InferenceSession = lambda path, **given: unlimited(
+        path, **{**given, "sess_options": options}
+    )
+
+
 class Version3:
     """PaddleOCR 3."""
 
@@ -65,7 +76,10 @@ class Version3:
         models = folders(request, "det", "rec")
         onnx = any((folder / "inference.onnx").exists() for folder in models.values())
         self.device = device_for(request, onnx)
-        options: dict[str, Any] = {"engine": "onnxruntime"} if onnx else {"enable_mkldnn": False}
+        options: dict[str, Any] = {"enable_mkldnn": False}
+        if onnx:  # which takes no notice of cpu_threads
+            threads = {"intra_op_num_threads": request["threads"]}
+            options = {"engine": "onnxruntime", "engine_config": threads}
         for part, stage in (("det", "text_detection"), ("rec", "text_recognition")):
             if part in models:
                 config = yaml.safe_load((models[part] / "inference.yml").read_bytes())
@@ -76,11 +90,12 @@ class Version3:
             device=f"gpu:{request['gpu']}" if self.device == "cuda" else "cpu",
             cpu_threads=request["threads"],
             text_recognition_batch_size=1,
-            text_rec_score_thresh=0.5,
+            text_rec_score_thresh=0.0,
+            ocr_version=request["ocr_version"],
             # These three are for photographed paper, and distort generated images.
-            use_doc_orientation_classify=False,
-            use_doc_unwarping=False,
-            use_textline_orientation=False,
+            use_doc_orientation_classify=request["documents"],
+            use_doc_unwarping=request["documents"],
+            use_textline_orientation=bool(request["angle"]),
             **options,
         )
 
@@ -97,7 +112,7 @@ class Version3:
 
 
 class Version2:
-    """With the angle classifier on, as TextAtlasEval reads."""
+    """With the angle classifier on by default, as TextAtlasEval reads."""
 
     def __init__(self, request: dict[str, Any]) -> None:
         import pyclipper  # noqa: F401 - Paddle 2.6 crashes unless this comes first
@@ -114,9 +129,18 @@ class Version2:
         }
         if models and (models["rec"] / "dict.txt").exists():
             options["rec_char_dict_path"] = str(models["rec"] / "dict.txt")
+        for folder in () if onnx else models.values():
+            for name in ("inference.pdmodel", "inference.pdiparams"):
+                if not (folder / name).exists():  # it would download its own into the folder
+                    raise FileNotFoundError(f"{folder / name} is missing")
+        if request["ocr_version"]:
+            options["ocr_version"] = request["ocr_version"]
+        if onnx:
+            limit_threads(request["threads"])
+        self.angle = request["angle"] is not False
         self.ocr = paddleocr.PaddleOCR(
             lang=request["language"],
-            use_angle_cls=True,
+            use_angle_cls=self.angle,
             use_gpu=self.device == "cuda",
             gpu_id=request["gpu"],
             use_onnx=onnx,
@@ -126,7 +150,7 @@ class Version2:
         )
 
     def read(self, image: Any) -> list[Any]:
-        (lines,) = self.ocr.ocr(image, cls=True)
+        (lines,) = self.ocr.ocr(image, cls=self.angle)
         return [(text, corners, float(score)) for corners, (text, score) in lines or ()]
 
     def crop(self, image: Any) -> tuple[str, float]:
@@ -134,12 +158,14 @@ class Version2:
         return text, float(score)
 
 
-def pixels(shape: list[int]) -> Any:
-    """The next picture on the standard input, as BGR."""
+def pixels(shape: list[int], colours: str) -> Any:
+    """The next picture on the standard input."""
     import numpy as np
 
     data = sys.stdin.buffer.read(shape[0] * shape[1] * shape[2])
-    return np.frombuffer(data, np.uint8).reshape(shape)[:, :, ::-1].copy()
+    return (
+        np.frombuffer(data, np.uint8).reshape(shape)[:, :, :: -1 if colours == "bgr" else 1].copy()
+    )
 
 
 def serve() -> None:
@@ -151,7 +177,7 @@ def serve() -> None:
         request = json.loads(line)
         answer: dict[str, Any] = {}
         try:
-            images = [pixels(shape) for shape in request["shapes"]]
+            images = [pixels(shape, request["colours"]) for shape in request["shapes"]]
             if request["do"] == "describe":
                 answer["result"] = describe(request)
             elif request["do"] == "alphabet":

@@ -14,8 +14,13 @@ ENGINES = Registry(
         "paddleocr": "glyphgate.observe.engines.paddle:Paddle",
         "easyocr": "glyphgate.observe.engines.easy:Easy",
         "tesseract": "glyphgate.observe.engines.tesseract:Tesseract",
+        "transformers": "glyphgate.observe.engines.vision_language:Transformers",
+        "openai": "glyphgate.observe.engines.vision_language:Chat",
     },
 )
+
+
+_PLAIN = ("rapidocr", "easyocr", "tesseract")
 
 
 def make_reader(name: str, options: EngineOptions) -> Reader:
@@ -25,6 +30,10 @@ def make_reader(name: str, options: EngineOptions) -> Reader:
         raise GlyphgateError(f"the {options.profile} profile is for rapidocr, not {name}")
     if options.runtime == "torch" and name != "rapidocr" and name in ENGINES.built_in:
         raise GlyphgateError(f"--runtime chooses how rapidocr runs, not {name}")
+    if options.extra and name in _PLAIN:
+        raise GlyphgateError(f"{name} takes no ocr_options")
+    if options.source and name in (*_PLAIN, "paddleocr"):
+        raise GlyphgateError(f"write {name} without a colon; its weights go in --ocr-models")
     try:
         made: Reader | Engine = make(options)  # type: ignore[operator]
         return made if isinstance(made, Reader) else EngineReader(made)

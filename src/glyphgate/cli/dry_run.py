@@ -1,0 +1,59 @@
+"""`glyphgate run --dry-run`: the samples, their targets and their files. No model is loaded."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from glyphgate.benchmarks.readings import load_readings
+from glyphgate.cli.console import Console
+from glyphgate.cli.several import DIVIDED, divide
+from glyphgate.errors import GlyphgateError, count, some
+from glyphgate.files import short
+from glyphgate.generate.store import stem_of
+from glyphgate.outputs.locate import OutputFolder
+from glyphgate.publish.diffs import printable
+from glyphgate.publish.text import plain
+from glyphgate.suite.layers import layer
+from glyphgate.suite.options import given
+from glyphgate.suite.suite import Suite, SuiteSpec
+
+
+def main(args: argparse.Namespace) -> int:
+    """Exits with 2 if the run would lack an output."""
+    home, console = Path.cwd(), Console(sys.stdout)
+    specs = [SuiteSpec.typed(args.suites[0], given(args), "the command line")]
+    if args.suites[1:]:
+        flags = layer(given(args), home, "the command line")
+        common = {key: value for key, value in flags.items() if key not in DIVIDED}
+        specs = [
+            SuiteSpec.of(source, [own, common], home)
+            for _, source, own in divide(args.suites, flags, home)
+        ]
+    lacking = [_show(spec.load(), console) for spec in specs]
+    console.line("Dry run: nothing was generated, read or judged.")
+    return 2 if any(lacking) else 0
+
+
+def _show(suite: Suite, console: Console) -> bool:
+    settings, rows, missing = suite.settings, [["id", "target", "file"]], {}
+    folder = OutputFolder(settings.outputs)
+    readings = load_readings(settings.readings) if settings.readings else None
+    for sample in suite.part:
+        try:
+            if readings is not None and sample.id not in readings:
+                raise GlyphgateError(f"{settings.readings} holds no reading for it")
+            if settings.generator and not folder.candidates(sample):
+                file = f"to be generated: {short(settings.outputs / stem_of(sample))}"
+            else:
+                file = str(short(settings.readings or folder.find(sample)))
+        except GlyphgateError as error:
+            file, missing[sample.id] = "MISSING", str(error)
+        tile = f", tile {sample.tile.place + 1}" if sample.tile else ""
+        target = " / ".join(sample.texts)
+        rows.append([sample.id, target if len(target) <= 60 else f"{target[:57]}...", file + tile])
+    lines = [*plain(rows), "", *suite.notes]
+    lines += [f"{name}: {why}" for name, why in list(missing.items())[:5]]
+    state = f"{len(missing):,} missing: {some(missing)}" if missing else "none missing"
+    lines.append(f"{suite.name}: {count(len(rows) - 1, 'sample')}, {settings.protocol}; {state}")
+    console.line("\n".join(map(printable, lines)))
+    return bool(missing)

@@ -1,0 +1,106 @@
+"""The client for OpenAI-compatible servers, whether they draw pictures or read them."""
+
+import base64
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3 import BaseHTTPResponse
+from urllib3.util import Retry
+
+from glyphgate.errors import GlyphgateError, RefusedError, RunError
+
+KEY = "OPENAI_API_KEY"
+_LONGEST_WAIT = 600
+_MODERATION = ("moderation_blocked", "content_policy_violation", "content_filter")
+
+
+class _Retry(Retry):
+    def get_retry_after(self, response: BaseHTTPResponse) -> float | None:
+        """urllib3 knows only whole seconds and dates."""
+        for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+            with suppress(KeyError, ValueError):
+                return max(0.0, min(float(_LONGEST_WAIT), float(response.headers[header]) * unit))
+        with suppress(Exception):  # a date; and if it is none, the usual back-off will do
+            return min(_LONGEST_WAIT, super().get_retry_after(response) or 0)
+        return None
+
+
+_RETRY = _Retry(
+    total=4,
+    read=0,  # a request that timed out may still have been paid for
+    status_forcelist=(408, 429, 500, 502, 503, 504),
+    allowed_methods=None,
+    backoff_factor=0.5,
+    raise_on_status=False,
+)
+
+
+class Client:
+    """Posts to `route` under a server's address. Threads may share it."""
+
+    def __init__(self, url: str, route: str, timeout: float) -> None:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise GlyphgateError("write an endpoint as openai:https://HOST/v1")
+        if parts.username or parts.query:
+            raise GlyphgateError(f"the endpoint's address takes no key or query; set {KEY}")
+        self.host, self.server = parts.hostname, parts.netloc
+        self.base = url.rstrip("/").removesuffix(route)
+        self.url, self._timeout = self.base + route, timeout
+        self._session = requests.Session()
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, HTTPAdapter(max_retries=_RETRY, pool_maxsize=256))
+
+    def post(self, body: Mapping[str, Any]) -> requests.Response:
+        return self._ask("POST", self.url, body)
+
+    def fetch(self, link: str) -> bytes:
+        """What a link in an answer stands for: an address, whole or relative, or a `data:` URI."""
+        if link.startswith("data:"):
+            return base64.b64decode(link.partition(",")[2])
+        return self._ask("GET", urljoin(self.url, link)).content
+
+    def lacking(self, what: str, answer: requests.Response) -> GlyphgateError:
+        """The error for an answer that has a good status, but not what was asked for."""
+        return _error(f"{self.url} answered with {what}", answer)
+
+    def _ask(self, method: str, url: str, body: object = None) -> requests.Response:
+        ours = urlsplit(url)[:2] == urlsplit(self.url)[:2]  # another party must not get the key
+        headers = {"Authorization": f"Bearer {_key()}"} if ours and _key() else {}
+        shown = url.partition("?")[0]  # a link's query may sign it
+        try:
+            answer = self._session.request(
+                method, url, json=body, headers=headers, timeout=self._timeout
+            )
+        except (requests.RequestException, UnicodeError) as error:
+            why = str(error).replace(urlsplit(url).query or "\0", "...")
+            raise GlyphgateError(masked(f"{shown} gave no answer: {why}")) from None
+        if ours and answer.status_code == 401:  # no other request would fare better
+            raise RunError(str(_error(f"{shown} answered 401 (check {KEY})", answer)))
+        if not answer.ok:
+            raise _error(f"{shown} answered {answer.status_code}", answer)
+        return answer
+
+
+def _key() -> str:
+    return os.environ.get(KEY, "").strip()
+
+
+def masked(message: str) -> str:
+    """Servers quote the key that they refuse, and errors are written to the run folder."""
+    for form in filter(None, (_key(), repr(_key())[1:-1])):
+        message = message.replace(form, "***")
+    return " ".join(message.split())[:500]
+
+
+def _error(what: str, answer: requests.Response) -> GlyphgateError:
+    reason = text = answer.content[:100_000].decode(errors="replace")
+    with suppress(ValueError, LookupError, TypeError):
+        reason = str(answer.json()["error"]["message"])
+    refused = answer.status_code < 500 and any(code in text for code in _MODERATION)
+    return (RefusedError if refused else GlyphgateError)(masked(f"{what}: {reason}"))

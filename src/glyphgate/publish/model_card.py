@@ -1,0 +1,45 @@
+"""One Markdown table for several benchmarks."""
+
+from collections.abc import Sequence
+
+from glyphgate.metrics.common import LEADING, LEGIBILITY
+from glyphgate.publish.text import markdown_table
+from glyphgate.report.model import Report
+from glyphgate.scoring.signature import section
+
+MODEL_CARD = "model-card.md"
+
+
+def model_card(reports: Sequence[Report]) -> list[str]:
+    """A run that is incomplete shows no number."""
+    common = [metric.name for metric in LEADING]
+    label = next((report.label for report in reports if report.label != report.suite), None)
+    rows = [
+        [
+            "benchmark",
+            "metric",
+            label or "value",
+            "95% interval",
+            "samples",
+            *common,
+            "reader",
+            "comparable",
+        ]
+    ]
+    for report in reports:
+        if not report.complete:
+            rows.append([report.suite, "no result", *[""] * (len(rows[0]) - 2)])
+            continue
+        text, shown = section(report.signature, "text"), report.measured
+        about = [
+            f"{report.samples:,}",
+            *(shown[name].show(report.metrics[name]) if name in shown else "" for name in common),
+            str(text.get("model") or text.get("engine", "")),
+            "yes" if report.comparable else "no",
+        ]
+        own = [metric for name, metric in shown.items() if name not in (*common, LEGIBILITY.name)]
+        for number, metric in enumerate(own or shown.values()):
+            interval = " to ".join(map(metric.show, report.intervals.get(metric.name, ())))
+            figures = [metric.name, metric.show(report.metrics[metric.name]), interval]
+            rows.append([report.suite, *figures, *([""] * len(about) if number else about)])
+    return markdown_table(rows)

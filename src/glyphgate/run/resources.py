@@ -1,0 +1,35 @@
+"""What the runs of one process share, so that several benchmarks load a model once."""
+
+from glyphgate.devices import Worker
+from glyphgate.files import digest
+from glyphgate.generate.command import Command
+from glyphgate.generate.request import Generator
+from glyphgate.observe.cache import Cache
+from glyphgate.observe.models import Models
+from glyphgate.observe.settings import Observing
+from glyphgate.run.deadline import Timekeeper
+from glyphgate.suite.settings import Settings
+
+
+class Resources:
+    """Generators, readers and the clock. A hang is told of on the file descriptor `stream`."""
+
+    def __init__(self, worker: Worker, stream: int | None = None) -> None:
+        self.generators: dict[str, Generator] = {}
+        self.timekeeper = Timekeeper(stream)
+        self._threads = worker.threads
+        self._models: dict[str, Models] = {}
+
+    def models(self, settings: Settings) -> Models:
+        key = digest(settings.model_dump(include={*Observing.model_fields, "cache"}))
+        if key not in self._models:
+            self._models[key] = Models(settings, Cache(settings.cache), self._threads)
+        return self._models[key]
+
+    def close(self) -> None:
+        for models in self._models.values():
+            models.close()
+        for generator in self.generators.values():
+            if isinstance(generator, Command):
+                generator.close()
+        self.timekeeper.close()
