@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from glyphgate.metrics.diagnosis import kind_of, misses, unit_counts
-from glyphgate.metrics.units import match_units, units
-from glyphgate.publish.cards import marks
+from glyphgate.metrics.units import marks, match_units, units
 from glyphgate.report.breakdown import kinds
 
 texts = st.text("abAé1 .-中文กี่\n", max_size=25)

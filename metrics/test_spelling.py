@@ -62,7 +62,7 @@ def test_both_stay_in_range_and_the_marks_agree_with_them(reading, target):
     assert 0 <= (spelling(reading, target) or 0) <= 100
     assert 0 <= extra_text(reading, target) <= 100
     for side in match_units(units(reading), units(target)):
-        assert side.matched().count(False) == side.unmatched
+        assert len(side.missed) == side.unmatched
 
 
 @given(words, st.randoms())

@@ -126,7 +126,7 @@ def alternating(times, *measures):
 @cache
 def warmed(number):
     manifest = workloads.many(WORK / f"many{number}", number)
-    glyphgate(manifest, "--limit=1000", "-n2", cold=False)
+    glyphgate(manifest, "-n2", cold=False)
     return manifest
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,6 +11,8 @@ import xxhash
 from filelock import FileLock, Timeout
 
 from glyphgate.errors import GlyphgateError
+
+_ENCODER = json.JSONEncoder(sort_keys=True, default=str)
 
 
 class BusyError(GlyphgateError):
@@ -61,7 +63,16 @@ def short(path: Path) -> Path:
 
 def digest(value: object) -> str:
     """Hash anything that JSON can hold."""
-    return xxhash.xxh3_128_hexdigest(json.dumps(value, sort_keys=True, default=str).encode())
+    return xxhash.xxh3_128_hexdigest(_ENCODER.encode(value).encode())
+
+
+def digest_all(values: Iterable[object]) -> str:
+    """The `digest` of a list of them, which is never held whole."""
+    state = xxhash.xxh3_128(b"[")
+    for number, value in enumerate(values):
+        state.update((", " * bool(number) + _ENCODER.encode(value)).encode())
+    state.update(b"]")
+    return state.hexdigest()
 
 
 def content_digest(path: Path) -> str:

@@ -18,7 +18,7 @@ from pydantic import (
 
 from glyphgate import limits
 from glyphgate.errors import GlyphgateError, invalid
-from glyphgate.files import digest
+from glyphgate.files import digest, digest_all
 from glyphgate.metrics.characters import composed, joined, plain_spaces
 
 
@@ -142,8 +142,8 @@ def _asked(sample: Sample) -> object:
 
 def identity(samples: Sequence[Sample]) -> dict[str, JsonValue]:
     """A set of samples in a signature, whatever their order."""
-    asked = [_asked(sample) for sample in sorted(samples, key=lambda sample: sample.id)]
-    return {"count": len(samples), "digest": digest(asked)[:16]}
+    asked = map(_asked, sorted(samples, key=lambda sample: sample.id))
+    return {"count": len(samples), "digest": digest_all(asked)[:16]}
 
 
 def hinted(caption: str, lines: Iterable[Line]) -> str:

@@ -52,3 +52,18 @@ def test_size_and_prune():
     glyphgate("cache", "prune", "--days=30").exits(0, "Removed 1 observation.")
     assert all(path.exists() for path, _ in rest)
     glyphgate("cache", "prune", "--keep-mb=0").exits(0, "0 observations")
+
+
+def test_a_remembered_score_is_the_counted_one_and_follows_every_edit(monkeypatch):
+    from glyphgate.scoring.scorer import Scorer
+
+    counted, count = [], Scorer._count_text
+    monkeypatch.setattr(Scorer, "_count_text", lambda *given: counted.append(count(*given)))
+    first = scores(signs(["garden"]))
+    shutil.rmtree("out")
+    assert (scores("signs.jsonl"), len(counted)) == (first, 1)
+    assert list(Path("out/media").iterdir())
+    assert scores(jsonl("m.jsonl", [{"id": "garden", "text": "gordon"}]))["garden"].word_acc == 0
+    assert scores("m.jsonl", word_similarity=50)["garden"].word_acc == 100
+    monkeypatch.setattr("glyphgate.scoring.remembered._code", lambda: "edited")
+    assert (scores("signs.jsonl"), len(counted)) == (first, 4)

@@ -258,7 +258,9 @@ def test_stills_share_batches_in_both_doors_and_their_neighbours_change_nothing(
 def test_the_right_prompt_beats_a_shuffled_one_on_real_images(real_data, weights, images):
     real("clip", clip_weights=weights)
     folder = real_data / "data/images"
-    prompts = {s.prompt: s for s in load_samples(folder / "requested.jsonl") if s.prompt}
+    listed = load_samples(folder / "requested.jsonl")
+    # An instruction to edit, such as "change X to Y", does not describe its image.
+    prompts = {s.prompt: s for s in listed if s.prompt and "edit" not in s.id}
     samples = list(prompts.values())[:images]
     scorer, files = (
         Evaluator(metrics="clip", clip_weights=weights, cache="cache"),

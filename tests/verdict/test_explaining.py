@@ -97,7 +97,7 @@ def rolled(chance, kept):
         reading = " ".join(word for word in words if chance.random() < kept(word))
         scores.append(Score(id=str(n), text=" ".join(words)))
         Matched(scores[-1].text, [reading]).diagnose(scores[-1])
-    return scores
+    return [score.tally() for score in scores]
 
 
 def test_noise_gets_no_diagnosis():
@@ -112,7 +112,7 @@ def test_a_drop_in_long_words_is_told_as_that():
     chance = random.Random(0)
     old, new = (rolled(chance, kept) for kept in (lambda _: 1, lambda word: len(word) < 10))
     for score in (*old, *new):
-        del score.units["digits"]
+        score.units = {group: pair for group, pair in score.units.items() if group != "digits"}
     assert "Words of 10+ characters fell from 100 to 0" in where_it_fell(old, new, 0, 0.05)
 
 

@@ -8,6 +8,7 @@ from glyphgate.observe.cache import Cache
 
 
 def main(args: argparse.Namespace) -> int:
+    """Prints the size that is left."""
     cache = Cache(args.cache and Path(args.cache).expanduser())
     bounds = [bound for bound in (args.days, args.keep_mb) if bound is not None]
     if bool(bounds) != (args.action == "prune") or not all(bound >= 0 for bound in bounds):
@@ -22,5 +23,6 @@ def main(args: argparse.Namespace) -> int:
 
 
 def size_of(cache: Cache) -> str:
+    """The folder and its size, in a line."""
     sizes = [state.st_size for _, state in cache.entries()]
     return f"{cache.folder}: {count(len(sizes), 'observation')}, {sum(sizes) / 1e6:,.1f} MB"

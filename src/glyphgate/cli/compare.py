@@ -17,6 +17,7 @@ from glyphgate.verdict.verdict import Verdict
 
 
 def main(args: argparse.Namespace) -> int:
+    """Returns the exit code."""
     options = {name: value for name, value in given(args).items() if name != "out"}
     verdict = compared([args.old, *args.new], args.out, options)
     Console(sys.stdout).show(verdict, args.out)

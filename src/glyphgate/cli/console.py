@@ -40,6 +40,11 @@ class Console(Terminal):
         """xdist passes on a worker's whole traceback, whose last line is the cause."""
         self.breakdown = self.breakdown or cause(excinfo.value).splitlines()[-1]
 
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self._stats = getattr(
+            session.config.pluginmanager.getplugin("terminalreporter"), "stats", {}
+        )
+
     def begin(self, samples: int) -> None:
         if self._alone:
             tqdm.monitor_interval = 0  # it would draw while pytest captures the output
@@ -51,6 +56,8 @@ class Console(Terminal):
     def ended(self, case: Case) -> None:
         if self._bar is not None and case.kind == "sample":
             self._bar.update()
+            for reports in self._stats.values():  # pytest keeps them for a summary that is hidden
+                reports.clear()
 
     def line(self, line: str, **markup: bool) -> None:
         if self._colour and markup:
@@ -68,7 +75,7 @@ class Console(Terminal):
         self.concluded = True
         for verdict, _ in verdicts if self._alone else ():
             failed = {case.name: case for case in verdict.samples("failed")}
-            worst = overview.worst(verdict.report) if failed else []
+            worst = overview.worst(verdict.report, failed) if failed else []
             ranked = dict.fromkeys([*(name for name, _ in worst), *failed])
             for name in [name for name in ranked if name in failed][:_FAILURES]:
                 first, *rest = map(printable, failed[name].detail.split("\n"))

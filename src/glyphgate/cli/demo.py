@@ -16,6 +16,7 @@ _FAULTS = {"clips": ["fault=collapse", "at=9"], "pages": ["fault=typos", "subset
 
 
 def main(args: argparse.Namespace) -> int:
+    """Exits with 2 if a step ends otherwise than it should."""
     out: Path = args.out
     console = Console(sys.stdout)
     place(out, ["pages.toml", "clips.toml"])

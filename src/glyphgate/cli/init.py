@@ -12,6 +12,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def main(args: argparse.Namespace) -> int:
+    """It overwrites nothing."""
     suite, _, module = place(
         args.folder, ["glyphgate.toml", "samples.jsonl", "test_glyphgate.py.txt"]
     )

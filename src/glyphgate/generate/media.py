@@ -37,12 +37,14 @@ def as_media(result: Any) -> Media:
 
 
 def suffix_of(media: Media) -> str:
+    """Of the file that it will be stored in."""
     if isinstance(media, Path):
         return media.suffix.lower()
     return ".png" if len(media) == 1 else ".mkv"
 
 
 def save(media: Media, path: Path) -> None:
+    """Copy a file, or encode frames."""
     if isinstance(media, Path):
         shutil.copyfile(media, path)
     elif len(media) == 1:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from unicodedata import category, name
 
 from rapidfuzz import fuzz, process
@@ -16,7 +17,7 @@ _SCRIPTS = {"CJK": "han", "IDEOGRAPHIC": "han", "HIRAGANA": "kana", "KATAKANA": 
 _ALIKE = 50  # the similarity from which one word may be a misspelling of another
 _SOUGHT = 200  # the most units left over among which each is compared with each
 
-Units = dict[str, tuple[float, int]]  # matched and asked, by kind and by word length
+Units = dict[str, tuple[float, float]]  # matched and asked, by kind and by word length
 
 
 def band(length: int, bands: dict[int, str]) -> str:
@@ -44,7 +45,7 @@ def _groups(unit: str) -> tuple[str, ...]:
 
 def unit_counts(frames: Sequence[tuple[Matching, float]]) -> Units:
     """`frames` are the distinct readings of an output, each with its share of the frames."""
-    asked = Counter(group for unit in frames[0][0].target.units for group in _groups(unit))
+    asked = Counter(chain.from_iterable(map(_groups, frames[0][0].target.units)))
     matched = {group: float(number) for group, number in asked.items()}
     for matching, share in frames:
         for unit, times in matching.target.left.items():
@@ -58,8 +59,8 @@ def misses(matching: Matching) -> list[tuple[str, str]]:
     if not matching.target.unmatched:
         return []
     target, read = matching.target.units, matching.read.units
-    lost = {n: "" for n, matched in enumerate(matching.target.matched()) if not matched}
-    spare = {n: read[n] for n, matched in enumerate(matching.read.matched()) if not matched}
+    lost = dict.fromkeys(matching.target.missed, "")
+    spare = {place: read[place] for place in matching.read.missed}
     for asked, there in _in_place(target, read) if spare else ():
         if asked in lost and there in spare and _replaces(target[asked], read[there]):
             lost[asked] = spare.pop(there)

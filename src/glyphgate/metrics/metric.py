@@ -4,6 +4,8 @@ A sample gives each metric a numerator and a denominator. A subset, a shard or a
 ratio of their sums, so there is one way to aggregate and it cannot depend on order.
 """
 
+from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from math import fsum, isfinite
 from typing import Annotated, Literal
@@ -72,16 +74,13 @@ def percentage(name: str, **fields: object) -> Metric:
     )
 
 
-def pool(samples: Iterable[Counts]) -> Counts:
+def pool(samples: Iterable[Mapping[str, tuple[float, float]]]) -> Counts:
     """Add up counts. `fsum` is exact, so the order of samples cannot change a digit."""
-    pairs: dict[str, list[tuple[float, float]]] = {}
+    pairs: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))
     for counts in samples:
-        for name, pair in counts.items():
-            pairs.setdefault(name, []).append(pair)
-    return {
-        name: (fsum(pair[0] for pair in column), fsum(pair[1] for pair in column))
-        for name, column in pairs.items()
-    }
+        for name in counts:
+            pairs[name].extend(counts[name])
+    return {name: (fsum(column[::2]), fsum(column[1::2])) for name, column in pairs.items()}
 
 
 def value(catalog: Catalog, counts: Mapping[str, tuple[float, float]], name: str) -> float | None:

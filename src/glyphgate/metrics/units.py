@@ -1,7 +1,7 @@
 """`spelling` and `extra_text`: text cut into units, which are matched exactly and in any order."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
@@ -60,16 +60,15 @@ def is_character(unit: str) -> bool:
     return bool(_CHARACTER.match(unit))
 
 
-def spans(text: str, matched: Sequence[bool]) -> list[tuple[int, int]]:
-    """Where in a text the units lie that have no match. `matched` has an entry for each unit."""
-    found, number = [], 0
-    for piece in _PIECE.finditer(text) if not all(matched) else ():
-        word = piece[0]
-        held = 1 if word.isalnum() and word.isascii() else len(units(word))
-        if not all(matched[number : number + held]):
-            found.append(piece.span())
-        number += held
-    return found
+def _spans(text: str, side: "Side") -> list[tuple[int, int]]:
+    if not (missed := side.missed):
+        return []
+    pieces = list(_PIECE.finditer(text))
+    if text.isascii() and len(pieces) == len(side.units):
+        return [pieces[place].span() for place in missed]
+    starts = [0, *accumulate(len(units(piece[0])) for piece in pieces)]
+    owners = (min(bisect_right(starts, place), len(pieces)) - 1 for place in missed)
+    return [pieces[owner].span() for owner in dict.fromkeys(owners)]
 
 
 def _pieces(word: str) -> list[str]:
@@ -102,14 +101,17 @@ class Side:
     def unmatched(self) -> int:
         return self.left.total()
 
-    def matched(self) -> list[bool]:
-        """For each unit, whether it has a match. Of equal units, the last go without."""
-        left, flags = self.left.copy(), []
-        for place in reversed(range(len(self.units))):
-            missed = place not in self.joined and left[self.units[place]] > 0
-            left[self.units[place]] -= missed
-            flags.append(not missed)
-        return flags[::-1]
+    @cached_property
+    def missed(self) -> list[int]:
+        """The places of the units that have no match. Of equal units, the last go without."""
+        left, places = dict(self.left), []
+        for place in reversed(
+            [n for n, unit in enumerate(self.units) if unit in left] if left else []
+        ):
+            if place not in self.joined and left[self.units[place]] > 0:
+                left[self.units[place]] -= 1
+                places.append(place)
+        return places[::-1]
 
 
 class _Runs:
@@ -199,6 +201,10 @@ class Matching(NamedTuple):
     read: Side
     target: Side
 
+    def marks(self, reading: str, target: str) -> "Marks":
+        """Where the unmatched units lie in the texts that it was made of."""
+        return _spans(target, self.target), _spans(reading, self.read)
+
     def spelt(self) -> float | None:
         """The share of the target's units that were read."""
         total = len(self.target.units)
@@ -217,6 +223,14 @@ def match_units(read: Sequence[str], target: Sequence[str]) -> Matching:
     if found.read.left and found.target.left:
         _forgive_spacing(_Runs(found.target), _Runs(found.read))
     return found
+
+
+Marks = tuple[list[tuple[int, int]], list[tuple[int, int]]]  # spans in a target and in a reading
+
+
+def marks(target: str, reading: str) -> Marks:
+    """The places of what `spelling` and `extra_text` count against a reading."""
+    return match_units(units(reading), units(target)).marks(reading, target)
 
 
 def spelling(reading: str, target: str) -> float | None:

@@ -29,6 +29,7 @@ PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, PngImagePlugi
 
 
 def load_image(path: Path) -> Pixels:
+    """A still picture."""
     with opened(path) as image:
         if is_animated(image):
             raise GlyphgateError(f"{path} is a clip, where an image was expected")
@@ -96,6 +97,7 @@ def opened(path: Path) -> Iterator[Image.Image]:
 
 
 def check_size(path: Path | str, width: int, height: int) -> None:
+    """Refuse a frame that is over the limit."""
     if width * height > limits.PIXELS:
         raise GlyphgateError(
             f"{path} is {width} x {height}, over the limit of {limits.PIXELS:,} pixels"
@@ -103,6 +105,7 @@ def check_size(path: Path | str, width: int, height: int) -> None:
 
 
 def check_frames(path: Path | str, frames: int) -> None:
+    """Refuse a clip that is empty, or over the limit."""
     if not frames:
         raise GlyphgateError(f"{path} holds no frames")
     if frames > limits.FRAMES:

@@ -71,8 +71,9 @@ class OutputFolder:
                     keys = {stem, f"{stem}.{suffix}", f"{stem}.{suffix.lower()}"}
                 else:
                     continue
+                alone = [entry.name]
                 for key in keys:
-                    listing[key] = sorted([*listing.get(key, []), entry.name])
+                    listing[key] = sorted(listing[key] + alone) if key in listing else alone
             self._listings[folder] = listing
         return self._listings[folder]
 

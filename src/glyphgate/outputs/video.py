@@ -62,6 +62,7 @@ def _check_duration(container: InputContainer, times: list[float], end: float) -
 
 
 def pictures(path: Path) -> Iterator[Callable[[], Pixels]]:
+    """Each frame, which is converted only if it is asked for."""
     with _opened(path) as (container, stream):
         # FFmpeg would otherwise paint over damage, and its paint would be scored.
         stream.codec_context.options = {"err_detect": "explode"}

@@ -27,6 +27,8 @@ class Phase:
     def __init__(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
         self._item, self._call = item, call
         self._score = item.stash.get(SCORE, None)
+        if self._score:  # pytest keeps every item to the end
+            del item.stash[SCORE]
         self._error: CaseReport | None = None
         self._status: Status | None = None
         raised = call.excinfo.value if call.excinfo else None

@@ -87,7 +87,7 @@ class SuiteLog:
             if score is None or score.error is not None:
                 break
             self._looked += 1
-            self._caught = self._sequential.add(score)
+            self._caught = self._sequential.add(score.tally())
         return self._caught
 
     @cached_property
@@ -125,7 +125,6 @@ class SuiteLog:
 
     def _verdict(self, fault: str | None) -> Verdict:
         report, asked = self.view.report(), self.collected.checklist
-        report.label = report.label or self.collected.out.resolve().name
         if self._caught and not report.complete:
             report.incomplete = f"it stopped early, after {report.samples:,} samples"
         dropped = (

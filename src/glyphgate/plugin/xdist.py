@@ -56,6 +56,7 @@ class Controller:
             self._hand_over()
             self._log.start_from(self._work, node.gateway.id)
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         ended = None if self._started or only_listing(self._config) else CaseReport.on(report)
         if ended and ended.fatal:  # as from a test that takes `report` and has no marker

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from glyphgate.metrics.units import match_units, spans, units
+from glyphgate.metrics.units import marks
 from glyphgate.report.breakdown import target_length
 from glyphgate.scoring.score import LineScore, Score
 from glyphgate.verdict.verdict import Verdict
@@ -37,18 +37,7 @@ def card(scores: Across) -> dict[str, object]:
     )
 
 
-def marks(target: str, reading: str) -> list[list[tuple[int, int]]]:
-    """In the target and in the reading, the places of the units that `spelling` left unmatched."""
-    matching = match_units(units(reading), units(target))
-    return [
-        spans(text, side.matched()) if side.unmatched else []
-        for text, side in ((target, matching.target), (reading, matching.read))
-    ]
-
-
 def _view(score: Score) -> dict[str, object]:
-    perfect = score.metrics.get("spelling") == 100 and score.metrics.get("extra_text") == 0
-    whole = score.reading is not None and not perfect
     return _filled(
         error=score.error,
         metrics={name: round(value, 5) for name, value in score.metrics.items()},
@@ -56,7 +45,7 @@ def _view(score: Score) -> dict[str, object]:
         tile=score.tile,
         media=score.media,
         reading=score.shown,
-        marks=marks(score.text, score.shown or "") if whole else None,
+        marks=score.marks if any(score.marks) else None,
         missed=[group for group, (matched, asked) in score.units.items() if matched < asked],
         misses=[miss[:2] for miss in score.misses],
         boxes=score.detections,

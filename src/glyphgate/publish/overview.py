@@ -1,10 +1,14 @@
 """What every form of the summary says of a verdict, beside its tables."""
 
+from collections.abc import Container
+from heapq import nlargest
+
 from glyphgate.errors import count
 from glyphgate.metrics.metric import Metric, value
 from glyphgate.report.breakdown import Confusion
 from glyphgate.report.model import Report
 from glyphgate.scoring.signature import section
+from glyphgate.scoring.tally import Tally
 from glyphgate.verdict.verdict import Verdict
 
 
@@ -28,16 +32,18 @@ def ranking(report: Report) -> list[Metric]:
     return [metric for metric in report.measured.values() if metric.per_sample][:2]
 
 
-def worst(report: Report) -> list[tuple[str, list[float]]]:
-    """The samples that are not perfect, the worst first, with their values in that ranking."""
+def worst(report: Report, among: Container[str] | None = None) -> list[tuple[str, list[float]]]:
+    """The five samples that are furthest from perfect, with their values in that ranking."""
     metrics, catalog = ranking(report), report.measured
     best = [metric.best for metric in metrics]
-    found = []
-    for tally in report.tallies:
+
+    def values(tally: Tally) -> list[float]:
         own = (value(catalog, tally.counts, metric.name) for metric in metrics)
-        found.append((tally.id, [b if v is None else v for v, b in zip(own, best, strict=True)]))
-    imperfect = [pair for pair in found if pair[1] != best]
-    return sorted(imperfect, key=lambda pair: shortfall(metrics, pair[1]), reverse=True)
+        return [b if v is None else v for v, b in zip(own, best, strict=True)]
+
+    found = ((t.id, values(t)) for t in report.tallies if among is None or t.id in among)
+    imperfect = (pair for pair in found if pair[1] != best)
+    return nlargest(5, imperfect, key=lambda pair: shortfall(metrics, pair[1]))
 
 
 def shortfall(metrics: list[Metric], found: list[float]) -> float:

@@ -13,9 +13,9 @@ from pydantic_core import to_json
 
 from glyphgate.files import replacing
 from glyphgate.metrics.metric import Metric
+from glyphgate.metrics.units import marks
 from glyphgate.publish import cards, charts, overview, tables
 from glyphgate.publish.cards import Across
-from glyphgate.scoring.score import Score
 from glyphgate.verdict.baseline_gate import BASELINE
 from glyphgate.verdict.comparison import Moved
 from glyphgate.verdict.ranking import gated_metrics
@@ -57,8 +57,8 @@ def write_page(out: Path, verdict: Verdict, samples: Iterable[Across]) -> set[st
         sortable=[metric for metric in report.measured.values() if metric.per_sample],
         distribution=charts.distribution(gallery.metric, gallery.values),
         left_out=gallery.total - len(worst),
-        about=_script_data(gallery.about()),
-        cards=(_script_data(gallery.card(stored)) for _, stored in worst),
+        about=_script_data(to_json(gallery.about())),
+        cards=(_script_data(card) for _, card in worst),
         style=Markup((assets / "page.css").read_text("utf-8")),
         script=Markup("\n".join((assets / name).read_text("utf-8") for name in _SCRIPTS)),
     )
@@ -83,8 +83,8 @@ class _Gallery:
         self.total = 0
         self.paired = False  # whether the old run's scores are at hand
 
-    def ranked(self, samples: Iterable[Across]) -> Iterator[tuple[tuple[float, ...], list[bytes]]]:
-        """Scores wait as JSON, which takes a tenth of the memory."""
+    def ranked(self, samples: Iterable[Across]) -> Iterator[tuple[tuple[float, ...], bytes]]:
+        """Cards wait as JSON, which takes a tenth of the memory."""
         for scores in samples:
             self.total += 1
             self.paired |= bool(scores[1:] and scores[0])
@@ -97,10 +97,9 @@ class _Gallery:
             own = [score.metrics.get(each.name, each.best) for each in self._ranking]
             order = -overview.shortfall(self._ranking, own) if own else 0.0
             place = score.error is None, change, score.id not in self._failed, order, self.total
-            yield place, [to_json(one) for one in scores]
+            yield place, to_json(self._card(scores))
 
-    def card(self, stored: list[bytes]) -> dict[str, object]:
-        scores = [None if one == b"null" else Score.model_validate_json(one) for one in stored]
+    def _card(self, scores: Across) -> dict[str, object]:
         card, new = cards.card(scores), next(filter(None, reversed(scores)))
         if new.id in self._failed:
             card["failed"] = True
@@ -108,7 +107,7 @@ class _Gallery:
         if (moved := self._moved.get(new.id)) and (len(scores) == 1 or not scores[0]):
             was: dict[str, object] = {"metrics": {self.metric.name: moved.old}}
             if (reading := moved.old_reading) is not None:
-                was |= {"reading": reading, "marks": cards.marks(new.text, reading)}
+                was |= {"reading": reading, "marks": marks(new.text, reading)}
             card["was"] = was
         return card
 
@@ -127,9 +126,9 @@ class _Gallery:
         }
 
 
-def _script_data(value: object) -> Markup:
+def _script_data(content: bytes) -> Markup:
     """With no "<" left in it, no text can end the script element."""
-    return Markup(to_json(value).decode().replace("<", "\\u003c"))
+    return Markup(content.decode().replace("<", "\\u003c"))
 
 
 def _link(filters: dict[str, object]) -> str:

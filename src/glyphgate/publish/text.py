@@ -47,7 +47,7 @@ def _blocks(verdict: Verdict, drops: Sequence[Table] = ()) -> Iterator[Block]:
         elif not comparison.passed:
             yield from moved_tables(comparison)[:1]
     yield from drops
-    if not verdict.comparisons and (worst := overview.worst(verdict.report)[:_SHOWN]):
+    if not verdict.comparisons and (worst := overview.worst(verdict.report)):
         metrics = overview.ranking(verdict.report)
         each = (f"{name} {' / '.join(map(Metric.show, metrics, own))}" for name, own in worst)
         yield f"Worst by {' / '.join(metric.name for metric in metrics)}: {', '.join(each)}"

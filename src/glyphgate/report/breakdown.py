@@ -9,6 +9,7 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 
 from glyphgate.metrics.diagnosis import LENGTHS, TARGET_LENGTHS, Units, band, confusions
 from glyphgate.scoring.score import Score
+from glyphgate.scoring.tally import Pair
 
 _LISTED = 10
 
@@ -48,15 +49,15 @@ class Breakdown(TypedDict):
     lost: list[Lost]
 
 
-def kinds(units: Units) -> Units:
+def kinds(units: Mapping[str, Pair]) -> Units:
     """Those of a sample's counts that are by kind, and so hold each unit once."""
     return {group: pair for group, pair in units.items() if not group[0].isdigit()}
 
 
-def target_length(units: Units) -> str | None:
+def target_length(units: Mapping[str, Pair]) -> str | None:
     """The band of a sample's target."""
     asked = sum(pair[1] for pair in kinds(units).values())
-    return band(asked, TARGET_LENGTHS) if asked else None
+    return band(int(asked), TARGET_LENGTHS) if asked else None
 
 
 class BreakdownSum:

@@ -13,8 +13,9 @@ from glyphgate.report.breakdown import BreakdownSum
 from glyphgate.report.model import Report, Summary
 from glyphgate.report.resampling import intervals
 from glyphgate.scoring.plan import Plan
-from glyphgate.scoring.score import Score, Tally
+from glyphgate.scoring.score import Score
 from glyphgate.scoring.signature import section
+from glyphgate.scoring.tally import Tally
 
 _FROZEN = "Frozen, so perfectly alike from frame to frame"
 _TWINS = "Different samples or seeds have identical files"

@@ -10,8 +10,8 @@ from glyphgate.metrics.features import frechet_distance, kernel_distance
 from glyphgate.observe.embedding import Rows
 from glyphgate.report.model import Report, Side, Summary
 from glyphgate.scoring.features import Features
-from glyphgate.scoring.score import Tally
 from glyphgate.scoring.signature import section
+from glyphgate.scoring.tally import Tally
 
 _SMALL = 2048
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, InstanceOf
 
 from glyphgate.errors import UnmeasuredError, unknown
 from glyphgate.metrics.metric import Catalog, pool, values
 from glyphgate.report.breakdown import Breakdown
 from glyphgate.scoring.described import Described
-from glyphgate.scoring.score import Tally
+from glyphgate.scoring.tally import Tally
 
 UNLABELLED = "(no subset)"  # where some samples have a subset, the others count as this one
 
@@ -77,7 +77,8 @@ class Report(Described, Summary):
     notes: list[str] = []
     devices: dict[str, list[str]] = {}
     runtime: str = ""  # that the reader ran on
-    tallies: list[Tally] = Field(default_factory=list)  # in the run folder, `samples.jsonl`
+    # In the run folder, `samples.jsonl` holds these.
+    tallies: list[InstanceOf[Tally]] = Field(default_factory=list, exclude=True)
 
     # A run fills these in.
     label: str | None = None

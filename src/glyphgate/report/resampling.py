@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphgate.metrics.metric import Catalog, columns
-from glyphgate.scoring.score import Tally
+from glyphgate.scoring.tally import Tally
 
 Array = NDArray[np.float64]
 

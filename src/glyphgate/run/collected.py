@@ -10,7 +10,7 @@ from glyphgate.files import digest
 from glyphgate.metrics.metric import Catalog
 from glyphgate.report.model import Report
 from glyphgate.run.ledger import Ledger
-from glyphgate.run.provenance import RunPlan, summed
+from glyphgate.run.provenance import RunPlan, stored_report, summed
 from glyphgate.scoring.score import Score
 from glyphgate.suite.settings import Settings
 from glyphgate.verdict.gating import Gating
@@ -78,8 +78,8 @@ class RunView:
 
     def report(self) -> Report:
         """The report that the gates saw; or, if none ran, one on what there is."""
-        if found := self.ledger.get("report"):
-            return Report.model_validate_json(found)
+        if found := stored_report(self.ledger, self.lines()):
+            return found
         run = self.collected
         plan = self.plan() or RunPlan(
             signature={"protocol": run.settings.protocol, "samples": {"count": len(run.schedule)}},

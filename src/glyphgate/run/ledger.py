@@ -1,25 +1,51 @@
 """The results of one run, each worked out once however many processes want it."""
 
+import os
+import tempfile
+import weakref
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
+from typing import IO
 
 from glyphgate.errors import RunError
 from glyphgate.files import locked, write
+from glyphgate.report.model import Report
 
 _ATTEMPTS = 2  # a process may die of something that is not the work's fault
+_IN_MEMORY = 2**22  # bytes
 
 
 class Ledger:
-    """For a run in one process."""
+    """For a run in one process. Its entries lie in a temporary file, since there are many."""
 
     def __init__(self) -> None:
-        self._entries: dict[str, bytes] = {}
+        self.report: Report | None = None  # once this process has it
+        self._places: dict[str, tuple[int, int]] = {}
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, _close, file)
+        return file
 
     def get(self, name: str) -> bytes | None:
-        return self._entries.get(name)
+        if name not in self._places:
+            return None
+        start, length = self._places[name]
+        self._file.seek(start)
+        return self._file.read(length)
 
     def put(self, name: str, content: bytes) -> None:
-        self._entries[name] = content
+        try:
+            place = self._file.seek(0, os.SEEK_END), self._file.write(content)
+            self._file.flush()
+        except OSError as error:
+            raise RunError(
+                f"cannot write a temporary file: {error.strerror}; set TMPDIR"
+            ) from error
+        self._places[name] = place
 
     def once(
         self,
@@ -41,6 +67,7 @@ class SharedLedger(Ledger):
     """For several processes, in a folder that they all see."""
 
     def __init__(self, folder: Path) -> None:
+        super().__init__()
         self._folder = folder
 
     def get(self, name: str) -> bytes | None:
@@ -80,3 +107,8 @@ class SharedLedger(Ledger):
         if instead:
             return instead()
         raise RunError(f"{_ATTEMPTS} workers died while working out the run's {name}")
+
+
+def _close(file: IO[bytes]) -> None:
+    with suppress(OSError):  # what a full disk has refused is still to be written
+        file.close()

@@ -1,5 +1,6 @@
 """Where a run's outputs came from. A report is complete only if one model made them all."""
 
+import copy
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -35,7 +36,7 @@ class RunPlan(Plan):
 
 
 def label_of(suite: Suite, source: Source | None) -> str | None:
-    """The run's name. With none, it is called after its own folder."""
+    """The run's name. With none, a comparison calls it after its own folder."""
     settings = suite.settings
     if settings.label:
         return settings.label
@@ -60,6 +61,20 @@ def stamp(score: Score, supplied: Supplied, ledger: Ledger) -> None:
 def source_tables(ledger: Ledger, keys: Iterable[str | None]) -> dict[str, dict[str, str]]:
     """The tables that some scores name."""
     return {key: json.loads(ledger.get(SOURCES + key) or "{}") for key in set(keys) if key}
+
+
+def stored_report(ledger: Ledger, lines: Iterable[bytes]) -> Report | None:
+    """The report in the ledger, if there is one. It is stored without the tallies of `lines`."""
+    if not ledger.report and (found := ledger.get("report")):
+        ledger.report, scores = (
+            Report.model_validate_json(found),
+            map(Score.model_validate_json, lines),
+        )
+        ledger.report.tallies = [score.tally() for score in scores if score.error is None]
+    if not (report := ledger.report):
+        return None
+    # A test may change the one that it is given, and the verdict must not follow.
+    return copy.deepcopy(report, {id(report.tallies): list(report.tallies)})
 
 
 def summed(

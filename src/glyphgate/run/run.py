@@ -1,5 +1,6 @@
 """One suite being scored, as one process sees it. It gets each output, and hands it to the core."""
 
+import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
@@ -23,7 +24,7 @@ from glyphgate.report.model import Report
 from glyphgate.run.deadline import OverdueError
 from glyphgate.run.idle import idle_options
 from glyphgate.run.ledger import Ledger
-from glyphgate.run.provenance import RunPlan, label_of, stamp, summed
+from glyphgate.run.provenance import RunPlan, label_of, stamp, stored_report, summed
 from glyphgate.run.resources import Resources
 from glyphgate.run.warden import GRACE
 from glyphgate.sample import Sample
@@ -58,11 +59,17 @@ class Run:
         self.selected: Collection[str] | None = None  # the samples that have cases, if not all
         self._resources = resources
         self._patience = suite.settings.timeout + 2 * GRACE
+        self._latest: tuple[bytes, Score | None] = b"", None  # saves parsing what was just written
         self._stopped: RunError | None = None
         self._embedded: set[int] = set()  # where batches start
 
     def score(self, sample: Sample) -> Score:
-        return Score.model_validate_json(self._score(sample, self._patience))
+        line, (made, score), self._latest = (
+            self._score(sample, self._patience),
+            self._latest,
+            (b"", None),
+        )
+        return score if score and made is line else Score.model_validate_json(line)
 
     @cached_property
     def report(self) -> Report:
@@ -72,7 +79,10 @@ class Run:
                     self._score(sample, 0)
             for sample in self.suite.schedule:
                 self._score(sample, self._patience)
-        return Report.model_validate_json(self.ledger.once("report", self._report, self._patience))
+        self.ledger.once("report", self._report, self._patience)
+        report = stored_report(self.ledger, (self._score(one, 0) for one in self.suite.part))
+        assert report
+        return report
 
     @cached_property
     def plan(self) -> RunPlan:
@@ -236,7 +246,7 @@ class Run:
             with suppress(GlyphgateError):  # its gate was deselected, so it cannot stop the run
                 baselines.append(Baseline.read(path))
         settings = pinned(self.settings, baselines)
-        return Scorer(settings, self._resources.models(settings))
+        return Scorer(settings, self._resources.models(settings), self._has_preview)
 
     @cached_property
     def _supplier(self) -> Supplier:
@@ -308,7 +318,8 @@ class Run:
         if isinstance(score := self._attempt(sample, kept), str):
             score = Score.of(sample).model_copy(update={"error": score})
         score.number = number
-        return score.model_dump_json().encode()
+        self._latest = score.model_dump_json().encode(), score
+        return self._latest[0]
 
     def _attempt(self, sample: Sample, work: Callable[[], Result]) -> Result | str:
         """The result, or else the error. An engine's failure is one sample's, and never a score."""
@@ -328,12 +339,11 @@ class Run:
         if measured.features:
             self.ledger.put(f"features-{number}", pack(measured.features))
         media = measured.score.media
-        if (
-            media
-            and measured.preview
-            and not (path := self.out / PREVIEWS / media.preview).exists()
-        ):
-            write(path, measured.preview)
+        if media and measured.preview and not self._has_preview(media.preview):
+            write(self.out / PREVIEWS / media.preview, measured.preview)
+
+    def _has_preview(self, name: str) -> bool:
+        return os.path.exists(f"{self.out}/{PREVIEWS}/{name}")  # noqa: PTH110 - pathlib is slow
 
     def _report(self) -> bytes:
         scores = map(self.score, self.suite.part)
@@ -344,4 +354,5 @@ class Run:
                 names = (f"features-{self.suite.numbers[tally.id]}" for tally in report.tallies)
                 own = (unpack(self.ledger.get(name) or b"") for name in names)
                 add_distances(report, self.plan.distances, own, shared)
+        self.ledger.report = report
         return report.model_dump_json().encode()

@@ -26,8 +26,12 @@ def watch(pid: int, speaks: bool) -> None:
     orders, interrupted = queue.SimpleQueue[str | None](), threading.Event()
 
     def listen() -> None:
-        for line in sys.stdin.buffer:
-            orders.put(line.decode().strip())
+        waiting = b""
+        while more := os.read(0, 2**16):
+            *lines, waiting = (waiting + more).split(b"\n")
+            for line in lines[-1:]:
+                orders.put(line.decode().strip())
+            time.sleep(0.02)  # to be woken for each of a warm run's samples would slow that run
         orders.put(None)
 
     threading.Thread(target=listen, daemon=True).start()

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 from statistics import fmean
 
 from glyphgate.metrics.common import EXTRA_TEXT, LEGIBILITY, SPELLING
 from glyphgate.metrics.diagnosis import misses, unit_counts
 from glyphgate.metrics.metric import Counts
-from glyphgate.metrics.units import UNSPACED, match_units, units
+from glyphgate.metrics.units import UNSPACED, marks, match_units, units
 from glyphgate.observe.observed import FrameText, Observed, TextLine
 from glyphgate.sample import Sample
 from glyphgate.scoring.score import Score
@@ -39,8 +40,12 @@ class Matched:
                 missed[miss] = missed.get(miss, 0) + share
         score.units = unit_counts(shares)
         score.misses = [(*miss, round(share, 6)) for miss, share in missed.items()]
-        if total > 1:
-            score.worst = max(self.by_text, key=lambda text: self.by_text[text].target.unmatched)
+        worst = max(self.by_text, key=lambda text: self.by_text[text].target.unmatched)
+        score.worst = worst if total > 1 else None
+        if (shown := score.shown or "").split() == worst.split():
+            score.marks = self.by_text[worst].marks(shown, score.text)
+        else:  # the protocol shows a reading of its own
+            score.marks = marks(score.text, shown)
 
 
 def common_counts(
@@ -69,14 +74,19 @@ def _legibility(frame: FrameText) -> float:
 
 
 def _worst_letters(line: TextLine) -> Iterator[float]:
+    characters = line.characters or ()
     for word in _WORD.finditer(line.text):
-        sure = zip(word[0], (line.characters or ())[word.start() :], strict=False)
-        if letters := [confidence for character, confidence in sure if character.isalnum()]:
-            yield min(letters)
+        sure = characters[word.start() : word.end()]
+        if not word[0].isalnum():
+            sure = tuple(compress(sure, map(str.isalnum, word[0])))
+        if sure:
+            yield min(sure)
 
 
 def doubtful(line: TextLine) -> list[int]:
     """The places of the letters and digits that the reader was unsure of."""
+    if min(line.characters or [1]) >= DOUBTFUL:
+        return []
     sure = enumerate(zip(line.text, line.characters or (), strict=False))
     return [
         n for n, (character, confidence) in sure if confidence < DOUBTFUL and character.isalnum()

@@ -8,9 +8,11 @@ from pydantic import BaseModel, Field
 from glyphgate.errors import GlyphgateError, UnmeasuredError, unknown
 from glyphgate.metrics.diagnosis import Units
 from glyphgate.metrics.metric import Counts
+from glyphgate.metrics.units import Marks
 from glyphgate.sample import Sample, Tile
+from glyphgate.scoring.tally import Tally
 
-_EXCERPT = 500  # characters of a reading that a baseline keeps
+_EXCERPT = 300  # characters of a reading that a baseline keeps
 
 Corners = list[tuple[int, int]]
 
@@ -62,8 +64,11 @@ class Media(BaseModel):
     strip: list[int]  # the frames that it shows, side by side
 
 
-class Tally(BaseModel):
-    """The part of a score that statistics need."""
+class Score(BaseModel):
+    """What was read in one sample's output, and how it counts.
+
+    Its metrics are attributes too: `score.cer` is `score.metrics["cer"]`.
+    """
 
     id: str
     subset: str | None = None
@@ -72,25 +77,15 @@ class Tally(BaseModel):
     digest: str | None = None  # of the sample; release 0.1 stored none
     counts: Counts = Field(default_factory=dict)
     units: Units = Field(default_factory=dict)
-    reading: str | None = None  # in a tally, only its start
-
-    @property
-    def subsets(self) -> tuple[str | None, ...]:
-        """All that it belongs to."""
-        return self.subset, *self.other_subsets
-
-
-class Score(Tally):
-    """What was read in one sample's output, and how it counts.
-
-    Its metrics are attributes too: `score.cer` is `score.metrics["cer"]`.
-    """
-
     number: int = 0  # its place among the samples, from 0
     metrics: dict[str, float] = Field(default_factory=dict)
     text: str
+    reading: str | None = None
     worst: str | None = None  # a clip's reading in the frame that misses most
     misses: list[tuple[str, str, float]] = Field(default_factory=list)  # asked, read, how often
+    marks: Marks = Field(
+        default_factory=lambda: ([], [])
+    )  # what cost points, in `text` and in the reading that is `shown`
     error: str | None = None
     remarks: list[str] = Field(default_factory=list)
     prompt: str | None = None
@@ -138,6 +133,11 @@ class Score(Tally):
             units=self.units,
             reading=reading if len(reading or "") <= _EXCERPT else f"{reading:.{_EXCERPT}} ...",
         )
+
+    @property
+    def subsets(self) -> tuple[str | None, ...]:
+        """All that it belongs to."""
+        return self.subset, *self.other_subsets
 
     @property
     def shown(self) -> str | None:

@@ -14,6 +14,7 @@ from glyphgate.metrics.common import LEGIBILITY
 from glyphgate.metrics.features import cosines
 from glyphgate.metrics.metric import values
 from glyphgate.metrics.units import spelling
+from glyphgate.observe.cache import NoCache
 from glyphgate.observe.embedding import Embedding, EmbeddingObserver
 from glyphgate.observe.models import Models
 from glyphgate.observe.observed import Instruction, Needs, Observed, Polygon
@@ -28,6 +29,7 @@ from glyphgate.scoring.features import Features
 from glyphgate.scoring.plan import Plan, make_plan
 from glyphgate.scoring.readable import check_readable
 from glyphgate.scoring.registry import every_protocol, takes_clips
+from glyphgate.scoring.remembered import Remembered
 from glyphgate.scoring.score import Corners, LineScore, Media, Score
 from glyphgate.scoring.settings import Scoring
 
@@ -43,10 +45,17 @@ class Measurement(NamedTuple):
 
 
 class Scorer:
-    """Scores samples under one protocol, with one set of models."""
+    """Scores samples under one protocol, with one set of models.
 
-    def __init__(self, settings: Scoring, models: Models) -> None:
+    `kept` tells the previews, by name, that the caller has already and need not be given again.
+    """
+
+    def __init__(
+        self, settings: Scoring, models: Models, kept: Callable[[str], bool] = lambda _: False
+    ) -> None:
         self.settings, self.models, self.protocol = settings, models, settings.make_protocol()
+        self._kept = kept
+        self._remembered: Remembered | None = None
 
     def plan(self, samples: Sequence[Sample], needed: Collection[str] = ()) -> Plan:
         return make_plan(self.protocol, samples, self.settings, self.models, needed)
@@ -75,6 +84,9 @@ class Scorer:
             if needs.source:
                 source = TextObserver(ocr, needs, sample.size)
                 self._observe(from_file(needs.source), needs.frames, [source])
+        key = self._key(plan, sample, output, needs) if output and text and not source else None
+        if key and output and (known := self._recalled(key, output, needs)):
+            return lambda: known
         embeddings = self._embedding(plan.embedded)
         if output:
             self._observe(
@@ -104,6 +116,8 @@ class Scorer:
             score.media = _media(
                 preview.observation(), digest([output.content, needs.frames, preview.key])
             )
+            if key and self._remembered:
+                self._remembered.put(key, score)
             return Measurement(score, features, preview.observation().blob)
 
         return finish
@@ -136,6 +150,24 @@ class Scorer:
             with suppress(GlyphgateError):
                 observer.observation()
 
+    def _key(self, plan: Plan, sample: Sample, output: Output, needs: Needs) -> str | None:
+        if needs.mask or isinstance(self.models.cache, NoCache):
+            return None
+        if not self._remembered or self._remembered.plan is not plan:
+            self._remembered = Remembered(plan, self.protocol, self.models.cache)
+        device, runtime, _ = self.models.ocr_for(sample.lang).route
+        return self._remembered.key(sample, f"{output.content} {device} {runtime}")
+
+    def _recalled(self, key: str, output: Output, needs: Needs) -> Measurement | None:
+        if not (score := self._remembered and self._remembered.get(key)) or not score.media:
+            return None
+        score.output = str(output.path) if output.path else None
+        if self._kept(score.media.preview):
+            return Measurement(score, {})
+        if (preview := PreviewObserver()).recall(self.models.cache, output.content, needs.frames):
+            return Measurement(score, {}, preview.observation().blob)
+        return None
+
     def _embed(
         self, plan: Plan, families: list[str], output: Output
     ) -> dict[str, EmbeddingObserver]:
@@ -162,8 +194,8 @@ class Scorer:
         seen = seen.without(told)
         matched, doubts = Matched.of(sample, seen), LEGIBILITY.name in plan.measured
         score.counts |= common_counts(sample, seen, doubts, matched) | scored.counts
-        matched.diagnose(score)
         score.reading = plain_spaces(seen.text) if scored.reading is None else scored.reading
+        matched.diagnose(score)
         score.lines, score.remarks = list(scored.lines), list(scored.remarks)
         middle = seen.frames[len(seen.frames) // 2]
         if not scored.lines:

@@ -14,8 +14,8 @@ from glyphgate.metrics.metric import columns, pool, values
 from glyphgate.report.folder import read_document, validated
 from glyphgate.report.model import UNLABELLED, Report, groups_of
 from glyphgate.scoring.described import Described
-from glyphgate.scoring.score import Tally
 from glyphgate.scoring.signature import FAMILIES, differences, section
+from glyphgate.scoring.tally import Tally
 
 FORMAT = 2
 # What says which samples were scored, and what is known only once they all have been.
@@ -81,7 +81,7 @@ class Baseline(Described):
                     [round(x, 6) for name in names for x in t.counts.get(name, (0, 0))],
                     t.digest,
                     t.other_subsets,
-                    t.units or None,
+                    dict(t.units) or None,
                     t.reading,
                 )
                 for t in sorted(report.tallies, key=lambda tally: tally.id)

@@ -7,7 +7,7 @@ from glyphgate.metrics.diagnosis import LENGTHS
 from glyphgate.metrics.metric import pool, values
 from glyphgate.report import resampling
 from glyphgate.report.breakdown import kinds, target_length
-from glyphgate.scoring.score import Tally
+from glyphgate.scoring.tally import Tally
 
 _NAMES = {
     "letters": "words",
@@ -54,7 +54,7 @@ def _by_group(tally: Tally) -> Tally:
     counts: dict[str, tuple[float, float]] = dict(tally.units)
     if length := target_length(tally.units):
         counts[_TEXTS + length] = pool({"": pair} for pair in kinds(tally.units).values())[""]
-    return Tally.model_construct(id=tally.id, cluster=tally.cluster, counts=counts, units={})
+    return Tally(id=tally.id, cluster=tally.cluster, counts=counts)
 
 
 def _way(group: str) -> str:

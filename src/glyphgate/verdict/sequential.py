@@ -13,7 +13,7 @@ import numpy as np
 
 from glyphgate.errors import GlyphgateError, count
 from glyphgate.metrics.metric import Metric
-from glyphgate.scoring.score import Tally
+from glyphgate.scoring.tally import Tally
 from glyphgate.verdict.baseline import Baseline
 from glyphgate.verdict.gating import Gating
 from glyphgate.verdict.targets import Target, default_gates, distance, tested
