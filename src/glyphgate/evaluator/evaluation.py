@@ -1,5 +1,6 @@
 """The report of an `Evaluator`: it adds up, pickles, can be judged, and can be saved."""
 
+from glyphgate.scoring.official import UNPUBLISHED
 from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
@@ -60,7 +61,7 @@ class Evaluation(Report):
         samples = [entry.sample for entry in entries]
         check_distinct(samples)
         signature = context.plan.signature | {"samples": identity(samples)}
-        foreign = ["the samples are not a published benchmark's"] * (
+        foreign = [UNPUBLISHED] * (
             signature["samples"] != context.published
         )
         unlike = [*foreign, *(context.plan.differences or ())]

@@ -39,7 +39,7 @@ def compare_runs(paths: Sequence[Path], gating: Gating, out: Path) -> Verdict:
     gates = []
     for label, run in zip(labels[1:], others, strict=True):
         comparison = _compared(before, run, shared, first, partial=not old)
-        comparison.labels = labels[0], label
+        comparison.labels, run.report.label = (labels[0], label), label
         held = "passed" if comparison.passed else "failed"
         reason = comparison.in_a_line() if not comparison.passed else "no gated metric is worse"
         name = label if others[1:] else "paired test"

@@ -1,5 +1,6 @@
 """What every form of the summary says of a verdict, beside its tables."""
 
+from glyphgate.scoring.official import UNPUBLISHED
 from collections.abc import Container
 from heapq import nlargest
 
@@ -112,4 +113,5 @@ def comparability(report: Report) -> list[str]:
         return []
     if report.comparable:
         return ["Comparable with the published numbers: the authors' samples, reader and rules."]
-    return [f"Not comparable with published numbers: {'; '.join(report.differences)}."]
+    told = [UNPUBLISHED] if UNPUBLISHED in report.differences else report.differences
+    return [f"Not comparable with published numbers: {'; '.join(told)}."]

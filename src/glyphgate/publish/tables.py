@@ -104,19 +104,16 @@ def moved_tables(comparison: Comparison, most: int = 5) -> list[Table]:
     """The samples that lost most, and those that gained most."""
     if not (name := comparison.ranked_by):
         return []
-    show = comparison.catalog[name].show
-    return [
-        [
-            [f"{count(number, 'sample')} {verb} {name}", "subset", *comparison.labels],
+    show, found = comparison.catalog[name].show, []
+    for verb, samples in (("lost", comparison.lost), ("gained", comparison.gained)):
+        rows = [
+            [f"{count(len(samples), 'sample')} {verb} {name}", "subset", *comparison.labels],
             *([s.id, s.subset or "", show(s.old), show(s.new)] for s in samples[:most]),
-            *([[f"and {number - most:,} more", "", "", ""]] if number > most else []),
+            *([[f"and {len(samples) - most:,} more", "", "", ""]] if samples[most:] else []),
         ]
-        for verb, number, samples in (
-            ("lost", comparison.samples_lost, comparison.lost),
-            ("gained", comparison.samples_gained, comparison.gained),
-        )
-        if samples
-    ]
+        if samples:
+            found.append(rows if comparison.subsets else [[row[0], *row[2:]] for row in rows])
+    return found
 
 
 def ranking_table(runs: Sequence[Standing]) -> Table:

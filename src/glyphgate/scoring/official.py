@@ -8,6 +8,8 @@ from pydantic import JsonValue
 
 from glyphgate.scoring.signature import section
 
+UNPUBLISHED = "the samples are not a published benchmark's"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Official:

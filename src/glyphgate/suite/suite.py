@@ -1,5 +1,6 @@
 """A suite: settings and the samples that they select."""
 
+from glyphgate.scoring.official import UNPUBLISHED
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -231,7 +232,7 @@ def _differences(
     found: sources.SampleList, prompts: int, repeats: int, settings: Settings
 ) -> Iterator[str]:
     if not (found.benchmark and found.published):
-        yield "the samples are not a published benchmark's"
+        yield UNPUBLISHED
         return
     if prompts != found.published:
         yield f"it has {count(prompts, 'prompt')}, not {found.published:,}"

@@ -1,5 +1,6 @@
 """Several runs, each held against the first, in order of merit."""
 
+from glyphgate.errors import some
 from collections.abc import Sequence
 
 from pydantic import BaseModel
@@ -25,7 +26,8 @@ class Standing(BaseModel):
         if not (comparison := self.comparison):
             return "reference"
         if failed := comparison.where("failed"):
-            return f"FAILED: worse in {', '.join(map(str, failed[:3]))}"
+            gated = [target for target, change in comparison.changes() if change.gate]
+            return "FAILED: worse" + f" in {some(map(str, failed), 2)}" * (failed != gated)
         if comparison.where("improved"):
             return "better"
         moved = (change for _, change in comparison.changes() if change.gate and change.delta)
