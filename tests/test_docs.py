@@ -1,14 +1,16 @@
 """The manual's examples, run or at least parsed."""
 
+import os
 import re
 import shlex
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from support import ROOT, glyphgate, jsonl, scores, suite
+from support import ROOT, glyphgate, jsonl, picture, report, scores, suite
 
 import glyphgate as package
 from glyphgate.cli.main import _parser
@@ -16,7 +18,10 @@ from glyphgate.scoring.registry import every_protocol
 from glyphgate.suite.layers import layer, merged
 from glyphgate.suite.settings import Settings
 
-PAGES = {path.stem: path for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
+PAGES = {
+    path.stem: path
+    for path in (ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/**/*.md"))
+}
 
 
 def blocks(language, *pages):
@@ -25,7 +30,9 @@ def blocks(language, *pages):
 
 
 def commands(block):
-    return [shlex.split(line) for line in re.findall(r"(?:^|run: )glyphgate (.*)", block, re.M)]
+    return [
+        shlex.split(line) for line in re.findall(r"(?:^|run: )glyphgate ([^$\n]*)$", block, re.M)
+    ]
 
 
 def test_every_command_parses():
@@ -40,21 +47,66 @@ def test_every_suite_file_is_valid():
         assert merged([{"samples": "-"}, layer(tomllib.loads(block), Path(), "")], block).samples
 
 
+def test_the_shards():
+    (block,) = (block for block in blocks("sh", "machines") if "demo-pages" in block)
+    for words in commands(block):
+        glyphgate(*words, *["--limit=4"] * (words[0] == "run")).exits(0)
+
+
+def transcript(page):
+    """Run a task's first commands in a shell, with `glyphgate` on the path."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    shell = ["bash", "-c", blocks("sh", page)[0]]
+    return subprocess.run(
+        shell, env=os.environ | {"PATH": path}, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+def assert_shown(page, printed):
+    lines = [line.split() for line in printed.splitlines()]
+    shown = [line.split() for line in blocks("text", page)[0].splitlines() if line != "..."]
+    assert [line for line in shown if line not in lines] == []
+    assert shown[-1] == lines[-1]
+
+
 @pytest.mark.parametrize(
-    ("page", "codes"),
-    [("gating", [0, 1, 1]), ("performance", [0, 0, 0])],
-    ids=["upgrade", "shards"],
+    "page",
+    [
+        "score-a-folder",
+        "gate-ci",
+        "upgrade-a-model",
+        pytest.param("read-a-failure", marks=pytest.mark.full),
+    ],
 )
-def test_a_walk_through(page, codes):
-    (block,) = (block for block in blocks("sh", page) if "demo-pages" in block)
-    for words, code in zip(commands(block), codes, strict=True):
-        glyphgate(*words).exits(code)
+def test_a_task_prints_what_its_page_shows(page):
+    Path("prompts.txt").write_text(blocks("txt", "score-a-folder")[0])
+    Path("images").mkdir()
+    for number, text in enumerate(["Fresh bread", "Platform 7", "Peotry Night"], 9):
+        picture(text).save(f"images/{number}.png")
+    assert_shown(page, transcript(page))
 
 
-@pytest.mark.parametrize("page", ["README", "gating"])
-def test_the_test_module(page):
+def test_the_training_examples(capsys):
+    callback, reward = ({} for _ in range(2))
+    for block, names in zip(blocks("python", "train"), (callback, reward), strict=True):
+        exec(block, names)
+    texts, images = ["Fresh bread", "Tea room"], [picture("Fresh bread"), picture("Tea rom")]
+    assert not callback["validate"](lambda _: images, texts, 500)
+    assert_shown("train", capsys.readouterr().out)
+    assert report("runs/step-500")["verdict"] == "failed"
+    assert reward["rewards"](images, texts) == [1, 0.25]
+
+
+def test_the_protocol_example():
+    exec(blocks("python", "architecture")[0], names := {})
+    seen = SimpleNamespace(text="OPEN now")
+    scored = names["Capitals"]().score(package.Sample(id="a", text="OPEN NOW"), seen)
+    assert scored.counts == {"capitals_kept": (1, 2)}
+
+
+def test_the_test_module():
     glyphgate("init")
-    Path("test_glyphgate.py").write_text(blocks("python", page)[0])
+    Path("test_glyphgate.py").write_text(blocks("python", "gate-ci")[0])
     done = subprocess.run([sys.executable, "-m", "pytest", "--snapshot-update"])
     assert done.returncode == 0
     assert Path("__baselines__/test_glyphgate/test_report.json").exists()
@@ -89,7 +141,7 @@ def test_links_lead_somewhere():
             target = page.parent / name
             assert target.exists()
             headings = re.findall("#+ (.*)", target.read_text().lower()) if anchor else [""]
-            assert anchor.replace("-", " ") in headings
+            assert anchor in [heading.replace(" ", "-") for heading in headings]
 
 
 def test_ci_runs_the_readmes_test_command():

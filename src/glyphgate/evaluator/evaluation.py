@@ -1,6 +1,5 @@
 """The report of an `Evaluator`: it adds up, pickles, can be judged, and can be saved."""
 
-from glyphgate.scoring.official import UNPUBLISHED
 from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
@@ -17,6 +16,7 @@ from glyphgate.report.folder import PREVIEWS
 from glyphgate.report.model import Report
 from glyphgate.sample import Sample, identity
 from glyphgate.scoring.features import Features
+from glyphgate.scoring.official import UNPUBLISHED
 from glyphgate.scoring.plan import Plan
 from glyphgate.scoring.score import Score
 from glyphgate.scoring.scorer import Measurement
@@ -61,9 +61,7 @@ class Evaluation(Report):
         samples = [entry.sample for entry in entries]
         check_distinct(samples)
         signature = context.plan.signature | {"samples": identity(samples)}
-        foreign = [UNPUBLISHED] * (
-            signature["samples"] != context.published
-        )
+        foreign = [UNPUBLISHED] * (signature["samples"] != context.published)
         unlike = [*foreign, *(context.plan.differences or ())]
         plan = context.plan.model_copy(update={"signature": signature, "differences": unlike})
         scores = [entry.measured.score for entry in entries]

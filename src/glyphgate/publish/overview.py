@@ -1,6 +1,5 @@
 """What every form of the summary says of a verdict, beside its tables."""
 
-from glyphgate.scoring.official import UNPUBLISHED
 from collections.abc import Container
 from heapq import nlargest
 
@@ -8,6 +7,7 @@ from glyphgate.errors import count
 from glyphgate.metrics.metric import Metric, value
 from glyphgate.report.breakdown import Confusion
 from glyphgate.report.model import Report
+from glyphgate.scoring.official import UNPUBLISHED
 from glyphgate.scoring.signature import section
 from glyphgate.scoring.tally import Tally
 from glyphgate.verdict.verdict import Verdict

@@ -1,6 +1,5 @@
 """A suite: settings and the samples that they select."""
 
-from glyphgate.scoring.official import UNPUBLISHED
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -21,6 +20,7 @@ from glyphgate.observe.models import Models
 from glyphgate.outputs.locate import RECORDS
 from glyphgate.report.model import groups_of
 from glyphgate.sample import Sample
+from glyphgate.scoring.official import UNPUBLISHED
 from glyphgate.scoring.readable import unreadable
 from glyphgate.scoring.registry import protocol_class
 from glyphgate.scoring.settings import SHORTHANDS

@@ -1,10 +1,10 @@
 """Several runs, each held against the first, in order of merit."""
 
-from glyphgate.errors import some
 from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from glyphgate.errors import some
 from glyphgate.metrics.common import LEADING
 from glyphgate.metrics.metric import Metric
 from glyphgate.verdict.comparison import Comparison

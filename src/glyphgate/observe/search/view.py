@@ -20,6 +20,7 @@ _FILLED = 0.5  # the mean heat of a rectangle that holds a line
 _UNCLIP = 1.6  # the detector marks a line's core, shrunk by this ratio of area to perimeter
 _MOST = 3000
 _MARGIN = 0.12  # around a line that is read, in its heights: accents and tails reach beyond it
+_FINE, _FINE_MARGIN = 17, 0.25  # the thickness in pixels of fine print, and its margin
 _PITCH = 0.42  # of letters, in heights of the crop
 _DOUBT = 0.95  # the confidence in any one character under which a line is read again
 
@@ -47,7 +48,7 @@ def read(
     image: Pixels, outlines: Sequence[tuple[Quad, float]], zoom: float, networks: Networks
 ) -> list[Candidate]:
     """Each outline comes with the detector's score."""
-    crops = [cut(image, _grown(quad, _MARGIN)) for quad, _ in outlines]
+    crops = [cut(image, _framed(quad)) for quad, _ in outlines]
     found = [
         Candidate(np.roll(quad, -turns, axis=0), spelt, score, zoom)
         for (quad, score), (spelt, turns) in zip(
@@ -56,14 +57,16 @@ def read(
     ]
     # Narrow letters get too few of the recogniser's steps, so a line in doubt is read again wider.
     narrow = [(line, by) for line in found if (by := _stretch(line)) > 1.05]
-    crops = [cut(image, _grown(line.quad, _MARGIN)) for line, _ in narrow]
+    crops = [cut(image, _framed(line.quad)) for line, _ in narrow]
     wider = (
         cv2.resize(crop, None, fx=by, fy=1) for crop, (_, by) in zip(crops, narrow, strict=True)
     )
     readings = networks.recognise([np.asarray(crop, np.uint8) for crop in wider])
     for (line, _), spelt in zip(narrow, readings, strict=True):
         slack = 0.15 if spelt.letters >= line.spelt.letters else -0.02  # losing a letter is easy
-        if spelt.confidence > line.spelt.confidence - slack:
+        first, second = (one.text.split() for one in (line.spelt, spelt))
+        fused = len(second) < len(first) and "".join(second) == "".join(first)  # and so is a space
+        if spelt.confidence > line.spelt.confidence - slack and not fused:
             line.spelt = spelt
     return found
 
@@ -72,8 +75,15 @@ def _stretch(line: Candidate) -> float:
     """Wider than `_PITCH`, a recogniser begins to read letters twice."""
     if line.spelt.letters < 2 or min(line.spelt.characters) >= _DOUBT:
         return 1.0
-    width, height = sides(_grown(line.quad, _MARGIN))
+    width, height = sides(_framed(line.quad))
     return min(1.6, _PITCH * len(line.spelt.text) * height / width)
+
+
+def _framed(quad: Quad) -> Quad:
+    """Fine print loses its spaces in a tight crop, and in one that is cut between pixels."""
+    if min(sides(quad)) >= _FINE:
+        return _grown(quad, _MARGIN)
+    return np.rint(_grown(quad, _FINE_MARGIN))
 
 
 def _grown(quad: Quad, share: float) -> Quad:
