@@ -6,10 +6,10 @@ import pytest
 @pytest.mark.glyphgate("pages.toml")
 class TestPages:
     def test_sample(self, score):
-        assert score.cer <= 0.05
+        assert score.spelling >= 95
 
     def test_report(self, report, report_snapshot):
-        assert report.word_acc >= 95
+        assert report.spelling >= 95
         assert report == report_snapshot
 
 

@@ -3,6 +3,8 @@
 import hashlib
 import io
 import json
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -296,3 +298,13 @@ def test_the_authors_reader_on_their_samples_is_comparable(monkeypatch):
     assert open_run("flow-grpo", **official).plan.differences == []
     changed = open_run("flow-grpo", **official, ocr_options={"colours": "bgr"})
     assert changed.plan.differences == ["text.colours is unset, not rgb"]
+
+
+@pytest.mark.parametrize(("value", "code"), [("false", 0), ("yes", 1)])
+def test_being_offline_is_as_the_hubs_library_reads_it(monkeypatch, value, code):
+    pytest.importorskip("huggingface_hub")
+    monkeypatch.setenv("HF_HUB_OFFLINE", value)
+    program = "import sys, glyphgate.benchmarks.published as p; p.fetched(sys.argv[1], '', 'a')"
+    with serving(lambda _: (200, {}, b"x")) as server:
+        assert subprocess.run([sys.executable, "-c", program, f"{server.url}/a"]).returncode == code
+    assert len(server.asked) == 1 - code

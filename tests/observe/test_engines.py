@@ -11,6 +11,7 @@ from statistics import fmean
 
 import engine_models
 import numpy as np
+import psutil
 import pytest
 from support import glyphgate, jsonl, open_run, picture, report, run, scores, signs
 
@@ -190,3 +191,39 @@ def test_calibrate_counts_kept_misspellings():
     asked = jsonl("asked.jsonl", [{"id": "gardem", "text": "garden"}])
     words = "calibrate", signs(["harbour", "gardem"]), "--ocr=rapidocr"
     glyphgate(*words, f"--requested={asked}").exits(0, "2 pictures", "1.000", "100% of 1")
+
+
+@pytest.mark.parametrize("release", [2, pytest.param(3, marks=pytest.mark.full)])
+def test_paddle_keeps_to_our_threads_and_takes_the_authors_options(release, tmp_path):
+    engine, started = paddle(release, tmp_path), []
+    options = {"order": "engine", "colours": "rgb", "angle": False, "release": f"{release}.*"}
+    for threads in (1, 12):
+        with closing(reader_for(engine, threads=threads, extra=options)) as ocr:
+            assert [line.text for line in ocr.read(np.asarray(picture("garden")))] == ["garden"]
+            started.append(psutil.Process(ocr.reader.engine._child._process.pid).num_threads())
+            assert ocr.signature["colours"] == "rgb"
+    assert started[1] - started[0] >= 2 * 11
+    with closing(reader_for(engine, extra={"release": "2.10.0"})) as ocr:
+        assert "pip install paddleocr==2.10.0" in ocr.fault
+
+
+def test_paddle_2_downloads_nothing_over_a_folder_that_lacks_weights(tmp_path):
+    engine = paddle(2, tmp_path / "models")
+    for file in tmp_path.glob("models/*/inference.onnx"):
+        file.rename(file.with_name("mine.pdparams"))
+    with (
+        closing(reader_for(engine)) as ocr,
+        pytest.raises(GlyphgateError, match="pdmodel is missing"),
+    ):
+        _ = ocr.device
+
+
+def test_easyocrs_detector_gets_true_colours():
+    pytest.importorskip("easyocr_en_models")
+    ocr, shown = reader_for({"ocr": "easyocr", "ocr_models": engine_models.easyocr()}), []
+    _, library = ocr.device, ocr.reader.engine._reader
+    library.detector.register_forward_pre_hook(lambda _, given: shown.append(given[0][0, :, 0, 0]))
+    assert [line.text for line in ocr.read(np.asarray(picture("garden", ground="red")))] == [
+        "garden"
+    ]
+    assert shown[0].argmax() == 0

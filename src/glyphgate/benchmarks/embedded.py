@@ -73,7 +73,11 @@ def _from_parameters(text: str) -> str:
 
 def _from_graph(graph: Graph, file: Path) -> str:
     """Follow the links back from whatever a sampler or a guider takes as its positive side."""
-    nodes = {name: node for name, node in graph.items() if isinstance(node, dict)}
+    nodes = {
+        name: node
+        for name, node in graph.items()
+        if isinstance(node, dict) and isinstance(node.get("inputs"), dict)
+    }
     starts = [
         link
         for node in nodes.values()
@@ -103,11 +107,12 @@ def _texts(
 ) -> Iterator[str]:
     links = [(first, False)]
     while links:
-        (name, slot, *_), is_text = links.pop()
-        if (str(name), slot) in seen:
+        link, is_text = links.pop()
+        name, slot = str(link[:1] and link[0]), str(link[1:2])
+        if (name, slot) in seen:
             continue
-        seen.add((str(name), slot))
-        node = nodes.get(str(name), {})
+        seen.add((name, slot))
+        node = nodes.get(name, {})
         inputs, kind = node.get("inputs", {}), str(node.get("class_type"))
         own = {k: v for k, v in inputs.items() if _TEXT_INPUT.fullmatch(k) and "neg" not in k}
         if is_text and (len(own) != 1 or not _UNCHANGED.search(kind) or "Replace" in kind):
@@ -115,7 +120,7 @@ def _texts(
                 f"{file}: its prompt is worked out by the node {kind}, and so is not in the file; "
                 f"put it in {file.stem}.txt"
             )
-        if "ZeroOut" in kind or ("negative" in inputs and "positive" in inputs and slot == 1):
+        if "ZeroOut" in kind or ("negative" in inputs and "positive" in inputs and link[1:] == [1]):
             continue
         yield from (
             value.strip() for value in own.values() if isinstance(value, str) and value.strip()

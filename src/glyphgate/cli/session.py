@@ -1,5 +1,6 @@
 """The child process behind `glyphgate run`: pytest, on the cases in `glyphgate.cli.cases`."""
 
+import atexit
 import gc
 import json
 import os
@@ -24,7 +25,7 @@ from glyphgate.suite.layers import anchored, layer
 from glyphgate.suite.options import OPTIONS, PYTEST_OWN
 from glyphgate.suite.suite import SuiteSpec
 
-_LINGER = 3  # seconds
+_LINGER, _EXITING = 3, 60  # seconds
 _PLUGINS = ("glyphgate.plugin.hooks", "xdist.plugin", "syrupy")
 # Each of these costs time for every case, and no one would see what it adds.
 _UNUSED = (
@@ -131,13 +132,20 @@ def _unstarted(console: Console, suites: list[str], options: dict[str, Any], why
     return 2
 
 
+def _leave(code: int) -> None:
+    """A model may have left a thread or a process running, for which Python would wait for ever."""
+    time.sleep(_LINGER)
+    if all(thread.daemon or not thread.is_alive() for thread in threading.enumerate()):
+        time.sleep(_EXITING)  # so it is other packages' exit handlers that are at work
+    end_processes(os.getpid())
+    os._exit(code)
+
+
 if __name__ == "__main__":
+    atexit.register(end_processes, os.getpid())  # first, so that it runs last
     gc.freeze()  # most of what a session makes lives to its end, so collecting it is time lost
     code = OFFSET + main(*json.loads(sys.argv[1]))
     gc.freeze()
     sys.stdout.flush()
-    end_processes(os.getpid())
-    # A model may have left a thread running, for which Python would wait for ever.
-    (timer := threading.Timer(_LINGER, os._exit, [code])).daemon = True
-    timer.start()
+    threading.Thread(target=_leave, args=(code,), daemon=True).start()
     sys.exit(code)

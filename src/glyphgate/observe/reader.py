@@ -2,10 +2,10 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from glyphgate.errors import GlyphgateError, count
-from glyphgate.observe.engines.interface import EngineOptions, Route
+from glyphgate.observe.engines.interface import Recognising
 from glyphgate.observe.observed import Instruction, TextLine
 from glyphgate.outputs.images import Pixels
 
@@ -20,7 +20,7 @@ class NoReadingError(GlyphgateError):
     """A vision-language reader refused a picture, or did not finish its answer."""
 
 
-class Reader(ABC):
+class Reader(Recognising, ABC):
     """Reads batches of RGB arrays, and is never given the target.
 
     Raise on any failure: an empty result means that there is no text. A reading must not depend on
@@ -30,10 +30,6 @@ class Reader(ABC):
     batch: int = 1  # the most images that `read` is given at once
     large: bool = False  # whether a GPU has room for it only once
     remote: bool = False  # whether it only waits for a server, so that threads may share it
-    cutoff: float = 0.0  # the confidence under which its lines count as no text
-
-    def __init__(self, options: EngineOptions) -> None:
-        self.options = options
 
     @abstractmethod
     def signature(self) -> dict[str, str]:
@@ -49,26 +45,6 @@ class Reader(ABC):
     @abstractmethod
     def read(self, images: Sequence[Pixels]) -> list[list[TextLine]]:
         """Each image's lines, in reading order."""
-
-    @property
-    def doubts(self) -> bool:
-        """Whether it gives a confidence for each character, from which `legibility` comes."""
-        return False
-
-    def route(self) -> Route:
-        """Where it will run, as far as that is known before it loads."""
-        return Route(self.options.device)
-
-    def alphabet(self) -> Collection[str] | None:
-        """The characters that it can read, if known. Targets with others are refused."""
-        return None
-
-    def language_for(self, lang: str) -> str | None:
-        """The `language` option with which to read a sample whose `lang` is given."""
-        return self.options.language
-
-    def close(self) -> None:  # noqa: B027 - most readers hold nothing to give back
-        """Stop whatever `load` started."""
 
 
 class CropReader(Reader):

@@ -168,7 +168,10 @@ class SuiteSpec:
 
     def official(self) -> Settings:
         """The settings, for a caller that has no samples."""
-        return self._official(self.settings(), {})
+        chosen = self.settings()
+        names = [one.partition(":")[0] for one in chosen.samples if sources.is_name(one)]
+        protocol = sources.benchmark_named(names[0]).protocol if names and chosen.official else None
+        return self._official(chosen, {"protocol": protocol} if protocol else {})
 
     def _official(self, chosen: Settings, defaults: dict[str, object]) -> Settings:
         """The authors' settings lie under the user's, who may serve their model in another way."""

@@ -72,17 +72,42 @@ class Route(NamedTuple):
     why_not_gpu: str = "it has no GPU support installed"
 
 
-class Engine(ABC):
+class Recognising:
+    """What a `Reader` and an `Engine` alike may say of themselves."""
+
+    cutoff: float = 0.0  # the confidence under which its lines count as no text
+
+    def __init__(self, options: EngineOptions) -> None:
+        self.options = options
+
+    @property
+    def doubts(self) -> bool:
+        """Whether it gives a confidence for each character, from which `legibility` comes."""
+        return False
+
+    def route(self) -> Route:
+        """Where it will run, as far as that is known before it loads."""
+        return Route(self.options.device)
+
+    def alphabet(self) -> Collection[str] | None:
+        """The characters that it can read, if known. Targets with others are refused."""
+        return None
+
+    def language_for(self, lang: str) -> str | None:
+        """The `language` option with which to read a sample whose `lang` is given."""
+        return self.options.language
+
+    def close(self) -> None:
+        """Stop whatever `load` started."""
+
+
+class Engine(Recognising, ABC):
     """An OCR engine that finds lines, one image at a time. It is never given the target.
 
     Images are RGB arrays. Raise on any failure: an empty result means that there is no text.
     """
 
     ordered: bool = False  # whether the order of the lines of `read` is to be kept
-    cutoff: float = 0.0  # the confidence under which the lines of `read` count as no text
-
-    def __init__(self, options: EngineOptions) -> None:
-        self.options = options
 
     @abstractmethod
     def signature(self) -> dict[str, str]:
@@ -106,23 +131,3 @@ class Engine(ABC):
     def read_lines(self, crops: Sequence[Pixels]) -> list[TextLine]:
         """Read one line in each crop, whichever way it runs. By default, through `read_crops`."""
         return [TextLine(text, None, sure) for text, sure in read_upright(crops, self.read_crops)]
-
-    @property
-    def doubts(self) -> bool:
-        """Whether it gives a confidence for each character, from which `legibility` comes."""
-        return False
-
-    def route(self) -> Route:
-        """Where it will run, as far as that is known before it loads."""
-        return Route(self.options.device)
-
-    def alphabet(self) -> Collection[str] | None:
-        """The characters that it can read, if known. Targets with others are refused."""
-        return None
-
-    def language_for(self, lang: str) -> str | None:
-        """The `language` option with which to read a sample whose `lang` is given."""
-        return self.options.language
-
-    def close(self) -> None:  # noqa: B027 - most engines hold nothing to give back
-        """Stop whatever `load` started."""
