@@ -73,12 +73,15 @@ def assert_shown(page, printed):
     "page",
     [
         "score-a-folder",
-        "gate-ci",
-        "upgrade-a-model",
-        pytest.param("read-a-failure", marks=pytest.mark.full),
+        *(
+            pytest.param(name, marks=pytest.mark.full)
+            for name in ("gate-ci", "upgrade-a-model", "read-a-failure")
+        ),
     ],
 )
-def test_a_task_prints_what_its_page_shows(page):
+def test_a_task_prints_what_its_page_shows(page, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # as without the embeddings extra
+    monkeypatch.setenv("HF_HOME", "empty")
     Path("prompts.txt").write_text(blocks("txt", "score-a-folder")[0])
     Path("images").mkdir()
     for number, text in enumerate(["Fresh bread", "Platform 7", "Peotry Night"], 9):

@@ -141,7 +141,7 @@ def test_compare_refuses_runs_that_are_unlike_or_incomplete():
     glyphgate("compare", "whole", "absent").exits(2, "absent")
 
 
-@pytest.mark.parametrize("workers", ["-n0", "-n2"])
+@pytest.mark.parametrize("workers", ["-n0", pytest.param("-n2", marks=pytest.mark.full)])
 def test_stop_early(workers):
     readings(400)
     run_readings("--baseline=b.json", "--snapshot-update").exits(0)

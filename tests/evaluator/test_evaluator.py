@@ -100,6 +100,7 @@ def test_ranks_add_up_in_any_order_but_not_twice(evaluator):
         both + Evaluator(word_similarity=20).score(IMAGES[0], "a")
 
 
+@pytest.mark.full
 def test_distances_add_up_and_are_the_commands():
     pytest.importorskip("torch")
     try:

@@ -126,7 +126,10 @@ def test_a_refused_prompt_is_no_verdict_unless_it_is_to_count_as_blank():
     assert not Path("garden.png").exists()
 
 
-@pytest.mark.parametrize(("status", "workers"), [(401, "-n0"), (400, "-n0"), (400, "-n2")])
+@pytest.mark.parametrize(
+    ("status", "workers"),
+    [(401, "-n0"), (400, "-n0"), pytest.param(400, "-n2", marks=pytest.mark.full)],
+)
 def test_a_run_stops_when_every_sample_fails_alike(status, workers):
     def answer(_):
         time.sleep(0.05)

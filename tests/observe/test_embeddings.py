@@ -85,7 +85,7 @@ def twin_clips(tmp_path_factory):
     path.unlink()
 
 
-@pytest.mark.parametrize("truncation", ["keep-end", "paper"])
+@pytest.mark.parametrize("truncation", ["keep-end", pytest.param("paper", marks=pytest.mark.full)])
 def test_our_clip_path_matches_transformers(twin_clips, truncation):
     import open_clip
 
@@ -155,7 +155,7 @@ def test_real_clip_prefers_the_prompt_that_fits():
     assert cosines(image, red) > cosines(image, dog)
 
 
-@pytest.mark.parametrize("family", ["dino", "fid"])
+@pytest.mark.parametrize("family", [pytest.param("dino", marks=pytest.mark.full), "fid"])
 def test_real_distances_grow_with_blur_and_noise(family):
     model, images = real(family), [picture(word, (224, 224), font=50) for word in WORDS]
     grain = np.random.default_rng(0).normal(size=(224, 224, 3))
@@ -248,20 +248,19 @@ def test_stills_share_batches_in_both_doors_and_their_neighbours_change_nothing(
 
 
 @pytest.mark.parametrize(
-    ("weights", "images"),
+    ("weights", "step"),
     [
-        (None, 6),
         (SIGLIP, 4),
-        *(pytest.param(name, None, marks=pytest.mark.full) for name in (None, SIGLIP)),
+        *(pytest.param(name, 1, marks=pytest.mark.full) for name in (None, SIGLIP)),
     ],
 )
-def test_the_right_prompt_beats_a_shuffled_one_on_real_images(real_data, weights, images):
+def test_the_right_prompt_beats_a_shuffled_one_on_real_images(real_data, weights, step):
     real("clip", clip_weights=weights)
     folder = real_data / "data/images"
     listed = load_samples(folder / "requested.jsonl")
-    # An instruction to edit, such as "change X to Y", does not describe its image.
-    prompts = {s.prompt: s for s in listed if s.prompt and "edit" not in s.id}
-    samples = list(prompts.values())[:images]
+    # These models know only English, and "change X to Y" does not describe its image.
+    prompts = {s.prompt: s for s in listed if s.prompt and s.lang == "en" and "edit" not in s.id}
+    samples = list(prompts.values())[::step]
     scorer, files = (
         Evaluator(metrics="clip", clip_weights=weights, cache="cache"),
         OutputFolder(folder),
@@ -271,7 +270,8 @@ def test_the_right_prompt_beats_a_shuffled_one_on_real_images(real_data, weights
         for order in (samples, samples[2:] + samples[:2])
     )
     wins = [a.clip_score > b.clip_score for a, b in zip(right.scores, shuffled.scores, strict=True)]
-    assert sum(wins) >= 0.9 * len(wins)
+    assert sum(wins) >= 0.75 * len(wins)  # several prompts differ only in the words on a sign
+    assert right.clip_score > shuffled.clip_score + 0.05
 
 
 def test_any_open_clip_model_is_built_from_its_own_config():

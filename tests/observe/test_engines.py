@@ -198,12 +198,12 @@ def test_paddle_keeps_to_our_threads_and_takes_the_authors_options(release, tmp_
     engine, started = paddle(release, tmp_path), []
     options = {"order": "engine", "colours": "rgb", "angle": False, "release": f"{release}.*"}
     for threads in (1, 12):
-        with closing(reader_for(engine, threads=threads, extra=options)) as ocr:
+        with reader_for(engine, threads=threads, extra=options) as ocr:
             assert [line.text for line in ocr.read(np.asarray(picture("garden")))] == ["garden"]
             started.append(psutil.Process(ocr.reader.engine._child._process.pid).num_threads())
             assert ocr.signature["colours"] == "rgb"
     assert started[1] - started[0] >= 2 * 11
-    with closing(reader_for(engine, extra={"release": "2.10.0"})) as ocr:
+    with reader_for(engine, extra={"release": "2.10.0"}) as ocr:
         assert "pip install paddleocr==2.10.0" in ocr.fault
 
 
@@ -212,7 +212,7 @@ def test_paddle_2_downloads_nothing_over_a_folder_that_lacks_weights(tmp_path):
     for file in tmp_path.glob("models/*/inference.onnx"):
         file.rename(file.with_name("mine.pdparams"))
     with (
-        closing(reader_for(engine)) as ocr,
+        reader_for(engine) as ocr,
         pytest.raises(GlyphgateError, match="pdmodel is missing"),
     ):
         _ = ocr.device
@@ -220,10 +220,10 @@ def test_paddle_2_downloads_nothing_over_a_folder_that_lacks_weights(tmp_path):
 
 def test_easyocrs_detector_gets_true_colours():
     pytest.importorskip("easyocr_en_models")
-    ocr, shown = reader_for({"ocr": "easyocr", "ocr_models": engine_models.easyocr()}), []
-    _, library = ocr.device, ocr.reader.engine._reader
-    library.detector.register_forward_pre_hook(lambda _, given: shown.append(given[0][0, :, 0, 0]))
-    assert [line.text for line in ocr.read(np.asarray(picture("garden", ground="red")))] == [
-        "garden"
-    ]
+    shown = []
+    with reader_for({"ocr": "easyocr", "ocr_models": engine_models.easyocr()}) as ocr:
+        _, detector = ocr.device, ocr.reader.engine._reader.detector
+        detector.register_forward_pre_hook(lambda _, given: shown.append(given[0][0, :, 0, 0]))
+        lines = ocr.read(np.asarray(picture("garden", ground="red")))
+    assert [line.text for line in lines] == ["garden"]
     assert shown[0].argmax() == 0

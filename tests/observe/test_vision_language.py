@@ -71,7 +71,7 @@ def test_both_readers_read_real_images_alike(smol, real_data):
     assert max(score.spelling for score in local.values()) > 50
 
 
-@pytest.mark.parametrize("workers", ["-n0", "-n2"])
+@pytest.mark.parametrize("workers", ["-n0", pytest.param("-n2", marks=pytest.mark.full)])
 def test_requests_are_in_flight_together_once_each_and_never_hold_the_target(workers):
     together, words = threading.Barrier(4, timeout=20), {picture(w).tobytes(): w for w in WORDS}
 

@@ -15,6 +15,7 @@ def test_sample(score):
 """
 
 
+@pytest.mark.parametrize("workers", ["-n0", pytest.param("-n2", marks=pytest.mark.full)])
 def test_the_life_of_a_baseline(project, workers):
     pytest_run = project(REPORT, wrong=[1])
     assert "--snapshot-update" in pytest_run(workers, code=2).outlines[-1]
@@ -80,6 +81,7 @@ def test_other_snapshots_keep_syrupys_own_ways(project):
     assert json.loads(BASELINE.read_text())["format"] == 2
 
 
+@pytest.mark.parametrize("workers", ["-n0", pytest.param("-n2", marks=pytest.mark.full)])
 def test_syrupy_counts_and_shows_it(project, workers):
     def printed(*words, code, settings="", wrong=()):
         return project(REPORT, settings, wrong=wrong)(workers, *words, code=code).stdout.str()

@@ -39,7 +39,10 @@ def three_gpus(monkeypatch):
 @pytest.mark.usefixtures("three_gpus")
 @pytest.mark.parametrize(
     ("visible", "workers", "expected"),
-    [(None, "auto", ["GPU-a", "GPU-b", "GPU-c"]), ("2,0", "3", ["2", "0", "2"])],
+    [
+        (None, "auto", ["GPU-a", "GPU-b", "GPU-c"]),
+        pytest.param("2,0", "3", ["2", "0", "2"], marks=pytest.mark.full),
+    ],
 )
 def test_workers_spread_over_the_visible_gpus(visible, workers, expected, monkeypatch):
     if visible:

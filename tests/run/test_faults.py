@@ -118,6 +118,7 @@ def test_kills_lose_no_finished_work(kills):
     assert figures() == figures("calm")
 
 
+@pytest.mark.full
 def test_a_killed_worker_costs_only_its_sample_in_flight():
     suite_of(f"s{n}" for n in range(30))
     with started(*GENERATE, "--out=out", "-n2", "--min=word_acc=90") as process:
@@ -188,6 +189,7 @@ def test_a_frozen_worker_does_not_hold_the_run_for_ever():
     assert "freeze: it crashed or hung its worker" in report()["reason"]
 
 
+@pytest.mark.full
 def test_a_lock_holder_that_hangs():
     suite_of(["a", "b"])
     Path("made/.glyphgate").mkdir(parents=True)
@@ -212,7 +214,7 @@ def test_a_cache_that_takes_no_writes_costs_only_time():
 
 
 @pytest.mark.parametrize("workers", ["-n0", "-n2"])
-@pytest.mark.parametrize("room", [300, 5000])
+@pytest.mark.parametrize("room", [300, pytest.param(5000, marks=pytest.mark.full)])
 def test_a_full_disk(workers, room):
     def fill():  # every write past this size fails, as it does on a full disk
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))

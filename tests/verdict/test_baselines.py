@@ -65,7 +65,7 @@ def test_a_limit_compares_its_samples_and_says_so():
     glyphgate("merge", "s1", "s2", "--out=out").exits(1, "partial: 4 of 10")
 
 
-@pytest.mark.parametrize("workers", ["-n0", "-n2"])
+@pytest.mark.parametrize("workers", ["-n0", pytest.param("-n2", marks=pytest.mark.full)])
 def test_so_does_a_selection(workers):
     readings(wrong=[3])
     last = run_readings(HELD, workers, "--", "-k", "s1 or s2").exits(0).last

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from glyphgate.errors import GlyphgateError, count
-from glyphgate.observe.cache import Cache
+from glyphgate.observe.cache import Cache, is_observation
 
 
 def main(args: argparse.Namespace) -> int:
@@ -24,5 +24,6 @@ def main(args: argparse.Namespace) -> int:
 
 def size_of(cache: Cache) -> str:
     """The folder and its size, in a line."""
-    sizes = [state.st_size for _, state in cache.entries()]
-    return f"{cache.folder}: {count(len(sizes), 'observation')}, {sum(sizes) / 1e6:,.1f} MB"
+    sizes = {path: state.st_size for path, state in cache.entries()}
+    held = count(sum(map(is_observation, sizes)), "observation")
+    return f"{cache.folder}: {held}, {sum(sizes.values()) / 1e6:,.1f} MB"

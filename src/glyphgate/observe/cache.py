@@ -15,6 +15,7 @@ from glyphgate.errors import GlyphgateError
 from glyphgate.files import digest, sha256, write
 
 _DAY = 86_400
+OBSERVATIONS, SCORES = "observations-1", "scores-1"  # its shelves; scores are made of the first
 
 
 class Observation(BaseModel):
@@ -40,11 +41,11 @@ def cache_folder(chosen: Path | None) -> Path:
 class Cache:
     """Observations by key, in `folder` or the user's cache folder."""
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, shelf: str = OBSERVATIONS) -> None:
         self.folder = cache_folder(folder)
         self.downloads = self.folder / "weights"
         self.fault: str | None = None  # why the last write failed
-        self._entries = self.folder / "observations-1"
+        self._entries = self.folder / shelf
 
     def get(self, key: str, kind: type[Kind]) -> Kind | None:
         path = f"{self._entries}/{key[:2]}/{key}"
@@ -80,7 +81,8 @@ class Cache:
         return known.sha256
 
     def entries(self) -> Iterator[tuple[Path, os.stat_result]]:
-        for path in self._entries.glob("??/*"):
+        shelves = (self.folder / shelf for shelf in (OBSERVATIONS, SCORES))
+        for path in (path for shelf in shelves for path in shelf.glob("??/*")):
             with suppress(FileNotFoundError):
                 yield path, path.stat()
 
@@ -92,7 +94,7 @@ class Cache:
             total += state.st_size
             if state.st_mtime <= oldest or (size is not None and total > size):
                 path.unlink(missing_ok=True)
-                removed += 1
+                removed += is_observation(path)
         return removed
 
 
@@ -107,6 +109,11 @@ class NoCache(Cache):
 
     def put(self, key: str, observation: Observation) -> None:
         pass
+
+
+def is_observation(entry: Path) -> bool:
+    """Scores take up room, but are not counted."""
+    return entry.parent.parent.name == OBSERVATIONS
 
 
 def _checksum(key: str, content: bytes) -> bytes:

@@ -7,7 +7,7 @@ from pathlib import Path
 import rapidfuzz
 
 from glyphgate.files import content_digest, digest
-from glyphgate.observe.cache import Cache, Observation
+from glyphgate.observe.cache import SCORES, Cache, Observation
 from glyphgate.sample import Sample
 from glyphgate.scoring.plan import Plan
 from glyphgate.scoring.protocol import Protocol
@@ -28,7 +28,7 @@ class Remembered:
     """The text scores of one plan. Another package's protocol may change unseen, so has none."""
 
     def __init__(self, plan: Plan, protocol: Protocol, cache: Cache) -> None:
-        self.plan, self._cache = plan, cache
+        self.plan, self._cache = plan, Cache(cache.folder, SCORES)
         ours = type(protocol).__module__.startswith("glyphgate.")
         method = {key: value for key, value in plan.signature.items() if key != "samples"}
         self._method = (
