@@ -1,6 +1,7 @@
 """One thing that a model is asked to draw."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -155,7 +156,16 @@ def hinted(caption: str, lines: Iterable[Line]) -> str:
 def make_sample(where: str, fields: Mapping[str, Any]) -> Sample:
     """Validate a row; `where` names it in the error."""
     try:
-        return Sample.model_validate(fields)
+        sample = Sample.model_validate(fields)
     except ValidationError as error:
         named = f" (sample {fields['id']!r:.60})" if fields.get("id") else ""
         raise GlyphgateError(f"{where}{named}: {invalid(error)}") from error
+    # pydantic gives each a set of the names that were given, which is a fifth of its memory.
+    for frozen in (sample, *sample.lines):
+        object.__setattr__(frozen, "__pydantic_fields_set__", _shared(*frozen.model_fields_set))
+    return sample
+
+
+@cache
+def _shared(*names: str) -> set[str]:
+    return set(names)

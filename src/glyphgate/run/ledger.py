@@ -14,7 +14,8 @@ from glyphgate.files import locked, write
 from glyphgate.report.model import Report
 
 _ATTEMPTS = 2  # a process may die of something that is not the work's fault
-_IN_MEMORY = 2**22  # bytes
+_IN_MEMORY = 2**20  # bytes
+_LONGEST = 2**40
 
 
 class Ledger:
@@ -22,7 +23,7 @@ class Ledger:
 
     def __init__(self) -> None:
         self.report: Report | None = None  # once this process has it
-        self._places: dict[str, tuple[int, int]] = {}
+        self._places: dict[str, int] = {}  # where each starts, times `_LONGEST`, and its length
 
     @cached_property
     def _file(self) -> IO[bytes]:
@@ -33,13 +34,13 @@ class Ledger:
     def get(self, name: str) -> bytes | None:
         if name not in self._places:
             return None
-        start, length = self._places[name]
+        start, length = divmod(self._places[name], _LONGEST)
         self._file.seek(start)
         return self._file.read(length)
 
     def put(self, name: str, content: bytes) -> None:
         try:
-            place = self._file.seek(0, os.SEEK_END), self._file.write(content)
+            place = self._file.seek(0, os.SEEK_END) * _LONGEST + self._file.write(content)
             self._file.flush()
         except OSError as error:
             raise RunError(

@@ -346,6 +346,7 @@ class Run:
         return os.path.exists(f"{self.out}/{PREVIEWS}/{name}")  # noqa: PTH110 - pathlib is slow
 
     def _report(self) -> bytes:
+        vars(self).pop("_supplier", None)  # its listings make room for the tallies
         scores = map(self.score, self.suite.part)
         report = summed(self.suite.name, self.settings, self.plan, scores, self.ledger)
         if self.plan.distances and not report.errors:
