@@ -34,7 +34,7 @@ def timed(*command, cwd=None):
         _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"{command} failed:\n{(WORK / 'log').read_text()[-2000:]}")
-    return Usage(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    return Usage(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
 
 
 def glyphgate(manifest, *options, cold=True):

@@ -39,8 +39,9 @@ class Timekeeper:
             words = [sys.executable, "-P", "-m", warden.__name__, str(os.getpid())]
             words += ["speaks"] * (self._stream is not None) + ["sweeps"] * sweep
             told = subprocess.DEVNULL if self._stream is None else self._stream
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": told}
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": told}
             self._warden = subprocess.Popen(words, bufsize=0, **pipes)  # type: ignore[call-overload]
+            self._warden.stdout.read(1)  # type: ignore[union-attr]  # until it is ready
             threading.Thread(target=self._end_if_overdue, daemon=True).start()
 
     def within(self, seconds: float, name: str, work: Callable[[], Result]) -> Result:

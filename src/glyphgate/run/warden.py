@@ -37,6 +37,7 @@ def watch(pid: int, speaks: bool) -> None:
     threading.Thread(target=listen, daemon=True).start()
     for kind in (signal.SIGINT, signal.SIGTERM):
         signal.signal(kind, lambda *_: interrupted.set())
+    os.write(1, b"\n")  # from here on, Ctrl-C does not end it
     folder, due, why, name = os.environ.get(FOLDER), inf, "", ""
     while time.monotonic() < due:
         try:
