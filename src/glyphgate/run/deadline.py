@@ -41,7 +41,7 @@ class Timekeeper:
             told = subprocess.DEVNULL if self._stream is None else self._stream
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": told}
             self._warden = subprocess.Popen(words, bufsize=0, **pipes)  # type: ignore[call-overload]
-            self._warden.stdout.read(1)  # type: ignore[union-attr]  # until it is ready
+            self._warden.stdout.read(1)  # until it is ready
             threading.Thread(target=self._end_if_overdue, daemon=True).start()
 
     def within(self, seconds: float, name: str, work: Callable[[], Result]) -> Result:
