@@ -13,6 +13,7 @@ from types import SimpleNamespace
 
 import av
 import numpy as np
+import pytest
 import warm
 from PIL import Image, ImageDraw, ImageFont
 
@@ -71,6 +72,8 @@ def video(path, frames, codec="libx264", pixels="yuv420p", times=None, rotation=
         stream.height, stream.width = np.shape(frames[0])[:2]
         stream.pix_fmt = pixels
         if rotation:
+            if not hasattr(stream, "set_display_rotation"):
+                pytest.skip("this release of av reads a rotation, but cannot write one")
             stream.set_display_rotation(rotation)
         for number, each in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(np.asarray(each), "rgb24")
