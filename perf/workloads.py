@@ -7,7 +7,6 @@ from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
 from functools import partial
 
-import av
 import numpy as np
 from PIL import Image
 
@@ -89,6 +88,8 @@ def clips(folder, number):
 
 
 def _encode(path, frames):
+    import av  # the other workloads do without it
+
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", Fraction(8), {"crf": "18"})
         stream.height, stream.width = frames[0].shape[:2]

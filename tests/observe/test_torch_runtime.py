@@ -26,11 +26,12 @@ DEVICES = [
 
 
 def load(runtime, device="cpu", files=SHIPPED):
-    return runtimes.load(files, Route(device, runtime), EngineOptions(device=device))
+    options = EngineOptions(device=device, torch_threads=1)
+    return runtimes.load(files, Route(device, runtime), options)
 
 
 def assert_alike(ours, theirs):
-    assert ours.detect(PAGE) == pytest.approx(theirs.detect(PAGE), abs=2e-3)
+    np.testing.assert_allclose(ours.detect(PAGE), theirs.detect(PAGE), rtol=0, atol=2e-3)
     for (best, sure), expected in zip(ours.classify(LINES), theirs.classify(LINES), strict=True):
         assert best.tolist() == expected[0].tolist()
         assert sure == pytest.approx(expected[1], abs=2e-3)
@@ -39,7 +40,7 @@ def assert_alike(ours, theirs):
 @pytest.mark.parametrize("device", DEVICES)
 def test_both_networks_give_what_onnxruntime_gives(device):
     ours, theirs = load("torch", device), load("onnxruntime")
-    ours.batch = 4
+    ours.batch, ours.padding = 2, True
     for _ in range(1 if device == "cpu" else 3):  # on a GPU: plain, recorded and replayed
         assert_alike(ours, theirs)
 
@@ -47,23 +48,9 @@ def test_both_networks_give_what_onnxruntime_gives(device):
 @pytest.mark.parametrize("device", DEVICES)
 def test_a_line_does_not_depend_on_its_batch(device):
     runtime = load("torch", device)
-    runtime.batch = 4
+    runtime.batch, runtime.padding = 4, True
     (alone,), among = runtime.classify(LINES[2:3]), runtime.classify(LINES[:4])[2]
     assert np.array_equal(alone, among)
-
-
-def test_running_out_of_memory_shrinks_the_batch():
-    runtime = load("torch")
-    expected, network, runtime.batch = runtime.classify(LINES[:3]), runtime._recogniser, 4
-
-    def cramped(batch):
-        if len(batch) > 1:
-            raise torch.OutOfMemoryError
-        return network(batch)
-
-    runtime._recogniser = cramped
-    assert np.array_equal(runtime.classify(LINES[:3]), expected)
-    assert runtime.batch == 1
 
 
 def test_the_networks_of_an_older_generation(tmp_path):
@@ -71,7 +58,9 @@ def test_the_networks_of_an_older_generation(tmp_path):
         pytest.skip("GLYPHGATE_PADDLE2_PYTHON is not set")
     folder = engine_models.paddle2(tmp_path, python)
     files = [folder / part / "inference.onnx" for part in ("det", "rec")]
-    assert_alike(load("torch", files=files), load("onnxruntime", files=files))
+    ours = load("torch", files=files)
+    ours.padding = True
+    assert_alike(ours, load("onnxruntime", files=files))
 
 
 def test_an_operator_that_it_lacks_is_named():

@@ -4,11 +4,13 @@ import os
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
-from support import WORDS, jsonl, run, signs
+import warm
+from support import WORDS, Done, jsonl, picture, run, scores, signs
 
 from glyphgate import Evaluator, GlyphgateError, devices
-from glyphgate.run.workers import workers_for
+from glyphgate.run.workers import provide_gpus, workers_for
 from glyphgate.suite.settings import Settings
 
 MODEL = """
@@ -22,6 +24,20 @@ def generate(request):
     Path(f"gpu {SEEN} {request.device} {os.environ['PYTEST_XDIST_WORKER']}").touch()
     return np.zeros((32, 32, 3))
 """
+READER = """
+from glyphgate import Reader, TextLine
+
+class Any(Reader):
+    def signature(self):
+        return {"weights": "none"}
+
+    def load(self):
+        return self.options.device
+
+    def read(self, images):
+        return [[TextLine("2748 5936")] for _ in images]
+"""
+BALANCED = {"device_map": "balanced"}
 
 
 @pytest.fixture
@@ -98,7 +114,10 @@ def test_visible_gpus_follow_cudas_rules(chosen, expected, monkeypatch):
         ("0,1", 128, {}, 24),
         ("0,1", 128, {"device": "cuda:1"}, 16),
         ("0,1", 128, {"generator": "diffusers:model"}, 2),
+        ("0,1", 128, {"generator": "diffusers:model", "generator_options": BALANCED}, 1),
+        ("0,1", 128, {"generator": "diffusers:a", "generator_options": {"device_map": "cuda"}}, 2),
         ("0", 12, {"device": "cpu"}, 24),
+        ("0", 3, {"device": "cpu"}, 6),
         ("0", 12, {"runtime": "onnxruntime"}, 24),
     ],
 )
@@ -107,6 +126,7 @@ def test_auto_fills_the_machine(visible, gibibytes, settings, expected, monkeypa
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     monkeypatch.setattr(devices, "cores", lambda: 24)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=gibibytes << 30))
+    monkeypatch.setattr("glyphgate.container.memory_left", lambda: None)
     monkeypatch.setattr("glyphgate.observe.engines.runtimes.torch_gpu", lambda: "cuda")
     assert workers_for(Settings(**settings)) == expected
 
@@ -117,3 +137,115 @@ def test_an_idle_gpu_is_explained_and_an_absent_one_is_refused():
     assert "There is a GPU, but the text was read on the CPU: --runtime" in done.text
     with pytest.raises(GlyphgateError, match="cuda:3: only 3 GPUs"):
         Evaluator(device="cuda:3")
+
+
+def gpus_seen():
+    """For each worker that generated: the GPUs that it saw, and the device that it was given."""
+    return {tuple(path.name.split()[1:]) for path in Path().glob("gpu *")}
+
+
+def suite_file(*lines):
+    """With a reader that claims the GPU that it is given, since none is really there."""
+    Path("model.py").write_text(MODEL)
+    Path("reader.py").write_text(READER)
+    Path("reader-1.dist-info").mkdir()
+    Path("reader-1.dist-info/METADATA").write_text("Name: reader\nVersion: 1\n")
+    Path("reader-1.dist-info/entry_points.txt").write_text("[glyphgate.engines]\nany = reader:Any")
+    jsonl("m.jsonl", ({"id": word, "text": word} for word in WORDS))
+    common = 'samples = "m.jsonl"', 'generator = "python:model.py:generate"', 'ocr = "any"'
+    Path("s.toml").write_text("\n".join([*common, 'metrics = "text"', *lines]))
+    return "s.toml"
+
+
+def in_pytest(*words, markers=('"s.toml"',)):
+    classes = (f"@pytest.mark.glyphgate({m})\nclass Test{n}: ..." for n, m in enumerate(markers))
+    Path("test_model.py").write_text("\n".join(["import pytest", *classes]))
+    return Done(*warm.call("pytest", ["test_model.py", *words]))
+
+
+@pytest.fixture
+def own_reader(three_gpus, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
+
+
+@pytest.mark.usefixtures("own_reader")
+def test_a_gpu_that_the_suite_file_names_serves_every_worker(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,0")
+    run(suite_file('device = "cuda:1"'), "-n2", env=os.environ).exits(0)
+    assert gpus_seen() == {("2,0", "cuda:1", "gw0"), ("2,0", "cuda:1", "gw1")}
+
+
+@pytest.mark.usefixtures("own_reader")
+def test_beside_a_suite_that_names_a_gpu_another_keeps_each_workers_own():
+    suite_file()
+    markers = '"s.toml", outputs="a"', '"s.toml", outputs="b", device="cuda:2"'
+    in_pytest("-n2", "--dist=load", "--maxschedchunk=1", markers=markers).exits(0)
+    own = {("None", "cuda:0", "gw0"), ("None", "cuda:1", "gw1")}
+    assert {seen for seen in gpus_seen() if seen[1] != "cuda:2"} == own
+    assert own < gpus_seen()
+
+
+@pytest.mark.usefixtures("three_gpus")
+def test_a_worker_that_started_cuda_on_its_own_gpu_cannot_be_given_another(monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0,1")
+    monkeypatch.setattr(devices, "_pin", None)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch._C, "_cuda_getDeviceCount", lambda: 1, raising=False)
+    devices.pin(devices.Worker(1, 2))
+    with pytest.raises(GlyphgateError, match=r"is cuda:0, but .* started CUDA .* -n 1"):
+        provide_gpus(Settings(device="cuda:0"), devices.Worker(1, 2), False)
+
+
+@pytest.mark.usefixtures("own_reader")
+def test_device_map_gets_one_worker_that_sees_every_gpu():
+    run(
+        suite_file("[generator_options]", 'device_map = "balanced"'), "-nauto", env=os.environ
+    ).exits(0)
+    assert gpus_seen() == {("None", "cuda", "gw0")}
+
+
+@pytest.mark.usefixtures("own_reader")
+def test_device_map_is_refused_where_pytest_has_counted_the_workers_blindly():
+    suite_file("[generator_options]", 'device_map = "balanced"')
+    in_pytest("-nauto", "--glyphgate-device=auto").exits(2, "device_map", "use -n 1")
+    assert not gpus_seen()
+
+
+@pytest.mark.parametrize(
+    ("capability", "built", "runs"),
+    [
+        ((7, 0), ["sm_75", "sm_90", "compute_120"], False),
+        ((8, 9), ["sm_80", "sm_90"], True),
+        ((8, 0), ["sm_86", "sm_90"], False),
+        ((12, 0), ["sm_80", "sm_90"], False),
+        ((12, 0), ["sm_90", "compute_90"], True),
+        ((10, 3), ["sm_100a", "compute_90a"], False),
+        ((9, 0), ["sm_90a"], True),
+        ((9, 4), ["gfx90a", "gfx942"], True),
+    ],
+)
+def test_which_gpus_a_build_of_torch_has_code_for(capability, built, runs, monkeypatch):
+    pytest.importorskip("fake_cuda").install_gpu(monkeypatch, capability, built)
+    assert devices.torch_device("auto") == ("cuda:0" if runs else "cpu")
+
+
+@pytest.mark.usefixtures("three_gpus")
+def test_auto_leaves_a_gpu_for_which_torch_has_no_code_and_says_so(monkeypatch):
+    pytest.importorskip("fake_cuda").install_gpu(monkeypatch)
+    found = Evaluator().score([np.asarray(picture("harbour"))], ["harbour"])
+    assert (found.spelling, found.devices) == (100, {"text": ["cpu"]})
+    assert any("read on the CPU" in note and "Tesla V100 (sm_70)" in note for note in found.notes)
+    with pytest.raises(GlyphgateError, match=r"--device cuda:1, .* no code for the Tesla V100"):
+        Evaluator(device="cuda:1")
+
+
+@pytest.mark.usefixtures("three_gpus")
+def test_a_generator_is_kept_off_that_gpu_too(monkeypatch):
+    pytest.importorskip("fake_cuda").install_gpu(monkeypatch)
+    monkeypatch.setenv("PYTEST_XDIST_WORKER", "gw0")
+    Path("model.py").write_text(MODEL)
+    manifest = jsonl("m.jsonl", [{"id": "a", "text": "a"}])
+    (score,) = scores(manifest, generator="python:model.py:generate").values()
+    assert gpus_seen() == {("None", "cpu", "gw0")}
+    assert any("generator ran on the CPU" in remark for remark in score.remarks)

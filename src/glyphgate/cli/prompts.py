@@ -18,7 +18,7 @@ def main(args: argparse.Namespace) -> int:
     suite = SuiteSpec.typed(args.suite, given(args), "prompts").load(generating=True)
     video, lines = takes_clips(suite.settings.make_protocol()), []
     for sample in suite.samples:
-        request = request_for(sample, suite.settings, video, "cpu")
+        request = request_for(sample, suite.settings, video)
         row = {
             "id": sample.id,
             "prompt": request.prompt,

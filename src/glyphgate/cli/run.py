@@ -16,6 +16,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from glyphgate import container
+from glyphgate.devices import cores
 from glyphgate.errors import GlyphgateError
 from glyphgate.processes import end_processes
 from glyphgate.run import warden
@@ -52,9 +54,15 @@ def run(suites: list[str], options: dict[str, Any], pytest_args: list[str]) -> i
     )
 
 
+def _thread_limit() -> dict[str, str]:
+    """NumPy and torch start a thread for each core of the machine, whatever a container allows."""
+    return {"OMP_NUM_THREADS": str(cores())} if container.cpu_limit() else {}
+
+
 def _supervised(words: list[str], folder: str) -> int:
     sys.stdout.flush()
-    with subprocess.Popen(words, env={**os.environ, warden.FOLDER: folder}) as child:
+    environment = {**_thread_limit(), **os.environ, warden.FOLDER: folder}
+    with subprocess.Popen(words, env=environment) as child:
 
         def end() -> None:
             end_processes(child.pid)

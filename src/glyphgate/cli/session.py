@@ -64,7 +64,9 @@ def _arguments(suites: list[str], options: dict[str, Any], extra: list[str]) -> 
             values = value if isinstance(value, list) else [value]
             words += [flag] if OPTIONS[name].kind == "flag" else [f"{flag}={v}" for v in values]
     words += ["--snapshot-update"] * all(one.snapshot_update for one in each)
-    if workers := workers_for(settings) if settings.n == "auto" else int(settings.n):
+    # The suites share their workers, so `auto` is the number that the most demanding one allows.
+    workers = min(map(workers_for, each)) if settings.n == "auto" else int(settings.n)
+    if workers:
         words += [f"--numprocesses={workers}", f"--max-worker-restart={20 + 4 * workers}"]
     if not extra:
         words += ["--disable-plugin-autoload", "--assert=plain", "--no-summary"]

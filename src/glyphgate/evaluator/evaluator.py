@@ -68,9 +68,17 @@ class Evaluator:
             raise GlyphgateError(f"Evaluator: {idle[0]} means nothing to {chosen.protocol}")
         self._lock = threading.Lock()
         self._references: Features | None = None
-        for family in chosen.metrics:  # now, while the caller waits: loading draws random numbers
-            models = self._scorer.models
-            _ = models.ocr.device if family == "text" else models.embedder(family).runner
+        self._load(chosen.metrics)
+
+    def _load(self, families: Iterable[str]) -> None:
+        """Now, while the caller waits: loading draws random numbers and captures CUDA graphs."""
+        models, catalog = self._scorer.models, self._scorer.protocol.catalog
+        gated = (catalog[name].family for name in sorted(self._needed) if name in catalog)
+        for family in dict.fromkeys([*families, *gated]):
+            if family == "text":
+                models.ocr.warm_up()
+            else:
+                _ = models.embedder(family).runner
 
     def score(
         self,

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from glyphgate.devices import check_device, torch_device, why_not_torch
+from glyphgate.devices import check_device, choose_device, idle_gpu, torch_device, why_not_torch
 from glyphgate.errors import GlyphgateError, RefusedError, invalid, require
 from glyphgate.fields import listed
 from glyphgate.files import content_digest
@@ -104,7 +104,11 @@ class Pipeline:
     def __init__(self, name: str, loading: Loading, asked_device: str) -> None:
         self._options = dict(loading.model_extra or {})
         device = torch_device(asked_device)
-        check_device(asked_device, device, "the pipeline", why_not_torch())
+        self._remarks: list[str] = []
+        if device == "cpu" and choose_device(asked_device) != "cpu":
+            why = why_not_torch(asked_device)
+            check_device(asked_device, device, "the pipeline", why)
+            self._remarks.append(idle_gpu("the pipeline ran", why))
         self._pipeline = pipeline = _load(loading.folder(name), loading)
         _add_loras(pipeline, loading)
         if loading.offload and device != "cpu":
@@ -138,7 +142,7 @@ class Pipeline:
         for seed in (random.seed, np.random.seed, torch.manual_seed):  # some draw from these too
             seed(request.seed)
         result = self._pipeline(**{k: v for k, v in offered.items() if k in self._takes})
-        remarks = self._watch.remarks(request.prompt)
+        remarks = [*self._remarks, *self._watch.remarks(request.prompt)]
         if any(
             offered.get(n, self._takes[n].default) is True for n in _REWRITING if n in self._takes
         ):

@@ -29,7 +29,7 @@ class Request:
 Generator = Callable[[Request], Any]
 
 
-def request_for(sample: Sample, settings: Settings, video: bool, device: str) -> Request:
+def request_for(sample: Sample, settings: Settings, video: bool) -> Request:
     """`video` says that the protocol scores clips."""
     size = settings.size or sample.size or ((384, 256) if video else (1024, 1024))
     lines = sample.lines
@@ -47,7 +47,6 @@ def request_for(sample: Sample, settings: Settings, video: bool, device: str) ->
         subset=sample.subset,
         extra=sample.extra,
         options=settings.generator_options,
-        device=device,
     )
 
 

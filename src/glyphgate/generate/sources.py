@@ -80,6 +80,12 @@ def loads_a_model(spec: str) -> bool:
     return spec.partition(":")[0] not in ("synthetic", "openai")
 
 
+def spreads_over_gpus(settings: Settings) -> bool:
+    """Whether a `device_map` divides the generator among all GPUs. Naming one device does not."""
+    device_map = settings.generator_options.get("device_map")
+    return bool(device_map) and device_map not in ("cpu", "cuda", "mps")
+
+
 def from_callable(generator: Generator) -> Source:
     """For the `glyphgate_generator` fixture."""
     code = generator if inspect.isroutine(generator) else type(generator)

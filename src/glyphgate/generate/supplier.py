@@ -1,13 +1,13 @@
 """Give each sample its output: the one on disk if it is current, or else a new one."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from glyphgate.devices import choose_device
+from glyphgate.devices import choose_device, generator_device
 from glyphgate.errors import GlyphgateError, RefusedError, RunError, cause, fatal
 from glyphgate.files import digest, locked
 from glyphgate.generate.media import Made, as_media
@@ -89,7 +89,7 @@ class Supplier:
     def _generated(self, sample: Sample, origin: Origin) -> Supplied:
         assert self.source
         settings, files = self._settings, self.source.files
-        request = request_for(sample, settings, self._video, choose_device(settings.device))
+        request = request_for(sample, settings, self._video)
         asked = digest([origin.model, origin.epoch, {**asdict(request), "device": None}])
         ours = self._store.find(sample)
         others = [
@@ -107,8 +107,11 @@ class Supplier:
         if ours and ours[1].request == asked and (not files or files.unchanged(ours[1].sources)):
             return Supplied(from_file(ours[0], ours[1].content), "reused", ours[1])
         generate = self._generator
+        device, remarks = choose_device(settings.device), list[str]()
+        if files:  # it is a function, and so shares our torch
+            device, remarks = generator_device(settings.device)
         try:
-            made = generate(request)
+            made = generate(replace(request, device=device))
             media = as_media(made.result if isinstance(made, Made) else made)
         except RunError:
             raise
@@ -123,7 +126,7 @@ class Supplier:
             request=asked,
             epoch=origin.epoch,
             sources=files.loaded() if files else None,
-            remarks=made.remarks if isinstance(made, Made) else [],
+            remarks=[*(made.remarks if isinstance(made, Made) else ()), *remarks],
         )
         path, record = self._store.put(sample, media, record, ours and ours[0])
         return Supplied(from_file(path, record.content), "made", record)

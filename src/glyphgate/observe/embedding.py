@@ -63,7 +63,7 @@ class Embedder:
             from glyphgate.observe.embedders.runner import Runner
 
             runner = Runner(self.model, self._device, self._threads, settings.batch)
-        check_device(settings.device, runner.device, name, why_not_torch())
+        check_device(settings.device, runner.device, name, why_not_torch(settings.device))
         return runner
 
     def text(self, text: str, cache: Cache) -> Embedding:

@@ -31,6 +31,7 @@ class Models:
             gpu=int(index) if index else None,
             runtime=settings.runtime,
             threads=self._threads or cores(),
+            torch_threads=self._threads,
             language=settings.ocr_language,
             models=settings.ocr_models,
             python=settings.ocr_python,

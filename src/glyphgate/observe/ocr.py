@@ -98,6 +98,12 @@ class Ocr:
                 )
         return True
 
+    def warm_up(self) -> None:
+        """Load the reader, and have it prepare for every input that may come."""
+        _ = self.device
+        with fatal(f"the {self.name} engine cannot start"):
+            self.reader.warm_up()
+
     def told(self, instruction: Instruction) -> object:
         """What a reading depends on of an instruction."""
         return astuple(instruction) if isinstance(self.reader, PromptedReader) else None

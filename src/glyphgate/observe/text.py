@@ -27,6 +27,7 @@ class Reading(Observation):
 
     frames: tuple[FrameText, ...]
     device: str
+    execution: str = ""
     black: bool = False
 
 
@@ -93,7 +94,12 @@ class TextObserver(Observer[Reading]):
             FrameText(number, tuple(_tidy(one, at) for one in lines()) if lines else None, crops)
             for number, lines, crops, at in self._frames
         )
-        return Reading(frames=tuple(frames), device=self._ocr.device, black=self._black)
+        return Reading(
+            frames=tuple(frames),
+            device=self._ocr.device,
+            execution=self._ocr.reader.execution,
+            black=self._black,
+        )
 
     def observed(self) -> Observed:
         """The observation as a protocol sees it."""

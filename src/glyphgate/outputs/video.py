@@ -9,6 +9,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
+from glyphgate.devices import cores
 from glyphgate.errors import GlyphgateError
 from glyphgate.outputs.images import Pixels, check_frames, check_size
 
@@ -66,6 +67,7 @@ def pictures(path: Path) -> Iterator[Callable[[], Pixels]]:
     with _opened(path) as (container, stream):
         # FFmpeg would otherwise paint over damage, and its paint would be scored.
         stream.codec_context.options = {"err_detect": "explode"}
+        stream.codec_context.thread_count = min(cores(), 16)  # FFmpeg counts the machine's cores
         for frame in container.decode(stream):
             if frame.is_corrupt:
                 raise EOFError("a frame does not decode")

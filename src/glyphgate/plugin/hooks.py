@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from glyphgate.plugin.state import MARKER, PREFIX, flags, this_worker
+from glyphgate.plugin.state import AUTO, MARKER, PREFIX, flags, this_worker
 from glyphgate.suite.options import OPTIONS, PYTEST_OWN, declare, given
 
 if TYPE_CHECKING:
@@ -84,15 +84,20 @@ def pytest_configure_node(node: Any) -> None:
 @pytest.hookimpl(optionalhook=True, tryfirst=True)
 def pytest_xdist_auto_num_workers(config: pytest.Config) -> int | None:
     """As `glyphgate run` would choose, when a glyphgate option shows that this is such a run."""
+    config.stash[AUTO] = True
     if not flags(config):
         return None
     from glyphgate.errors import GlyphgateError
     from glyphgate.run.workers import workers_for
-    from glyphgate.suite.layers import layer, merged
+    from glyphgate.suite.layers import anchored, layer, merged
+    from glyphgate.suite.suite import SuiteSpec
 
+    home, suite = config.invocation_params.dir, config.option.glyphgate_suite
     try:
-        given_here = layer(given(config.option, PREFIX), config.invocation_params.dir, "")
-        settings = merged([given_here], "")
+        layers = [layer(given(config.option, PREFIX), home, "")]
+        settings = merged(layers, "")
+        if suite:
+            settings = SuiteSpec.of(anchored(suite, home), layers, home).official()
     except GlyphgateError:  # the worker says what is wrong
         return 1
     return workers_for(settings, unseen_generator=not (settings.readings or settings.merge))

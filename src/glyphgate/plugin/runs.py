@@ -17,6 +17,7 @@ from glyphgate.run.ledger import Ledger, SharedLedger
 from glyphgate.run.resources import Resources
 from glyphgate.run.run import Run
 from glyphgate.run.shards import MergedRun, Shards
+from glyphgate.run.workers import provide_gpus
 from glyphgate.suite.layers import anchored, layer
 from glyphgate.suite.options import given
 from glyphgate.suite.suite import SuiteSpec, default_folder
@@ -128,6 +129,8 @@ class Runs:
     def _open(self, spec: SuiteSpec) -> Run:
         told, shared = worker_input(self._config), self._resources
         ledger = SharedLedger(Path(told["work"], spec.key)) if told else Ledger()
+        if told and not spec.settings().merge:
+            provide_gpus(spec.settings(), this_worker(self._config), told["auto"])
         shards = Shards(spec) if spec.settings().merge else None
         suite = shards.suite if shards else spec.load()
         _ = suite.schedule  # it refuses more shards than samples

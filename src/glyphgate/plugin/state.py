@@ -19,6 +19,7 @@ MARKER = "glyphgate"
 PREFIX = "glyphgate_"
 COLLECTED = "collected"  # in a run's ledger
 
+AUTO = pytest.StashKey[bool]()  # in the controller, once it has been asked for a number of workers
 _WORKER = pytest.StashKey["Worker"]()
 
 
@@ -28,6 +29,7 @@ class WorkerInput(TypedDict):
     work: str
     home: str
     place: tuple[int, int]
+    auto: bool  # whether the number of workers was left to `-n auto`
 
 
 class CaseReport(NamedTuple):

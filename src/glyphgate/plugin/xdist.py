@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from glyphgate.plugin.state import MARKER, CaseReport, WorkerInput, only_listing
+from glyphgate.plugin.state import AUTO, MARKER, CaseReport, WorkerInput, only_listing
 
 if TYPE_CHECKING:
     from glyphgate.plugin.session import SessionLog
@@ -37,7 +37,7 @@ class Controller:
         neighbours = [id(spec) for spec in self._specs if _host(spec) == _host(own)]
         place = neighbours.index(id(own)), len(neighbours)
         node.workerinput[MARKER] = WorkerInput(
-            work=str(self._work), home=str(self._home), place=place
+            work=str(self._work), home=str(self._home), place=place, auto=AUTO in self._config.stash
         )
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:

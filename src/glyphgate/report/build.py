@@ -1,5 +1,6 @@
 """Sum scores into a report. This is the only place where that happens."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from functools import cache
@@ -7,6 +8,7 @@ from importlib.metadata import version
 from math import fsum
 from unicodedata import normalize
 
+from glyphgate.devices import idle_gpu
 from glyphgate.errors import count, some
 from glyphgate.metrics.metric import Catalog, pool, values
 from glyphgate.report.breakdown import BreakdownSum
@@ -29,6 +31,7 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
     remarks: dict[str, list[str]] = {}
     motion: dict[str, float] = {}
     devices: dict[str, set[str]] = {}
+    execution = Counter[str]()
     cut, breakdown = 0, BreakdownSum()
     pictures: dict[str, str] = {}
     for score in scores:
@@ -41,6 +44,8 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
         if own and pictures.setdefault(own, score.id) != score.id:
             remarks.setdefault(_TWINS, []).append(f"{score.id} = {pictures[own]}")
         cut += score.prompt_cut
+        if score.execution:
+            execution[score.execution] += 1
         for family, device in score.devices.items():
             devices.setdefault(family, set()).add(device)
         if score.media and score.media.motion is not None:
@@ -72,6 +77,7 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
         prompts_cut=cut,
         devices={family: sorted(used) for family, used in devices.items()},
         runtime=plan.runtime,
+        execution=dict(sorted(execution.items())),
         tallies=tallies,
     )
     for metric in plan.measured.values():
@@ -81,11 +87,26 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
         f"{remark}: {some(ids)}" + (f" ({count(len(ids), 'sample')})." if ids[1:] else ".")
         for remark, ids in remarks.items()
     ] + _notes(report)
-    if plan.why_not_gpu and report.devices.get("text") == ["cpu"]:
-        report.notes.append(
-            f"There is a GPU, but the text was read on the CPU: {plan.why_not_gpu}."
-        )
+    report.notes += _where_it_ran(report, plan)
     return report
+
+
+def _where_it_ran(report: Report, plan: Plan) -> list[str]:
+    notes = [
+        f"For {count(samples, 'sample')}, the reader's networks ran {how}."
+        for how, samples in report.execution.items()
+    ]
+    others = {device for name, used in report.devices.items() if name != "text" for device in used}
+    for what, used, why in (
+        ("the text was read", set(report.devices.get("text", ())), plan.why_not_gpu),
+        ("the embeddings were computed", others, plan.why_not_torch),
+    ):
+        if used == {"cpu"} and why:
+            notes.append(f"{idle_gpu(what, why)}.")
+        elif "cpu" in used and len(used) > 1:  # the plan knows only of one worker's GPU
+            advice = "`glyphgate doctor --device cuda:N` shows which GPU cannot be used, and why"
+            notes.append(f"For some samples, {what} on the CPU; {advice}.")
+    return notes
 
 
 def _summary(

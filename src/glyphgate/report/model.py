@@ -77,6 +77,7 @@ class Report(Described, Summary):
     notes: list[str] = []
     devices: dict[str, list[str]] = {}
     runtime: str = ""  # that the reader ran on
+    execution: dict[str, int] = {}  # how its networks ran on a GPU, and for how many samples
     # In the run folder, `samples.jsonl` holds these.
     tallies: list[InstanceOf[Tally]] = Field(default_factory=list, exclude=True)
 

@@ -1,10 +1,10 @@
-"""How many workers `-n auto` stands for."""
+"""How many workers `-n auto` stands for, and which GPUs a suite needs each to see."""
 
 from contextlib import closing, suppress
 
-from glyphgate.devices import auto_workers
+from glyphgate.devices import Worker, auto_workers, unpin, visible_gpus
 from glyphgate.errors import GlyphgateError
-from glyphgate.generate.sources import loads_a_model
+from glyphgate.generate.sources import loads_a_model, spreads_over_gpus
 from glyphgate.observe.cache import NoCache
 from glyphgate.observe.models import Models
 from glyphgate.suite.settings import Settings
@@ -12,6 +12,8 @@ from glyphgate.suite.settings import Settings
 
 def workers_for(settings: Settings, unseen_generator: bool = False) -> int:
     """`unseen_generator` says that a suite file or a fixture may yet bring one."""
+    if spreads_over_gpus(settings):
+        return 1
     model = loads_a_model(settings.generator) if settings.generator else unseen_generator
     on_gpu = False
     if not (model or settings.readings or settings.merge):
@@ -20,3 +22,19 @@ def workers_for(settings: Settings, unseen_generator: bool = False) -> int:
             on_gpu = models.ocr.route.device != "cpu"
             model = on_gpu and models.ocr.reader.large
     return auto_workers(settings.device, model, on_gpu)
+
+
+def provide_gpus(settings: Settings, worker: Worker, counted_blindly: bool) -> None:
+    """Let a worker see the GPUs that a suite needs.
+
+    `counted_blindly` says that `-n auto` chose the number of workers before the suite was known.
+    """
+    if ":" in settings.device:
+        unpin(f"the suite's device is {settings.device}")
+    if spreads_over_gpus(settings):
+        unpin("device_map needs every GPU")
+        if counted_blindly and worker.of > 1 and visible_gpus():
+            raise GlyphgateError(
+                f"device_map spreads the model over all GPUs, but -n auto has started {worker.of} "
+                "workers before pytest saw the suite, and each would load it; use -n 1"
+            )

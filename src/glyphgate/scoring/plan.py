@@ -5,7 +5,7 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
-from glyphgate.devices import choose_device
+from glyphgate.devices import choose_device, why_not_torch
 from glyphgate.errors import GlyphgateError, RunError, some
 from glyphgate.metrics.common import LEGIBILITY
 from glyphgate.metrics.metric import Catalog, Metric
@@ -29,6 +29,7 @@ class Plan(Described):
     differences: list[str] | None = None  # from the way of the published numbers
     runtime: str = ""  # that the reader runs on
     why_not_gpu: str = ""  # if there is one, for the case that the reader stays off it
+    why_not_torch: str = ""  # the same for the networks that embed
 
     @cached_property
     def measured(self) -> Catalog:
@@ -102,12 +103,14 @@ def make_plan(
         not_measured |= lacking
         metrics += [name for name in names if name not in lacking]
     route = models.ocr.route if "text" in signature and not settings.readings else None
-    offered = route and choose_device(settings.device) != "cpu"
+    embedding = any(catalog[name].family != "text" for name in metrics)
+    offered = (route or embedding) and choose_device(settings.device) != "cpu"
     unpublished = ["the protocol has no published way of reading"]
     return Plan(
         differences=protocol.official.differences(signature) if protocol.official else unpublished,
         runtime=route.runtime if route else "",
         why_not_gpu=route.why_not_gpu if route and offered else "",
+        why_not_torch=why_not_torch(settings.device) if embedding and offered else "",
         signature=signature,
         primary=protocol.primary,
         catalog=catalog,

@@ -99,6 +99,7 @@ class Score(BaseModel):
     doubtful: list[tuple[str, list[int]]] = Field(default_factory=list)  # lines, and places in them
     lines: list[LineScore] = Field(default_factory=list)
     devices: dict[str, str] = Field(default_factory=dict)
+    execution: str | None = None  # how the reader's networks ran on a GPU
 
     # A run fills these in: how it came by the output, and what had made that.
     obtained: Literal["made", "reused", "found", "refused"] | None = None

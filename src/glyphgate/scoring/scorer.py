@@ -97,6 +97,7 @@ class Scorer:
             score = Score.of(sample)
             if text:
                 score.devices["text"] = text.observation().device
+                score.execution = text.observation().execution or None
             if seen := text.observed() if text else given:
                 seen = replace(seen, source=source.observed().frames) if source else seen
                 self._count_text(

@@ -38,7 +38,6 @@ class Runner:
                 if len(filled) == 1:
                     raise
                 self.batch = len(filled) // 2
-                torch.cuda.empty_cache()
         return np.stack(rows)
 
     def text(self, text: str, keep_end: bool) -> tuple[NDArray[np.float32], bool]:

@@ -36,6 +36,13 @@ class EngineReader(CropReader):
     def doubts(self) -> bool:
         return self.engine.doubts
 
+    @property
+    def execution(self) -> str:
+        return self.engine.execution
+
+    def warm_up(self) -> None:
+        self.engine.warm_up()
+
     def route(self) -> Route:
         return self.engine.route()
 

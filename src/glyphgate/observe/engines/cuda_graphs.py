@@ -1,10 +1,13 @@
-"""Replay a network's few hundred kernels in one launch, for inputs of shapes that recur."""
+"""Replay a network's few hundred kernels in one launch, as a CUDA graph."""
 
-from collections import OrderedDict
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import torch
+
+from glyphgate.observe.torch_state import first_line
 
 Forward = Callable[..., Any]
 
@@ -15,51 +18,93 @@ class _Recording(NamedTuple):
     output: Any
 
 
-class Replayed:
-    """`forward`, with the same results. At most `most` shapes are kept, in one pool of memory."""
+class Graphs:
+    """The graphs of one device. All are captured on one stream, so they share one pool of memory.
 
-    def __init__(self, forward: Forward, most: int) -> None:
-        self._forward, self._most = forward, most
-        self._shapes: OrderedDict[object, _Recording | None] = OrderedDict()
+    The caller makes that stream current, and keeps the number of shapes small: none is evicted.
+    A graph gives the same bits as the plain calls, so nothing depends on whether there is one.
+    """
 
-    def __call__(self, *inputs: Any) -> Any:
-        key = tuple(one.shape for one in inputs)
-        if not inputs[0].is_cuda or not self._most:
-            return self._forward(*inputs)
-        if key not in self._shapes:  # a shape that comes once is not worth recording
-            self._shapes[key] = None
-            if len(self._shapes) > self._most:
-                self._shapes.popitem(last=False)
-            return self._forward(*inputs)
-        self._shapes.move_to_end(key)
-        if not (recording := self._shapes[key]):
-            return self._record(key, inputs)
-        for kept, given in zip(recording.inputs, inputs, strict=True):
-            kept.copy_(given)
-        recording.graph.replay()
-        return recording.output.clone()  # the next replay, of any shape, may overwrite it
+    def __init__(self) -> None:
+        self.captures = self.replays = 0
+        self.why_not = ""  # why graphs were given up
+        self._recordings: dict[Hashable, _Recording] = {}
+        self._pool = torch.cuda.graph_pool_handle()
 
-    def forget(self) -> None:
-        """Give the memory back, and record no more."""
-        self._shapes.clear()
-        self._most = 0
-
-    def _record(self, key: object, inputs: tuple[Any, ...]) -> Any:
-        expected = self._forward(*inputs)
-        graph, kept = torch.cuda.CUDAGraph(), [one.clone() for one in inputs]
-        pool = next((other.graph.pool() for other in self._shapes.values() if other), None)
-        with torch.cuda.device(expected.device):
-            stream = torch.cuda.Stream()
-            stream.wait_stream(torch.cuda.current_stream())
-            try:
-                with torch.cuda.graph(graph, pool, stream, capture_error_mode="thread_local"):
-                    output = self._forward(*kept)
-                graph.replay()
-                same = torch.equal(output, expected)
-            except RuntimeError:
-                same = False
-        if same:
-            self._shapes[key] = _Recording(graph, kept, output)
-        else:  # a reading must not depend on which shapes came before
-            self.forget()
+    def run(self, forward: Forward, inputs: Sequence[Any]) -> Any:
+        """`forward(*inputs)`. The next call, of any shape, may overwrite the result."""
+        key = forward, *(one.shape for one in inputs)
+        if recording := self._recordings.get(key):
+            for kept, given in zip(recording.inputs, inputs, strict=True):
+                kept.copy_(given)
+            recording.graph.replay()
+            self.replays += 1
+            return recording.output
+        expected = forward(*inputs)  # this also loads the kernels, which a capture cannot do
+        # While a capture lasts, other threads can neither wait for the GPU nor draw random numbers
+        # on it. So a thread beside the program's main one only replays.
+        if not self.why_not and threading.current_thread() is threading.main_thread():
+            self._record(key, forward, inputs, expected)
         return expected
+
+    def give_up(self, why: str) -> bool:
+        """Drop the graphs and capture no more. Returns whether that frees any memory."""
+        had_some = bool(self._recordings)
+        self._recordings.clear()
+        self.why_not = self.why_not or why
+        return had_some
+
+    def _record(
+        self, key: Hashable, forward: Forward, inputs: Sequence[Any], expected: Any
+    ) -> None:
+        try:
+            kept = [one.clone() for one in inputs]
+            graph, output = self._captured(lambda: forward(*kept))
+            graph.replay()
+            same = torch.equal(output, expected)
+        except RuntimeError as error:
+            self.give_up(f"a capture failed ({first_line(error):.200})")
+            return
+        if same:
+            self._recordings[key] = _Recording(graph, kept, output)
+            self.captures += 1
+        else:
+            self.give_up("a graph did not give the same bits as the plain calls")
+
+    def _captured(self, work: Callable[[], Any]) -> tuple[Any, Any]:
+        """Not through `torch.cuda.graph`, which waits for the device and empties its caches."""
+        graph = torch.cuda.CUDAGraph()
+        graph.capture_begin(self._pool, capture_error_mode="thread_local")
+        try:
+            output = work()
+        except BaseException:
+            with suppress(RuntimeError):  # the first error names the cause
+                self._end(graph)
+            raise
+        self._end(graph)
+        return graph, output
+
+    def _end(self, graph: Any) -> None:
+        try:
+            graph.capture_end()
+        except RuntimeError:
+            self._recover()
+            raise
+
+    def _recover(self) -> None:
+        """When ending a capture fails, torch's allocator and random generator take it to go on.
+
+        The allocator then frees nothing, and the generator refuses to draw. Only a capture that
+        ends well resets the generator.
+        """
+        device = torch.cuda.current_device()
+        with suppress(RuntimeError):  # later releases of torch have done this themselves
+            torch._C._cuda_endAllocateToPool(device, self._pool)
+            torch._C._cuda_releasePool(device, self._pool)
+        with suppress(RuntimeError):
+            number, graph = torch.empty(1, device="cuda"), torch.cuda.CUDAGraph()
+            graph.capture_begin(capture_error_mode="thread_local")
+            try:
+                number.zero_()
+            finally:
+                graph.capture_end()

@@ -69,14 +69,19 @@ class Easy(Engine):
         return str(self._reader.device).partition(":")[0]
 
     def route(self) -> Route:
-        return Route(torch_device(self.options.place).partition(":")[0], "torch", why_not_torch())
+        place = self.options.place
+        return Route(torch_device(place).partition(":")[0], "torch", why_not_torch(place))
 
     @contextmanager
     def _settings(self) -> Iterator[None]:
         from glyphgate.observe.torch_state import inference
 
-        with inference(str(self._reader.device), self.options.threads), warnings.catch_warnings():
+        with (
+            inference(str(self._reader.device), self.options.torch_threads),
+            warnings.catch_warnings(),
+        ):
             warnings.filterwarnings("ignore", "'pin_memory'")  # EasyOCR asks for it on a CPU too
+            warnings.filterwarnings("ignore", "RNN module weights")  # which run in float64 on a GPU
             yield
 
     def read(self, image: Pixels) -> list[Detection]:

@@ -40,6 +40,7 @@ class EngineOptions:
     gpu: int | None = None  # which of the visible ones, if the user chose
     runtime: Literal["auto", "onnxruntime", "torch"] = "auto"
     threads: int = 1
+    torch_threads: int | None = None  # None in another program's process, whose number stands
     language: str | None = None
     models: Path | None = None
     python: Path | None = None
@@ -84,6 +85,14 @@ class Recognising:
     def doubts(self) -> bool:
         """Whether it gives a confidence for each character, from which `legibility` comes."""
         return False
+
+    @property
+    def execution(self) -> str:
+        """How its networks run once loaded, where that can vary. The report repeats these words."""
+        return ""
+
+    def warm_up(self) -> None:
+        """Do now, after `load`, what is unsafe while a trainer's other threads use the GPU."""
 
     def route(self) -> Route:
         """Where it will run, as far as that is known before it loads."""

@@ -1,6 +1,7 @@
 """Run an ONNX file on torch, node by node."""
 
 from collections import Counter
+from functools import partial
 from itertools import pairwise
 from math import sqrt
 from pathlib import Path
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from glyphgate.errors import GlyphgateError, cause, some
 from glyphgate.observe.engines.onnx_operators import ON_HOST, OPERATORS
+from glyphgate.observe.engines.onnx_padding import Padding
 
 Constants = dict[str, NDArray[Any]]
 
@@ -49,12 +51,13 @@ class Graph:
             for node in self._nodes
         ]
 
-    def __call__(self, batch: Any) -> Any:
+    def __call__(self, batch: Any, padding: Padding | None = None) -> Any:
         values = {self._input: batch}
         for (kind, inputs, output, attributes), own in zip(self._nodes, self._weights, strict=True):
             given = [own[n] if n in own else values.get(name) for n, name in enumerate(inputs)]
+            operator = partial(padding.apply, kind) if padding else OPERATORS[kind]
             try:
-                values[output] = OPERATORS[kind](*given, **attributes)
+                values[output] = operator(*given, **attributes)
             except (NotImplementedError, TypeError, KeyError) as error:
                 raise GlyphgateError(
                     f"{self._name} uses {kind} in a way that the torch runtime lacks "

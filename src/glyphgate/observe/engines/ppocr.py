@@ -105,6 +105,13 @@ class PPOCR(Engine):
         self._networks = PPNetworks(runtime, self._characters, peaks=self.options.method > 1)
         return runtime.device
 
+    @property
+    def execution(self) -> str:
+        return self._networks.runtime.execution
+
+    def warm_up(self) -> None:
+        self._networks.runtime.warm_up()
+
     def read(self, image: Pixels) -> list[Detection]:
         if self.options.method == 1:
             return self._read_in_one_look(image)

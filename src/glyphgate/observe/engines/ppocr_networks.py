@@ -25,6 +25,13 @@ class Runtime(Protocol):
 
     device: str
 
+    @property
+    def execution(self) -> str:
+        """How the networks run, where that can vary."""
+
+    def warm_up(self) -> None:
+        """Prepare for every shape of input now, and not when each first comes."""
+
     def detect(self, image: Pixels) -> Heat: ...
 
     def classify(self, lines: Sequence[Pixels]) -> list[Steps]:

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphgate.devices import torch_gpu, why_not_torch
+from glyphgate.devices import missing_code, torch_gpu, why_not_torch, with_index
 from glyphgate.errors import GlyphgateError, require
 from glyphgate.observe.engines.interface import EngineOptions, Route
 from glyphgate.observe.engines.ppocr_networks import LINE_HEIGHT, Runtime, Steps, padded_width
@@ -32,9 +32,14 @@ class _Network(NamedTuple):
 class _OnArrays:
     """A runtime whose graphs take and give NumPy arrays, one line at a time."""
 
+    execution = ""
+
     def __init__(self, detector: _Network, recogniser: _Network) -> None:
         self._detector, self._recogniser = detector, recogniser
         self.device = "cuda" if detector.device == recogniser.device == "cuda" else "cpu"
+
+    def warm_up(self) -> None:
+        pass
 
     def detect(self, image: Pixels) -> Heat:
         return np.array(self._detector.run(_tensor(image))[0, 0])
@@ -61,13 +66,14 @@ def route(options: EngineOptions) -> Route:
     if options.runtime == "torch":
         require("gpu", "torch", "onnx")
     if options.runtime != "onnxruntime" and on_gpu and torch_gpu() == "cuda":
-        if find_spec("onnx"):
+        why = missing_code(options.place)
+        if not why and find_spec("onnx"):
             return Route("cuda", "torch")
-        why = "onnx is not installed; in a clone of glyphgate run: pip install '.[gpu]'"
+        why = why or "onnx is not installed; in a clone of glyphgate run: pip install '.[gpu]'"
     elif options.runtime == "onnxruntime":
         why = "--runtime or a baseline has chosen onnxruntime, which needs onnxruntime-gpu for that"
     else:
-        why = f"{why_not_torch()} (or use onnxruntime-gpu)"
+        why = f"{why_not_torch(options.place)} (or use onnxruntime-gpu)"
     if options.runtime == "torch":
         return Route("cpu", "torch", why)
     if options.profile == "fast":
@@ -87,8 +93,11 @@ def load(files: Sequence[Path], way: Route, options: EngineOptions) -> Runtime:
     if way.runtime == "torch":
         from glyphgate.observe.engines.torch_runtime import OnTorch
 
-        place = options.place if way.device == "cuda" else "cpu"
-        return OnTorch(files, place, options.threads, precision(way, options))
+        place = with_index(options.place) if way.device == "cuda" else "cpu"
+        runtime = OnTorch(files, place, options.torch_threads, precision(way, options))
+        if options.models or options.language:  # the shipped networks are known to bear padding
+            runtime.check_padding()
+        return runtime
     if way.runtime == "openvino":
         return _OnArrays(*(_on_openvino(file, options.threads) for file in files))
     return _OnArrays(*(_on_onnxruntime(file, way.device, options) for file in files))

@@ -80,7 +80,8 @@ class Transformers(_VisionLanguage):
         return self._described(model=model, revision=revision, precision=self._settings.dtype)
 
     def route(self) -> Route:
-        return Route(torch_device(self.options.place).partition(":")[0], "torch", why_not_torch())
+        place = self.options.place
+        return Route(torch_device(place).partition(":")[0], "torch", why_not_torch(place))
 
     def load(self) -> str:
         import torch
@@ -107,7 +108,7 @@ class Transformers(_VisionLanguage):
             [{"role": "user", "content": content}], add_generation_prompt=True, tokenize=False
         )
         given = self._processor(text=[turn], images=[Image.fromarray(image)], return_tensors="pt")
-        with inference(self._device, self.options.threads):
+        with inference(self._device, self.options.torch_threads):
             given = given.to(self._device, self._model.dtype)
             limits = {"do_sample": False, "num_beams": 1, "max_new_tokens": instruction.tokens}
             tokens = self._model.generate(**given, **limits)[0, given["input_ids"].shape[1] :]
