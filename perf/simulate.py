@@ -15,6 +15,7 @@ from statistics import median
 import numpy as np
 
 from glyphgate.protocols.textatlas import TextAtlas
+from glyphgate.scoring.tally import Tally
 from glyphgate.verdict.baseline import Baseline
 from glyphgate.verdict.compare import compare
 from glyphgate.verdict.gating import Gating
@@ -46,7 +47,10 @@ def pairs(samples, drop, rolls):
             metrics=dict(zip(COLUMNS, 100 * totals[::2] / totals[1::2], strict=True)),
             subsets={},
             columns=COLUMNS,
-            samples=[(str(n), None, None, row) for n, row in enumerate(counts.tolist())],
+            tallies=[
+                Tally(id=str(n), counts=dict(zip(COLUMNS, row, strict=True)))
+                for n, row in enumerate(counts.reshape(samples, -1, 2).tolist())
+            ],
         )
 
     for _ in range(rolls):

@@ -5,36 +5,23 @@ python perf/speed.py [pages] [clips] [evaluator] [warm] [dormant] [scale] [engin
 
 import argparse
 import json
-import os
 import shutil
 import statistics
-import subprocess
 import sys
 import time
 from functools import cache, partial
 from pathlib import Path
 from timeit import timeit
-from typing import NamedTuple
 
 import workloads
+from usage import measured
 
 HERE = Path(__file__).resolve().parent
 BROUGHT = "-pxdist.plugin", "-psyrupy"
 
 
-class Usage(NamedTuple):
-    seconds: float
-    megabytes: float  # of the largest process
-
-
 def timed(*command, cwd=None):
-    with (WORK / "log").open("w") as log:
-        start = time.perf_counter()
-        child = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log, cwd=cwd or WORK)
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{command} failed:\n{(WORK / 'log').read_text()[-2000:]}")
-    return Usage(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+    return measured(command, cwd or WORK)
 
 
 def glyphgate(manifest, *options, cold=True):
@@ -152,7 +139,7 @@ def dormant():
 def scale():
     small, large = (glyphgate(warmed(number), cold=False) for number in (4000, 40_000))
     ratio = f"{large.seconds / small.seconds:.1f} x the time"
-    row("40,000 against 4,000", large.seconds, small.seconds, ratio, f"{large.megabytes:.0f} MB")
+    row("40,000 against 4,000", large.seconds, small.seconds, ratio)
 
 
 def frechet():

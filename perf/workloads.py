@@ -108,3 +108,15 @@ def many(folder, number, distinct=50):
         targets = (f"{texts[n % distinct]} {prose(n + distinct, 1, 10)}" for n in range(number))
         _manifest(manifest, ({"id": str(n), "text": text} for n, text in enumerate(targets)))
     return manifest
+
+
+def worse(folder, number, distinct=50):
+    """Outputs for `many` from a model that drops two words of every page, so all samples move."""
+    if not folder.exists():
+        folder.mkdir()
+        for n in range(distinct):
+            text = dense_page(n)[1].split(maxsplit=2)[2]
+            Image.fromarray(page(text, n, 24)).save(folder / f"{n}.png")
+        for n in range(distinct, number):
+            (folder / f"{n}.png").hardlink_to(folder / f"{n % distinct}.png")
+    return folder

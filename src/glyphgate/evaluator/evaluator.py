@@ -59,7 +59,7 @@ class Evaluator:
         if chosen.baseline and chosen.baseline.exists():
             baseline = Baseline.read(chosen.baseline)
             self._needed |= set(baseline.metrics)
-            chosen = pinned(chosen, [baseline])
+            chosen = pinned(chosen, [baseline.signature])
 
         chosen = chosen.model_copy(update={"metrics": chosen.metrics or ["text"], "readings": None})
         cache = Cache(chosen.cache) if chosen.cache else NoCache()

@@ -4,6 +4,8 @@ syrupy supplies the flags, the diff and the summary. It does not write or delete
 write after a crash or a failed threshold, and delete the baseline of a test that did not run.
 """
 
+import hashlib
+import io
 from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,7 @@ from syrupy.location import PyTestLocation
 from syrupy.utils import import_module_member
 
 from glyphgate.errors import GlyphgateError
+from glyphgate.files import sha256
 from glyphgate.report.model import Report
 from glyphgate.run.collected import baseline_entry, gating_of
 from glyphgate.run.run import Run
@@ -49,6 +52,7 @@ class ReportSnapshot(SnapshotAssertion):
         self._run, self.path = run, baseline_path(run, item)
         self.result: GateResult | None = None
         self.comparison: Comparison | None = None
+        self.offered = ""  # the hash of the file that an update would write
         session, location = item.config._syrupy, PyTestLocation(item)  # type: ignore[attr-defined]
         super().__init__(session, _extension(self), location, updates(run, self.path, item.config))
         item.stash[SNAPSHOT] = self
@@ -62,7 +66,7 @@ class ReportSnapshot(SnapshotAssertion):
         ledger, settings = self._run.ledger, self._run.settings
         if self.update_snapshots:
             check_replaceable(self.path)
-            ledger.put(baseline_entry("accepted", self.path), Baseline.of(report).text().encode())
+            self._offer(report)
             self.comparison = what_changes(report, self.path, settings.seed)
             self.result = GateResult(True, "this run is offered as the new baseline")
         else:
@@ -72,6 +76,12 @@ class ReportSnapshot(SnapshotAssertion):
             ledger.put(baseline_entry("comparison", self.path), content)
         self._assert(report)
         return self.result
+
+    def _offer(self, report: Report) -> None:
+        content = io.BytesIO()
+        content.writelines(piece.encode() for piece in Baseline.of(report).pieces())
+        self.offered = hashlib.sha256(content.getvalue()).hexdigest()
+        self._run.ledger.put(baseline_entry("accepted", self.path), content.getvalue())
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Report):
@@ -106,8 +116,12 @@ def _extension(snapshot: ReportSnapshot) -> type[SingleFileSnapshotExtension]:
         def write_snapshot(cls, **_: Any) -> None:
             """`judge` has put it in the ledger."""
 
-        def serialize(self, data: Report, **_: Any) -> bytes:
-            return Baseline.of(data).text().encode()
+        # syrupy keeps both sides to the end of the session, so it is given only their hashes.
+        def serialize(self, data: Report, **_: Any) -> str:
+            return snapshot.offered
+
+        def read_snapshot_data_from_location(self, **_: Any) -> str | None:
+            return sha256(snapshot.path) if snapshot.path.exists() else None
 
         def matches(self, *, serialized_data: Any, snapshot_data: Any) -> bool:
             if snapshot.update_snapshots:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -58,9 +58,9 @@ def compare_runs(paths: Sequence[Path], gating: Gating, out: Path) -> Verdict:
         write(out / COMPARISON, json.dumps({**head, "runs": stored}, indent=1, ensure_ascii=False))
     else:
         write(out / COMPARISON, verdict.comparisons[0].model_dump_json(indent=1))
-    scores = [{s.id: s for s in _with_previews(run, out)} if run else {} for run in (old, *others)]
-    names = dict.fromkeys(name for own in scores[1:] for name in own)
-    write_for_people(out, verdict, ([own.get(name) for own in scores] for name in names))
+    ids = dict.fromkeys(name for run in others for name in run.ids)
+    scores = (_with_previews(run, ids, out) if run else [None] * len(ids) for run in (old, *others))
+    write_for_people(out, verdict, zip(*scores, strict=True))
     return verdict
 
 
@@ -134,8 +134,12 @@ def _baseline(run: RunFolder) -> Baseline:
         raise GlyphgateError(f"{run.path}: {error}") from error
 
 
-def _with_previews(run: RunFolder, out: Path) -> Iterator[Score]:
-    for score in run.scores():
-        if (preview := preview_of(score, run.path)) and preview.is_file():
+def _with_previews(run: RunFolder, ids: Iterable[str], out: Path) -> Iterator[Score | None]:
+    """The scores are read one at a time, and their pictures are copied as they pass."""
+    copied: set[str] = set()
+    for score in run.scores_of(ids):
+        preview = preview_of(score, run.path) if score else None
+        if preview and preview.name not in copied and preview.is_file():
             write(out / PREVIEWS / preview.name, preview.read_bytes())
+            copied.add(preview.name)
         yield score

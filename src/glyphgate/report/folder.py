@@ -1,11 +1,12 @@
 """Read a run folder."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, BinaryIO, TypeVar
 
-from pydantic import BaseModel, JsonValue, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from glyphgate import limits
 from glyphgate.errors import GlyphgateError, invalid
@@ -19,10 +20,12 @@ REPORT, SAMPLES, FEATURES, PREVIEWS = "report.json", "samples.jsonl", "features.
 Stored = TypeVar("Stored", bound=BaseModel)
 
 
-def read_document(path: Path, what: str, newest: int = 1) -> dict[str, JsonValue]:
+def read_document(
+    path: Path, what: str, newest: int = 1, parse: Callable[[str], Any] = json.loads
+) -> dict[str, Any]:
     """One of our JSON files, in a format that this release knows."""
     try:
-        document = json.loads(read_text(path, limits.TABLE_BYTES))
+        document = parse(read_text(path, limits.TABLE_BYTES))
     except (ValueError, RecursionError) as error:
         raise GlyphgateError(f"{path} is damaged, or not a {what}: {error}") from error
     if not isinstance(document, dict) or not {"format", "glyphgate"} <= set(document):
@@ -56,19 +59,51 @@ class RunFolder:
         if "signature" not in self.document:  # it holds only the word that there is no verdict
             raise GlyphgateError(f"the run in {path} did not finish; run it again")
         self.report = validated(Report, self.document, path / REPORT)
-        self.report.tallies = [score.tally() for score in self.scores() if score.error is None]
+        self._starts: dict[str, int] = {}  # of each sample's line
+        for start, score in self._located():
+            self._starts[score.id] = start
+            if score.error is None:
+                self.report.tallies.append(score.tally())
         if len({tally.id for tally in self.report.tallies}) != self.report.samples:
             raise GlyphgateError(f"{path / SAMPLES} does not hold the samples of its {REPORT}")
 
+    @property
+    def ids(self) -> Iterable[str]:
+        """Of its samples, in their order."""
+        return self._starts.keys()
+
     def scores(self) -> Iterator[Score]:
-        path = self.path / SAMPLES
+        return (score for _, score in self._located())
+
+    def scores_of(self, ids: Iterable[str]) -> Iterator[Score | None]:
+        """In the order of `ids`, with None for a sample that this run lacks."""
+        with self._opened() as lines:
+            for name in ids:
+                if name in self._starts:
+                    lines.seek(self._starts[name])
+                    yield _parsed(lines.readline(), f"{self.path / SAMPLES}, sample {name}")
+                else:
+                    yield None
+
+    def _located(self) -> Iterator[tuple[int, Score]]:
+        with self._opened() as lines:
+            start = 0
+            for number, line in enumerate(lines, 1):
+                if line.strip():
+                    yield start, _parsed(line, f"{self.path / SAMPLES}, line {number}")
+                start += len(line)
+
+    @contextmanager
+    def _opened(self) -> Iterator[BinaryIO]:
         try:
-            with path.open("rb") as lines:
-                for number, line in enumerate(lines, 1):
-                    if line.strip():
-                        score = validated(Score, line, f"{path}, line {number}")
-                        if "units" not in score.model_fields_set and score.reading is not None:
-                            Matched(score.text, [score.reading]).diagnose(score)  # release 0.1's
-                        yield score
+            with (self.path / SAMPLES).open("rb") as lines:
+                yield lines
         except OSError as error:
-            raise GlyphgateError(f"cannot read {path}: {error.strerror}") from error
+            raise GlyphgateError(f"cannot read {self.path / SAMPLES}: {error.strerror}") from error
+
+
+def _parsed(line: bytes, where: str) -> Score:
+    score = validated(Score, line, where)
+    if "units" not in score.model_fields_set and score.reading is not None:
+        Matched(score.text, [score.reading]).diagnose(score)  # release 0.1 stored no diagnosis
+    return score

@@ -1,6 +1,7 @@
 """The seeded bootstrap. The outputs of one prompt, and the frames of one clip, are drawn whole."""
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -44,7 +45,7 @@ class Draws(NamedTuple):
 def resampled(
     catalog: Catalog,
     metrics: Sequence[str],
-    runs: Sequence[Sequence[Tally]],
+    runs: Sequence[Iterable[Tally]],
     seed: int,
     draws: int = DRAWS,
 ) -> list[dict[str, Draws]]:
@@ -75,15 +76,19 @@ def intervals(
     return {name: draws.interval() for name, draws in found.items()}
 
 
-def _table(catalog: Catalog, names: Sequence[str], tallies: Sequence[Tally]) -> Array:
+def _table(catalog: Catalog, names: Sequence[str], tallies: Iterable[Tally]) -> Array:
     """Counts as clusters x columns x (numerator, denominator), whatever the samples' order."""
-    ordered = sorted(tallies, key=lambda tally: tally.id)
+    ids, own_clusters, counts = [], [], array("d")
+    for tally in tallies:
+        ids.append(tally.id)
+        own_clusters.append(tally.cluster or tally.id)
+        counts.extend(number for name in names for number in tally.counts.get(name, (0, 0)))
+    order = sorted(range(len(ids)), key=ids.__getitem__)
     clusters: dict[str, int] = {}
-    rows = [clusters.setdefault(tally.cluster or tally.id, len(clusters)) for tally in ordered]
-    counts = (x for tally in ordered for name in names for x in tally.counts.get(name, (0, 0)))
+    rows = [clusters.setdefault(own_clusters[place], len(clusters)) for place in order]
     summed = np.zeros((len(clusters), len(names), 2))
-    each = np.fromiter(counts, np.float64).reshape(len(rows), len(names), 2)
-    np.add.at(summed, np.array(rows, int), each)
+    each = np.asarray(counts).reshape(len(ids), len(names), 2)
+    np.add.at(summed, np.array(rows, int), each[order])
     summed[:, :, 0] *= [catalog[name].scale if name in catalog else 1 for name in names]
     return summed
 

@@ -33,8 +33,9 @@ from glyphgate.scoring.readable import unreadable
 from glyphgate.scoring.registry import takes_clips
 from glyphgate.scoring.score import Score
 from glyphgate.scoring.scorer import Measurement, Scorer
+from glyphgate.scoring.tally import Tally
 from glyphgate.suite.suite import Suite
-from glyphgate.verdict.baseline import Baseline, Row
+from glyphgate.verdict.baseline import Baseline
 from glyphgate.verdict.baseline_gate import check_ahead, pinned
 from glyphgate.verdict.sequential import SequentialTest
 
@@ -148,8 +149,8 @@ class Run:
     def _digests(self) -> Mapping[str, str | None]:
         return {sample.id: sample.digest for sample in self.suite.samples}
 
-    def _left_out(self, row: Row) -> bool:
-        return any((row.cluster or row.id) in ids for ids in self.suite.left_out.values())
+    def _left_out(self, tally: Tally) -> bool:
+        return any((tally.cluster or tally.id) in ids for ids in self.suite.left_out.values())
 
     def _measure(self, sample: Sample) -> Measurement:
         return self._start(sample, partial(self._supply, sample))()
@@ -220,7 +221,7 @@ class Run:
 
     def _checked_plan(self) -> RunPlan:
         """A baseline that cannot be compared is refused before hours go into generating."""
-        held = self._held
+        held = {path: Baseline.read(path) for path in self.baselines if path.exists()}
         needed = self.settings.named_metrics().union(*(old.metrics for old in held.values()))
         plan, digests = self._make_plan(needed), self._digests() if held else {}
         shared = [
@@ -232,20 +233,16 @@ class Run:
                 raise GlyphgateError("--stop-early needs a baseline to hold the run against")
             watched = shared[0] if shared else Baseline.read(self.baselines[0])
             SequentialTest(watched, self.settings)
-            self.ledger.put(WATCHED, watched.model_dump_json().encode())
+            self.ledger.put(WATCHED, watched.text().encode())
         return self._with_origin(plan)  # last: a run that is refused must not start a new epoch
 
     @cached_property
-    def _held(self) -> dict[Path, Baseline]:
-        return {path: Baseline.read(path) for path in self.baselines if path.exists()}
-
-    @cached_property
     def _scorer(self) -> Scorer:
-        baselines = list(self._held.values())
+        signatures = [Baseline.signature_in(path) for path in self.baselines if path.exists()]
         for path in self.spare_baselines:
             with suppress(GlyphgateError):  # its gate was deselected, so it cannot stop the run
-                baselines.append(Baseline.read(path))
-        settings = pinned(self.settings, baselines)
+                signatures.append(Baseline.signature_in(path))
+        settings = pinned(self.settings, signatures)
         return Scorer(settings, self._resources.models(settings), self._has_preview)
 
     @cached_property

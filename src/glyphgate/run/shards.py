@@ -20,9 +20,9 @@ from glyphgate.scoring.features import Features, unpack
 from glyphgate.scoring.score import Score
 from glyphgate.scoring.scorer import Measurement
 from glyphgate.scoring.signature import differences, section
+from glyphgate.scoring.tally import Tally
 from glyphgate.suite import layers
 from glyphgate.suite.suite import Suite, SuiteSpec
-from glyphgate.verdict.baseline import Row
 from glyphgate.verdict.checklist import check_gating
 
 
@@ -138,7 +138,7 @@ class MergedRun(Run):
     def _digests(self) -> Mapping[str, str | None]:
         return self._shards.digests
 
-    def _left_out(self, row: Row) -> bool:
+    def _left_out(self, tally: Tally) -> bool:
         return bool(self._shards.handover.plan.left_out)
 
     def _measure(self, sample: Sample) -> Measurement:

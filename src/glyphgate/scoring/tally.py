@@ -51,7 +51,9 @@ class Tally:
     reading: str | None = None  # only its start
 
     def __post_init__(self) -> None:
-        self.counts, self.units = Packed(self.counts), Packed(self.units)
+        self.counts, self.units = (
+            pairs if type(pairs) is Packed else Packed(pairs) for pairs in (self.counts, self.units)
+        )
 
     @property
     def subsets(self) -> tuple[str | None, ...]:

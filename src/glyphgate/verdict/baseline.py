@@ -1,20 +1,21 @@
 """A report as it is committed: its metrics, and one line of counts for each sample."""
 
 import json
-from collections.abc import Container, Mapping
-from functools import cached_property
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import FiniteFloat, JsonValue, model_validator
+import msgspec
+from pydantic import FiniteFloat, InstanceOf, JsonValue, RootModel, model_validator
 
 from glyphgate.errors import GlyphgateError, unknown
 from glyphgate.metrics.diagnosis import Units
-from glyphgate.metrics.metric import columns, pool, values
+from glyphgate.metrics.metric import Counts, columns, pool, values
 from glyphgate.report.folder import read_document, validated
 from glyphgate.report.model import UNLABELLED, Report, groups_of
 from glyphgate.scoring.described import Described
-from glyphgate.scoring.signature import FAMILIES, differences, section
+from glyphgate.scoring.signature import FAMILIES, Signature, differences, section
 from glyphgate.scoring.tally import Tally
 
 FORMAT = 2
@@ -23,8 +24,8 @@ SETS = ("samples.count", "samples.digest")
 LATE = tuple(f"{family}.{name}" for family in FAMILIES for name in ("references", "counts"))
 
 
-class Row(NamedTuple):
-    """One sample of a baseline."""
+class _Row(NamedTuple):
+    """One sample of a baseline, as the file has it."""
 
     id: str
     subset: str | None
@@ -36,6 +37,9 @@ class Row(NamedTuple):
     reading: str | None = None  # and what was read before it
 
 
+_StoredRow = RootModel[_Row]
+
+
 class Baseline(Described):
     """An accepted run. Format 1 knows its samples only as a whole, and so compares only those."""
 
@@ -44,7 +48,7 @@ class Baseline(Described):
     metrics: dict[str, FiniteFloat]
     subsets: dict[str, dict[str, FiniteFloat]]
     columns: list[str]
-    samples: list[Row]
+    tallies: list[InstanceOf[Tally]]  # `samples` in the file
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
@@ -53,10 +57,6 @@ class Baseline(Described):
                 raise ValueError(unknown("metric", name, self.catalog))
         if not self.metrics or set(self.columns) != set(columns(self.catalog, self.metrics)):
             raise ValueError("it lacks metrics")
-        if any(len(row.counts) != 2 * len(self.columns) for row in self.samples):
-            raise ValueError("a sample's counts do not fit the columns")
-        if len({row.id for row in self.samples}) != len(self.samples):
-            raise ValueError("a sample stands twice")
         return self
 
     @classmethod
@@ -73,69 +73,68 @@ class Baseline(Described):
             metrics=_rounded(report.metrics),
             subsets={label: _rounded(part.metrics) for label, part in report.subsets.items()},
             columns=names,
-            samples=[
-                Row(
-                    t.id,
-                    t.subset,
-                    t.cluster,
-                    [round(x, 6) for name in names for x in t.counts.get(name, (0, 0))],
-                    t.digest,
-                    t.other_subsets,
-                    dict(t.units) or None,
-                    t.reading,
-                )
-                for t in sorted(report.tallies, key=lambda tally: tally.id)
+            tallies=[
+                replace(tally, counts=_rounded_counts(tally, names))
+                for tally in sorted(report.tallies, key=lambda tally: tally.id)
             ],
         )
 
     @classmethod
+    def signature_in(cls, path: Path) -> Signature:
+        """A file's signature, without the time and the memory that its samples take."""
+        return cls._from_document(_document_at(path) | {"samples": []}, path).signature
+
+    @classmethod
     def read(cls, path: Path) -> Self:
-        if not path.exists():
-            raise GlyphgateError(f"there is no baseline at {path}; make it with --snapshot-update")
-        document = read_document(path, "glyphgate baseline", FORMAT)
-        if document["glyphgate"] != "baseline":
-            raise GlyphgateError(
-                f"{path} is not a glyphgate baseline; --snapshot-update writes one"
-            )
-        baseline = validated(cls, document, path)
+        baseline = cls._from_document(_document_at(path), path)
         samples = baseline.signature.get("samples")
-        if not isinstance(samples, dict) or samples.get("count") != len(baseline.samples):
+        if not isinstance(samples, dict) or samples.get("count") != len(baseline.tallies):
             raise GlyphgateError(f"{path} is damaged: its samples are not those of its signature")
+        return baseline
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        """The opposite of `text`, for a baseline that another process of this run has passed on."""
+        return cls._from_document(_with_rows_unparsed(text), "the baseline")
+
+    @classmethod
+    def _from_document(cls, document: dict[str, Any], where: object) -> Self:
+        baseline = validated(cls, document | {"tallies": []}, where)
+        for number, stored in enumerate(document.get("samples", ()), 1):
+            row = validated(_StoredRow, bytes(stored), f"sample {number} of {where}").root
+            if len(row.counts) != 2 * len(baseline.columns):
+                raise GlyphgateError(
+                    f"{where} is damaged: a sample's counts do not fit the columns"
+                )
+            baseline.tallies.append(_tally_of(row, baseline.columns))
+        if len({tally.id for tally in baseline.tallies}) != len(baseline.tallies):
+            raise GlyphgateError(f"{where} is damaged: a sample stands twice")
         return baseline
 
     def text(self) -> str:
         """JSON with one line for each description and for each sample, so that diffs are short."""
+        return "".join(self.pieces())
+
+    def pieces(self) -> Iterator[str]:
+        """The same, a little at a time."""
         order = ("glyphgate", "format", "signature", "metrics", "subsets", "primary", "columns")
-        fields = self.model_dump(mode="json", exclude={"samples"})
+        fields = self.model_dump(mode="json", exclude={"tallies"})
         head = json.dumps({name: fields[name] for name in order}, indent=1, ensure_ascii=False)
         catalog = (f'"{name}": {json.dumps(metric)}' for name, metric in fields["catalog"].items())
-        rows = (json.dumps(_plain(row), ensure_ascii=False) for row in self.samples)
-        return '{},\n "catalog": {{\n  {}\n }},\n "samples": [\n  {}\n ]\n}}\n'.format(
-            head.removesuffix("\n}"), ",\n  ".join(catalog), ",\n  ".join(rows)
-        )
-
-    @cached_property
-    def tallies(self) -> list[Tally]:
-        return [
-            Tally(
-                id=name,
-                subset=subset,
-                other_subsets=others,
-                cluster=cluster,
-                counts=dict(zip(self.columns, zip(row[::2], row[1::2], strict=True), strict=True)),
-                units=units or {},
-                reading=reading,
-            )
-            for name, subset, cluster, row, _, others, units, reading in self.samples
-        ]
+        yield head.removesuffix("\n}") + ',\n "catalog": {\n  ' + ",\n  ".join(catalog)
+        separator = '\n },\n "samples": [\n  '
+        for tally in self.tallies:
+            yield separator + json.dumps(_plain(_row_of(tally, self.columns)), ensure_ascii=False)
+            separator = ",\n  "
+        yield "\n ]\n}\n"
 
     @property
     def groups(self) -> list[str]:
-        return groups_of((row.subset, *row.other_subsets) for row in self.samples)
+        return groups_of(tally.subsets for tally in self.tallies)
 
     @property
     def knows_samples(self) -> bool:
-        return all(row.digest for row in self.samples)
+        return all(tally.digest for tally in self.tallies)
 
     def part(self, subset: str | None) -> dict[str, float] | None:
         """The metrics of a subset; with None, those of all samples."""
@@ -154,7 +153,7 @@ class Baseline(Described):
             metrics=self._pooled(kept),
             subsets={k: self._pooled([t for t in kept if k in t.subsets]) for k in labels},
             columns=self.columns,
-            samples=[row for row in self.samples if row.id in ids],
+            tallies=kept,
         )
 
     def unlike(self, signature: Mapping[str, JsonValue], aside: Container[str] = ()) -> list[str]:
@@ -187,6 +186,52 @@ def check_replaceable(path: Path) -> None:
             start = stream.read(4096)
         if start.strip() and b'"glyphgate":"baseline"' not in b"".join(start.split()):
             raise GlyphgateError(f"{path} is not a glyphgate baseline, so it is not overwritten")
+
+
+def _document_at(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        raise GlyphgateError(f"there is no baseline at {path}; make it with --snapshot-update")
+    document = read_document(path, "glyphgate baseline", FORMAT, _with_rows_unparsed)
+    if document["glyphgate"] != "baseline":
+        raise GlyphgateError(f"{path} is not a glyphgate baseline; --snapshot-update writes one")
+    return document
+
+
+def _with_rows_unparsed(text: str) -> dict[str, Any]:
+    """Parsed all at once, the rows would take several times the memory of their tallies."""
+    try:
+        fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+        return {
+            name: msgspec.json.decode(value, type=list[msgspec.Raw] if name == "samples" else Any)
+            for name, value in fields.items()
+        }
+    except msgspec.DecodeError as error:
+        raise ValueError(error) from error
+
+
+def _tally_of(row: _Row, names: list[str]) -> Tally:
+    pairs = zip(row.counts[::2], row.counts[1::2], strict=True)
+    counts = dict(zip(names, pairs, strict=True))
+    fields: dict[str, Any] = row._asdict() | {"counts": counts, "units": row.units or {}}
+    return Tally(**fields)
+
+
+def _row_of(tally: Tally, names: list[str]) -> _Row:
+    return _Row(
+        tally.id,
+        tally.subset,
+        tally.cluster,
+        [number for name in names for number in tally.counts[name]],
+        tally.digest,
+        tally.other_subsets,
+        dict(tally.units) or None,
+        tally.reading,
+    )
+
+
+def _rounded_counts(tally: Tally, names: list[str]) -> Counts:
+    pairs = ((name, tally.counts.get(name, (0, 0))) for name in names)
+    return {name: (round(above, 6), round(below, 6)) for name, (above, below) in pairs}
 
 
 def _rounded(metrics: dict[str, float]) -> dict[str, float]:

@@ -11,8 +11,9 @@ from glyphgate.observe.engines.interface import METHOD
 from glyphgate.observe.settings import Observing
 from glyphgate.report.model import Report
 from glyphgate.scoring.plan import Plan
-from glyphgate.scoring.signature import section
-from glyphgate.verdict.baseline import LATE, SETS, Baseline, Row
+from glyphgate.scoring.signature import Signature, section
+from glyphgate.scoring.tally import Tally
+from glyphgate.verdict.baseline import LATE, SETS, Baseline
 from glyphgate.verdict.compare import check_distances, compare, differences_from
 from glyphgate.verdict.comparison import Comparison
 from glyphgate.verdict.gating import COMPARING, Gating
@@ -24,9 +25,9 @@ BASELINE = "baseline"  # the gate's name
 Settings = TypeVar("Settings", bound=Observing)
 
 
-def pinned(settings: Settings, baselines: Iterable[Baseline]) -> Settings:
-    """Unless the user chose a reading method, it is the one that made the baseline."""
-    texts = [section(old.signature, "text") for old in baselines]
+def pinned(settings: Settings, signatures: Iterable[Signature]) -> Settings:
+    """Unless the user chose a reading method, it is the one in the baselines' `signatures`."""
+    texts = [section(signature, "text") for signature in signatures]
     methods = (text.get("method") for text in texts)
     known = {str(method): method for method in range(1, METHOD + 1)}
     method = next((known[own] for own in map(str, methods) if own in known), None)
@@ -43,7 +44,7 @@ def check_ahead(
     old: Baseline,
     plan: Plan,
     digests: Mapping[str, str | None],
-    left_out: Callable[[Row], bool],
+    left_out: Callable[[Tally], bool],
     gating: Gating,
     path: Path,
 ) -> Baseline:
@@ -85,7 +86,7 @@ def what_changes(report: Report, path: Path, seed: int) -> Comparison | None:
         if shown := differences_from(old, new, seed):
             if unlike := old.unlike(new.signature, (*SETS, *LATE)):
                 shown.notes.append(f"The old baseline was scored otherwise: {some(unlike, 3)}.")
-            if dropped := sorted({row.id for row in old.samples} - {r.id for r in new.samples}):
+            if dropped := sorted({tally.id for tally in old.tallies} - {r.id for r in new.tallies}):
                 lost = count(len(dropped), "sample")
                 shown.notes.append(
                     f"Warning: this run lacks {lost} of the old baseline: {some(dropped)}."

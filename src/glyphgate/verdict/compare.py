@@ -20,12 +20,12 @@ def compare(
     """`partial` says that the new run has left out some samples on purpose."""
     if not (old.knows_samples and new.knows_samples):
         old.check_like(new.signature, what)
-        if [row[:3] for row in sorted(old.samples)] != [row[:3] for row in sorted(new.samples)]:
+        if _memberships(old) != _memberships(new):
             raise GlyphgateError(f"{what} is damaged: its samples are not those of its signature")
         return _held(old, new, gating, what)
 
     old.check_like(new.signature, what, (*SETS, *LATE))
-    digests = {row.id: row.digest for row in new.samples}
+    digests = {tally.id: tally.digest for tally in new.tallies}
     pairing = pair(old, digests, lambda _: partial, gating.ignore_changed, what)
     if pairing.whole:
         old.check_like(new.signature, what, SETS)
@@ -34,6 +34,10 @@ def compare(
     result = _held(old.only(pairing.shared), new.only(pairing.shared), gating, what)
     result.scope = pairing.scope() + [f"{some(distances)} not compared"] * bool(distances)
     return result
+
+
+def _memberships(run: Baseline) -> dict[str, tuple[str | None, str | None]]:
+    return {tally.id: (tally.subset, tally.cluster) for tally in run.tallies}
 
 
 def check_distances(old: Baseline, pairing: Pairing, gating: Gating, what: str) -> list[str]:
@@ -52,9 +56,9 @@ def check_distances(old: Baseline, pairing: Pairing, gating: Gating, what: str) 
 
 def differences_from(old: Baseline, new: Baseline, seed: int) -> Comparison | None:
     """Old beside new with no gate, however unlike the two are; None if they share nothing."""
-    before = {row.id: row.digest for row in old.samples}
-    shared = {r.id for r in new.samples if r.id in before and before[r.id] in (None, r.digest)}
-    if not len(shared) == len(old.samples) == len(new.samples):
+    before = {tally.id: tally.digest for tally in old.tallies}
+    shared = {r.id for r in new.tallies if r.id in before and before[r.id] in (None, r.digest)}
+    if not len(shared) == len(old.tallies) == len(new.tallies):
         old, new = old.only(shared), new.only(shared)
     result, _ = _changed(old, new, [], seed, 0.05)
     _rank(result, old, new)
@@ -117,7 +121,7 @@ def _changed(
 ) -> tuple[Comparison, dict[Target, Draws]]:
     """Every metric that both runs have, overall and in each subset that both have."""
     catalog = {name: new.catalog[name] for name in new.metrics if name in old.metrics}
-    result = Comparison(samples=len(new.samples), metrics={}, subsets={}, catalog=catalog)
+    result = Comparison(samples=len(new.tallies), metrics={}, subsets={}, catalog=catalog)
     draws: dict[Target, Draws] = {}
     many = min(50_000, max(resampling.DRAWS, round(100 / level)))
     for subset in dict.fromkeys((None, *new.subsets, *(target.subset for target in named))):
@@ -182,7 +186,7 @@ def _rank(result: Comparison, old: Baseline, new: Baseline) -> None:
     if (name := next((name for name in names if catalog[name].per_sample), None)) is None:
         return
     before = {tally.id: value(catalog, tally.counts, name) for tally in old.tallies}
-    read = {row.id: row.reading for row in old.samples}
+    read = {tally.id: tally.reading for tally in old.tallies}
     moved = [
         Moved(id=tally.id, subset=tally.subset, old=was, new=now, old_reading=read[tally.id])
         for tally in new.tallies

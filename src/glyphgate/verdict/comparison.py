@@ -1,6 +1,7 @@
 """How one run differs from another. It is also `comparison.json`."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel
@@ -29,8 +30,9 @@ class Changes(BaseModel):
     metrics: dict[str, Change]
 
 
-class Moved(BaseModel):
-    """A sample whose value changed."""
+@dataclass(slots=True, kw_only=True)
+class Moved:
+    """A sample whose value changed. All may have, and a pydantic model is ten times the size."""
 
     id: str
     subset: str | None

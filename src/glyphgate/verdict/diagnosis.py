@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from glyphgate.metrics.common import SPELLING
 from glyphgate.metrics.diagnosis import LENGTHS
-from glyphgate.metrics.metric import pool, values
+from glyphgate.metrics.metric import Counts, pool, values
 from glyphgate.report import resampling
 from glyphgate.report.breakdown import kinds, target_length
 from glyphgate.scoring.tally import Tally
@@ -22,12 +22,12 @@ _TEXTS = "texts of "
 
 def where_it_fell(old: Sequence[Tally], new: Sequence[Tally], seed: int, level: float) -> str:
     """A sentence or two, and none if no drop is beyond noise. The level is shared by all groups."""
-    runs = [list(map(_by_group, run)) for run in (old, new)]
-    pooled = [pool(tally.counts for tally in run) for run in runs]
+    pooled = [pool(map(_by_group, run)) for run in (old, new)]
     catalog = dict.fromkeys(sorted(pooled[0].keys() & pooled[1].keys()), SPELLING)
     before, after = (values(catalog, counts) for counts in pooled)
     if not any(after[group] < before[group] - 0.5 for group in catalog):
         return ""
+    runs = [map(_regrouped, run) for run in (old, new)]
     was, now = resampling.resampled(catalog, list(catalog), runs, seed, 2 * resampling.DRAWS)
     fell = [
         group
@@ -50,11 +50,15 @@ def where_it_fell(old: Sequence[Tally], new: Sequence[Tally], seed: int, level: 
     return first if " held" in first else f"{first} {sentence('word') or sentence('text')}".strip()
 
 
-def _by_group(tally: Tally) -> Tally:
-    counts: dict[str, tuple[float, float]] = dict(tally.units)
+def _by_group(tally: Tally) -> Counts:
+    counts: Counts = dict(tally.units)
     if length := target_length(tally.units):
         counts[_TEXTS + length] = pool({"": pair} for pair in kinds(tally.units).values())[""]
-    return Tally(id=tally.id, cluster=tally.cluster, counts=counts)
+    return counts
+
+
+def _regrouped(tally: Tally) -> Tally:
+    return Tally(id=tally.id, cluster=tally.cluster, counts=_by_group(tally))
 
 
 def _way(group: str) -> str:

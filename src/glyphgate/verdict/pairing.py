@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from glyphgate.errors import GlyphgateError, count, some
-from glyphgate.verdict.baseline import Baseline, Row
+from glyphgate.scoring.tally import Tally
+from glyphgate.verdict.baseline import Baseline
 
 
 class Pairing(NamedTuple):
@@ -35,19 +36,19 @@ class Pairing(NamedTuple):
 def pair(
     old: Baseline,
     new: Mapping[str, str | None],
-    left_out: Callable[[Row], bool],
+    left_out: Callable[[Tally], bool],
     ignore_changed: bool,
     what: str,
 ) -> Pairing:
     """`new` maps ids to digests. `left_out` tells the samples that were not meant to run."""
-    before = {row.id: row.digest for row in old.samples}
-    absent = [row for row in old.samples if row.id not in new]
+    before = {tally.id: tally.digest for tally in old.tallies}
+    absent = [tally for tally in old.tallies if tally.id not in new]
     found = Pairing(
         shared={name for name, digest in new.items() if before.get(name) == digest},
         added=[name for name in new if name not in before],
         edited=[name for name, digest in new.items() if before.get(name, digest) != digest],
-        removed=[row.id for row in absent if not left_out(row)],
-        left_out=[row.id for row in absent if left_out(row)],
+        removed=[tally.id for tally in absent if not left_out(tally)],
+        left_out=[tally.id for tally in absent if left_out(tally)],
     )
     if not ignore_changed and (found.edited or found.removed):
         changes = ((found.edited, "edited"), (found.removed, "removed"))
