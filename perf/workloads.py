@@ -6,13 +6,16 @@ import re
 from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 from PIL import Image
 
-from glyphgate import Line, Request
+from glyphgate import Line, Request, load_samples
 from glyphgate.benchmarks import sources
+from glyphgate.devices import cores
 from glyphgate.generate.synthetic import render
+from glyphgate.outputs.locate import OutputFolder
 
 _TEXTS = [sample.text for sample in sources.load(["demo-pages"], {}, None).samples]
 WORDS = sorted(set(re.findall(r"[A-Za-z]{2,}", " ".join(_TEXTS))))
@@ -57,7 +60,7 @@ def _manifest(path, rows):
 def pages(folder, number):
     if not (manifest := folder / "pages.jsonl").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        with ProcessPoolExecutor() as pool:
+        with ProcessPoolExecutor(cores()) as pool:
             _manifest(manifest, pool.map(partial(_saved_page, folder), range(number)))
     return manifest
 
@@ -68,23 +71,36 @@ def _saved_page(folder, seed):
     return {"id": str(seed), "text": text}
 
 
-def clips(folder, number):
-    """`signs90` as H.264. Grain makes every frame differ, so no reading can be reused."""
+def clips(folder, number, as_frames=False):
+    """`signs90` as H.264, or as folders of JPEG frames, which need no `av`.
+
+    Grain makes every frame differ, so no reading can be reused.
+    """
     free, placed = folder / "free.jsonl", folder / "placed.jsonl"
     if not placed.exists():
         folder.mkdir(parents=True, exist_ok=True)
-        samples = sources.load(["signs90"], {}, None).samples
-        samples = samples[:: len(samples) // number][:number]
-        for seed, s in enumerate(samples):
-            fields = {"size": s.size, "lines": s.lines, "camera": s.camera}
-            frames = render(Request(id=s.id, prompt="", seed=seed, frames=16, **fields))
-            grain = np.random.default_rng(seed).normal(0, 3, (16, *frames[0].shape))
-            _encode(folder / f"{s.id}.mp4", np.clip(frames + grain, 0, 255).astype(np.uint8))
-        _manifest(free, ({"id": s.id, "text": [line.text for line in s.lines]} for s in samples))
-        _manifest(
-            placed, ({"id": s.id, "text": [x.model_dump() for x in s.lines]} for s in samples)
-        )
+        signs = sources.load(["signs90"], {}, None).samples
+        step = max(1, len(signs) // number)
+        samples = [signs[n * step % len(signs)] for n in range(number)]
+        with ProcessPoolExecutor(cores()) as pool:
+            list(pool.map(partial(_save_clip, folder, as_frames), range(number), samples))
+        _manifest(free, ({"id": n, "text": s.texts} for n, s in enumerate(samples)))
+        lines = ([line.model_dump() for line in sample.lines] for sample in samples)
+        _manifest(placed, ({"id": n, "text": own} for n, own in enumerate(lines)))
     return free, placed
+
+
+def _save_clip(folder, as_frames, seed, sample):
+    fields = {"size": sample.size, "lines": sample.lines, "camera": sample.camera}
+    frames = render(Request(id=sample.id, prompt="", seed=seed, frames=16, **fields))
+    grain = np.random.default_rng(seed).normal(0, 3, (16, *frames[0].shape))
+    frames = np.clip(frames + grain, 0, 255).astype(np.uint8)
+    if as_frames:
+        (folder / str(seed)).mkdir(exist_ok=True)
+        for number, pixels in enumerate(frames):
+            Image.fromarray(pixels).save(folder / f"{seed}/{number}.jpg", quality=92)
+    else:
+        _encode(folder / f"{seed}.mp4", frames)
 
 
 def _encode(path, frames):
@@ -95,6 +111,25 @@ def _encode(path, frames):
         stream.height, stream.width = frames[0].shape[:2]
         for frame in (*(av.VideoFrame.from_ndarray(pixels, "rgb24") for pixels in frames), None):
             container.mux(stream.encode(frame))
+
+
+def copies(folder, manifest, number):
+    """A manifest's pictures over and over. Bytes after each file's end keep the cache out of it."""
+    samples, pictures = load_samples(manifest), OutputFolder(manifest.parent)
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = []
+    for n, sample in zip(range(number), cycle(samples)):
+        file = pictures.find(sample)
+        (folder / f"{n}{file.suffix}").write_bytes(file.read_bytes() + str(n).encode())
+        rows.append({"id": n, "text": sample.texts, "output": f"{n}{file.suffix}"})
+    return _manifest(folder / "copies.jsonl", rows)
+
+
+def first(manifest, number):
+    """A manifest of the first samples of another."""
+    lines = manifest.read_text().splitlines(keepends=True)[:number]
+    (part := manifest.with_stem(f"first{number}")).write_text("".join(lines))
+    return part
 
 
 def many(folder, number, distinct=50):
