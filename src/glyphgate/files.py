@@ -21,10 +21,17 @@ class BusyError(GlyphgateError):
 
 def read_text(path: Path, limit: int) -> str:
     """Read a UTF-8 file of at most `limit` bytes."""
+    with reading(path, limit):
+        return path.read_text(encoding="utf-8-sig")
+
+
+@contextmanager
+def reading(path: Path, limit: int) -> Iterator[None]:
+    """Refuse a file of over `limit` bytes, and explain what goes wrong as the block reads it."""
     try:
         if path.stat().st_size > limit:
             raise GlyphgateError(f"{path} is over the limit of {limit // 2**20} MiB")
-        return path.read_text(encoding="utf-8-sig")
+        yield
     except UnicodeDecodeError as error:
         raise GlyphgateError(
             f"{path} is not UTF-8 (byte {error.start}); save it as UTF-8 "

@@ -70,7 +70,10 @@ def _arguments(suites: list[str], options: dict[str, Any], extra: list[str]) -> 
         words += [f"--numprocesses={workers}", f"--max-worker-restart={20 + 4 * workers}"]
     if not extra:
         words += ["--disable-plugin-autoload", "--assert=plain", "--no-summary"]
-        words += [f"-p{name}" for name in (*_PLUGINS, *(f"no:{name}" for name in _UNUSED))]
+        words += [
+            f"-p{name}"
+            for name in (*_PLUGINS, "glyphgate.cli.finished", *(f"no:{name}" for name in _UNUSED))
+        ]
     return words + extra
 
 

@@ -92,7 +92,7 @@ class SuiteLog:
 
     @cached_property
     def _sequential(self) -> SequentialTest:
-        baseline = Baseline.from_text((self.view.ledger.get(WATCHED) or b"").decode())
+        baseline = Baseline.from_bytes(self.view.ledger.get(WATCHED) or b"")
         return SequentialTest(baseline, gating_of(self.collected.settings))
 
     def close(self, fault: str | None, cut_short: bool, notes: list[str]) -> Verdict:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from glyphgate import limits
 from glyphgate.errors import GlyphgateError, invalid
-from glyphgate.files import read_text
+from glyphgate.files import reading
 from glyphgate.report.model import Report
 from glyphgate.scoring.common_counts import Matched
 from glyphgate.scoring.score import Score
@@ -20,12 +20,17 @@ REPORT, SAMPLES, FEATURES, PREVIEWS = "report.json", "samples.jsonl", "features.
 Stored = TypeVar("Stored", bound=BaseModel)
 
 
+def _whole(path: Path) -> object:
+    return json.loads(path.read_text("utf-8-sig"))
+
+
 def read_document(
-    path: Path, what: str, newest: int = 1, parse: Callable[[str], Any] = json.loads
+    path: Path, what: str, newest: int = 1, load: Callable[[Path], object] = _whole
 ) -> dict[str, Any]:
     """One of our JSON files, in a format that this release knows."""
     try:
-        document = parse(read_text(path, limits.TABLE_BYTES))
+        with reading(path, limits.TABLE_BYTES):
+            document = load(path)
     except (ValueError, RecursionError) as error:
         raise GlyphgateError(f"{path} is damaged, or not a {what}: {error}") from error
     if not isinstance(document, dict) or not {"format", "glyphgate"} <= set(document):

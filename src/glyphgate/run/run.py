@@ -95,6 +95,12 @@ class Run:
         except GlyphgateError as error:
             raise RunError(str(error)) from error
 
+    def forget_samples(self) -> None:
+        """Free the suite's samples, if this process has the report and so needs them no more."""
+        if "report" in vars(self):
+            for samples in (self.suite.samples, self.suite.part, self.suite.schedule):
+                samples.clear()
+
     def close(self) -> None:
         self._resources.close()
 
@@ -221,7 +227,7 @@ class Run:
 
     def _checked_plan(self) -> RunPlan:
         """A baseline that cannot be compared is refused before hours go into generating."""
-        held = {path: Baseline.read(path) for path in self.baselines if path.exists()}
+        held = {path: Baseline.outline(path) for path in self.baselines if path.exists()}
         needed = self.settings.named_metrics().union(*(old.metrics for old in held.values()))
         plan, digests = self._make_plan(needed), self._digests() if held else {}
         shared = [
@@ -231,17 +237,19 @@ class Run:
         if self.settings.stop_early:
             if not self.baselines:
                 raise GlyphgateError("--stop-early needs a baseline to hold the run against")
-            watched = shared[0] if shared else Baseline.read(self.baselines[0])
+            watched = Baseline.read(self.baselines[0])
+            if shared and len(shared[0]) < len(watched.tallies):
+                watched = watched.only(shared[0])
             SequentialTest(watched, self.settings)
             self.ledger.put(WATCHED, watched.text().encode())
         return self._with_origin(plan)  # last: a run that is refused must not start a new epoch
 
     @cached_property
     def _scorer(self) -> Scorer:
-        signatures = [Baseline.signature_in(path) for path in self.baselines if path.exists()]
+        signatures = [Baseline.outline(path).signature for path in self.baselines if path.exists()]
         for path in self.spare_baselines:
             with suppress(GlyphgateError):  # its gate was deselected, so it cannot stop the run
-                signatures.append(Baseline.signature_in(path))
+                signatures.append(Baseline.outline(path).signature)
         settings = pinned(self.settings, signatures)
         return Scorer(settings, self._resources.models(settings), self._has_preview)
 

@@ -37,6 +37,15 @@ class Packed(Mapping[str, Pair]):
         return repr(dict(self))
 
 
+_NOTHING = Packed({})
+
+
+def _packed(pairs: Mapping[str, Pair]) -> Packed:
+    if type(pairs) is Packed:
+        return pairs
+    return Packed(pairs) if pairs else _NOTHING
+
+
 @dataclass(slots=True, kw_only=True)
 class Tally:
     """A sample's counts, and where it belongs."""
@@ -51,9 +60,7 @@ class Tally:
     reading: str | None = None  # only its start
 
     def __post_init__(self) -> None:
-        self.counts, self.units = (
-            pairs if type(pairs) is Packed else Packed(pairs) for pairs in (self.counts, self.units)
-        )
+        self.counts, self.units = _packed(self.counts), _packed(self.units)
 
     @property
     def subsets(self) -> tuple[str | None, ...]:

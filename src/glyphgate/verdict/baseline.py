@@ -4,40 +4,23 @@ import json
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
-import msgspec
-from pydantic import FiniteFloat, InstanceOf, JsonValue, RootModel, model_validator
+from pydantic import FiniteFloat, InstanceOf, JsonValue, model_validator
 
 from glyphgate.errors import GlyphgateError, unknown
-from glyphgate.metrics.diagnosis import Units
 from glyphgate.metrics.metric import Counts, columns, pool, values
 from glyphgate.report.folder import read_document, validated
 from glyphgate.report.model import UNLABELLED, Report, groups_of
 from glyphgate.scoring.described import Described
-from glyphgate.scoring.signature import FAMILIES, Signature, differences, section
+from glyphgate.scoring.signature import FAMILIES, differences, section
 from glyphgate.scoring.tally import Tally
+from glyphgate.verdict import baseline_rows as rows
 
 FORMAT = 2
 # What says which samples were scored, and what is known only once they all have been.
 SETS = ("samples.count", "samples.digest")
 LATE = tuple(f"{family}.{name}" for family in FAMILIES for name in ("references", "counts"))
-
-
-class _Row(NamedTuple):
-    """One sample of a baseline, as the file has it."""
-
-    id: str
-    subset: str | None
-    cluster: str | None
-    counts: list[FiniteFloat]  # a numerator and a denominator for each column
-    digest: str | None = None  # from format 2 on
-    other_subsets: tuple[str, ...] = ()
-    units: Units | None = None  # to say where a drop lies
-    reading: str | None = None  # and what was read before it
-
-
-_StoredRow = RootModel[_Row]
 
 
 class Baseline(Described):
@@ -80,33 +63,44 @@ class Baseline(Described):
         )
 
     @classmethod
-    def signature_in(cls, path: Path) -> Signature:
-        """A file's signature, without the time and the memory that its samples take."""
-        return cls._from_document(_document_at(path) | {"samples": []}, path).signature
+    def read(cls, path: Path) -> Self:
+        return cls._from_file(path, rows.tally_of)
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        baseline = cls._from_document(_document_at(path), path)
+    def outline(cls, path: Path) -> Self:
+        """A file without its samples' counts and readings, which take most of its memory."""
+        return cls._from_file(path, rows.identity_of)
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> Self:
+        """A baseline that another process of this run has passed on."""
+        return cls._from_document(rows.split(content), "the baseline", rows.tally_of)
+
+    @classmethod
+    def _from_file(cls, path: Path, keep: rows.Keep) -> Self:
+        if not path.exists():
+            raise GlyphgateError(f"there is no baseline at {path}; make it with --snapshot-update")
+        document = read_document(path, "glyphgate baseline", FORMAT, rows.load)
+        if document["glyphgate"] != "baseline":
+            raise GlyphgateError(
+                f"{path} is not a glyphgate baseline; --snapshot-update writes one"
+            )
+        baseline = cls._from_document(document, path, keep)
         samples = baseline.signature.get("samples")
         if not isinstance(samples, dict) or samples.get("count") != len(baseline.tallies):
             raise GlyphgateError(f"{path} is damaged: its samples are not those of its signature")
         return baseline
 
     @classmethod
-    def from_text(cls, text: str) -> Self:
-        """The opposite of `text`, for a baseline that another process of this run has passed on."""
-        return cls._from_document(_with_rows_unparsed(text), "the baseline")
-
-    @classmethod
-    def _from_document(cls, document: dict[str, Any], where: object) -> Self:
+    def _from_document(cls, document: dict[str, Any], where: object, keep: rows.Keep) -> Self:
         baseline = validated(cls, document | {"tallies": []}, where)
         for number, stored in enumerate(document.get("samples", ()), 1):
-            row = validated(_StoredRow, bytes(stored), f"sample {number} of {where}").root
+            row = validated(rows.StoredRow, bytes(stored), f"sample {number} of {where}").root
             if len(row.counts) != 2 * len(baseline.columns):
                 raise GlyphgateError(
                     f"{where} is damaged: a sample's counts do not fit the columns"
                 )
-            baseline.tallies.append(_tally_of(row, baseline.columns))
+            baseline.tallies.append(keep(row, baseline.columns))
         if len({tally.id for tally in baseline.tallies}) != len(baseline.tallies):
             raise GlyphgateError(f"{where} is damaged: a sample stands twice")
         return baseline
@@ -124,7 +118,7 @@ class Baseline(Described):
         yield head.removesuffix("\n}") + ',\n "catalog": {\n  ' + ",\n  ".join(catalog)
         separator = '\n },\n "samples": [\n  '
         for tally in self.tallies:
-            yield separator + json.dumps(_plain(_row_of(tally, self.columns)), ensure_ascii=False)
+            yield separator + rows.line_of(tally, self.columns)
             separator = ",\n  "
         yield "\n ]\n}\n"
 
@@ -188,47 +182,6 @@ def check_replaceable(path: Path) -> None:
             raise GlyphgateError(f"{path} is not a glyphgate baseline, so it is not overwritten")
 
 
-def _document_at(path: Path) -> dict[str, Any]:
-    if not path.exists():
-        raise GlyphgateError(f"there is no baseline at {path}; make it with --snapshot-update")
-    document = read_document(path, "glyphgate baseline", FORMAT, _with_rows_unparsed)
-    if document["glyphgate"] != "baseline":
-        raise GlyphgateError(f"{path} is not a glyphgate baseline; --snapshot-update writes one")
-    return document
-
-
-def _with_rows_unparsed(text: str) -> dict[str, Any]:
-    """Parsed all at once, the rows would take several times the memory of their tallies."""
-    try:
-        fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
-        return {
-            name: msgspec.json.decode(value, type=list[msgspec.Raw] if name == "samples" else Any)
-            for name, value in fields.items()
-        }
-    except msgspec.DecodeError as error:
-        raise ValueError(error) from error
-
-
-def _tally_of(row: _Row, names: list[str]) -> Tally:
-    pairs = zip(row.counts[::2], row.counts[1::2], strict=True)
-    counts = dict(zip(names, pairs, strict=True))
-    fields: dict[str, Any] = row._asdict() | {"counts": counts, "units": row.units or {}}
-    return Tally(**fields)
-
-
-def _row_of(tally: Tally, names: list[str]) -> _Row:
-    return _Row(
-        tally.id,
-        tally.subset,
-        tally.cluster,
-        [number for name in names for number in tally.counts[name]],
-        tally.digest,
-        tally.other_subsets,
-        dict(tally.units) or None,
-        tally.reading,
-    )
-
-
 def _rounded_counts(tally: Tally, names: list[str]) -> Counts:
     pairs = ((name, tally.counts.get(name, (0, 0))) for name in names)
     return {name: (round(above, 6), round(below, 6)) for name, (above, below) in pairs}
@@ -236,12 +189,3 @@ def _rounded_counts(tally: Tally, names: list[str]) -> Counts:
 
 def _rounded(metrics: dict[str, float]) -> dict[str, float]:
     return {name: round(value, 6) for name, value in metrics.items()}
-
-
-def _plain(value: object) -> object:
-    """With whole numbers written as such."""
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return int(value) if isinstance(value, float) and value.is_integer() else value

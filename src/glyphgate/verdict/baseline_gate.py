@@ -47,8 +47,8 @@ def check_ahead(
     left_out: Callable[[Tally], bool],
     gating: Gating,
     path: Path,
-) -> Baseline:
-    """Refuse, before any work, what `hold` would refuse. Returns the part that will be compared."""
+) -> set[str]:
+    """Refuse, before any work, what `hold` would refuse. Returns the ids that will be compared."""
     what = f"the baseline {path}"
     named = (name.rpartition(".")[2] for key in COMPARING for name in getattr(gating, key))
     if absent := sorted(set(named) - set(old.metrics)):
@@ -58,11 +58,11 @@ def check_ahead(
         )
     if not (old.knows_samples and all(digests.values())):
         old.check_like(plan.signature, what, LATE)
-        return old
+        return {tally.id for tally in old.tallies}
     old.check_like(plan.signature, what, (*SETS, *LATE))
     pairing = pair(old, digests, left_out, gating.ignore_changed, what)
     check_distances(old, pairing, gating, what)
-    return old if pairing.whole else old.only(pairing.shared)
+    return pairing.shared
 
 
 def hold(report: Report, path: Path, gating: Gating) -> tuple[GateResult, Comparison]:
