@@ -263,3 +263,23 @@ def test_on_a_gpu_a_failed_capture_leaves_torch_usable():
     held = torch.cuda.memory_reserved()
     torch.cuda.empty_cache()
     assert held - torch.cuda.memory_reserved() >= 2**30
+
+
+@on_a_gpu
+def test_on_a_gpu_a_trainer_goes_on_while_other_threads_score():
+    torch.empty(2**28, device="cuda")  # stays in the trainer's cache
+    held, state = torch.cuda.memory_reserved(), torch.cuda.get_rng_state()
+    with torch.inference_mode():
+        evaluator = Evaluator(device="cuda")
+    assert torch.equal(state, torch.cuda.get_rng_state())
+    assert torch.cuda.memory_reserved() > held
+    pictures = [np.asarray(picture("harbour", (200 + 150 * n, 96 + 90 * n))) for n in range(8)]
+    with ThreadPoolExecutor(4) as pool:
+        scoring = [pool.submit(evaluator.score, [one], ["harbour"]) for one in pictures * 3]
+        while not all(future.done() for future in scoring):
+            torch.randn(512, 512, device="cuda") @ torch.randn(512, 512, device="cuda")
+            torch.cuda.synchronize()
+    for found in (future.result() for future in scoring):
+        assert (found.spelling, found.execution) == (100, {"with CUDA graphs": 1})
+    with torch.cuda.graph(torch.cuda.CUDAGraph()):  # the trainer can still capture its own
+        torch.randn(4, device="cuda")
