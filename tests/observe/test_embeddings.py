@@ -184,16 +184,29 @@ def test_shuffled_frames_are_less_alike():
 
 def test_running_out_of_memory_halves_the_batch():
     model, images = real("dino", batch=8), [noise(n) for n in range(5)]
-    expected, network = embed(model, images), model.runner.network
+    expected, network, most = embed(model, images), model.runner.network, 2
 
     def cramped(batch):
-        if len(batch) > 2:
-            raise torch.OutOfMemoryError
+        if len(batch) > most:
+            raise torch.AcceleratorError("CUDA error: out of memory")
         return network.embed(batch)
 
     model.runner.network = dataclasses.replace(network, embed=cramped)
     assert embed(model, images) == pytest.approx(expected, abs=1e-4)
     assert model.runner.batch == 2
+    most = 0
+    with pytest.raises(GlyphgateError, match=r"ran out of memory .* fewer workers"):
+        embed(model, images)
+
+
+def test_embeddings_leave_a_gpu_for_which_torch_has_no_code_and_say_so(monkeypatch):
+    real("dino")
+    pytest.importorskip("fake_cuda").install_gpu(monkeypatch)
+    found = Evaluator(protocol="text-animator", metrics="dino").score([[noise(0), noise(1)]], ["a"])
+    assert found.devices == {"dino": ["cpu"]}
+    assert any("computed on the CPU" in note and "Tesla V100" in note for note in found.notes)
+    with pytest.raises(GlyphgateError, match="no code for the Tesla V100"):
+        Evaluator(metrics="dino", device="cuda")
 
 
 @pytest.mark.full

@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 from support import ROOT, glyphgate, jsonl, readings, report, rows, run_readings
 
+from glyphgate import GlyphgateError
+from glyphgate.verdict.baseline import Baseline
+
 HELD = "--baseline=b.json"
 
 
@@ -140,3 +143,37 @@ def test_format_2_still_opens():
     path = ROOT / "fixtures/format-1/read.jsonl"
     run_readings(f"--baseline={stored}", "--strict", path=path).exits(0, "PASSED")
     run_readings(f"--baseline={stored}", "--strict", "--limit=3", path=path).exits(0, "partial")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: json.dumps(json.loads(text), indent=4, sort_keys=True).encode(),
+        lambda text: json.dumps(json.loads(text), separators=(",", ":")).encode(),
+    ],
+    ids=["on Windows", "formatted", "on one line"],
+)
+def test_a_baseline_that_another_program_saved_is_the_same(saved):
+    path = Path("b.json")
+    before = Baseline.read(path).text()
+    path.write_bytes(saved(before))
+    assert Baseline.read(path).text() == before
+
+
+@pytest.mark.parametrize(
+    ("saved", "message"),
+    [
+        (lambda text: text.encode("utf-16"), "UTF-8"),
+        (lambda text: b"", "empty"),
+        (lambda text: text[:-40].encode(), "damaged"),
+        (lambda text: f"<<<<<<< HEAD\n{text}".encode(), "damaged"),
+        (lambda text: b"[]", "not a glyphgate baseline"),
+    ],
+    ids=["UTF-16", "empty", "cut short", "in conflict", "a list"],
+)
+def test_a_baseline_that_cannot_be_read_is_named_with_the_cause(saved, message):
+    path = Path("b.json")
+    path.write_bytes(saved(path.read_text()))
+    with pytest.raises(GlyphgateError, match=rf"b\.json.*{message}"):
+        Baseline.read(path)

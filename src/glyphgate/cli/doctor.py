@@ -87,9 +87,11 @@ def _agreement(settings: Settings) -> str:
             if each is settings and (device, route.runtime) == ("cpu", "onnxruntime"):
                 there = choose_device(settings.device) != "cpu"
                 raise GlyphgateError(route.why_not_gpu if there else "no GPU is visible")
+            models.ocr.warm_up()
             Trial().add(models, pages[:2])  # the first pages load kernels
             trials.append(trial := Trial().add(models, pages))
-        speeds.append(f"{60 / (trial.mean('seconds') or 1):,.0f} on {device} ({route.runtime})")
+            how = ", ".join(filter(None, (route.runtime, models.ocr.reader.execution)))
+        speeds.append(f"{60 / (trial.mean('seconds') or 1):,.0f} on {device} ({how})")
     same = sum(text == trials[1].readings[name] for name, text in trials[0].readings.items())
     return f"{same} of {len(pages)} pages read alike; pages a minute: {', '.join(speeds)}"
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 import torch
 
-from glyphgate.errors import RunError
+from glyphgate.errors import GlyphgateError, RunError
 from glyphgate.observe.torch_arithmetic import Arithmetic, lowered_kinds
 
 # Only torch's allocator raises OutOfMemoryError. The driver, cuBLAS and cuDNN use these words.
@@ -63,6 +63,14 @@ def _gpu_faults(device: str) -> Iterator[None]:
                 "doctor, or use --device cpu"
             ) from error
         raise
+
+
+def too_little_memory(work: str) -> GlyphgateError:
+    """For when no batch is left to halve."""
+    return GlyphgateError(
+        f"the GPU ran out of memory while {work}; free some, start fewer workers with -n, "
+        "or choose another --device"
+    )
 
 
 def first_line(error: BaseException) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from glyphgate.errors import GlyphgateError
 from glyphgate.observe.embedders.models import Model
 from glyphgate.observe.embedders.networks import build
-from glyphgate.observe.torch_state import building, inference
+from glyphgate.observe.torch_state import building, inference, too_little_memory
 
 
 class Runner:
@@ -34,9 +34,9 @@ class Runner:
             filled = batch + batch[:1] * (self.batch - len(batch)) * (self.device != "cpu")
             try:
                 rows.extend(self._run(self.network.embed, torch.stack(filled))[: len(batch)])
-            except torch.OutOfMemoryError:
+            except torch.OutOfMemoryError as error:
                 if len(filled) == 1:
-                    raise
+                    raise too_little_memory("an embedding was computed") from error
                 self.batch = len(filled) // 2
         return np.stack(rows)
 
@@ -44,7 +44,10 @@ class Runner:
         assert self.network.tokens
         assert self.network.embed_text
         tokens, cut = self.network.tokens(text, keep_end)
-        return self._run(self.network.embed_text, torch.tensor([tokens])), cut
+        try:
+            return self._run(self.network.embed_text, torch.tensor([tokens])), cut
+        except torch.OutOfMemoryError as error:
+            raise too_little_memory("a prompt was embedded") from error
 
     def _run(self, forward: Callable[[Any], Any], batch: Any) -> NDArray[np.float32]:
         with inference(self._place, self._threads, self._precision):

@@ -47,6 +47,7 @@ class Easy(Engine):
 
     def load(self) -> str:
         import easyocr
+        import torch
 
         from glyphgate.observe.torch_state import building
 
@@ -62,6 +63,7 @@ class Easy(Engine):
                 download_enabled=folder is None,
                 quantize=False,
                 verbose=False,
+                cudnn_benchmark=torch.backends.cudnn.benchmark,  # it sets this for the process
             )
         for part in ("detector", "recognizer"):  # it would spread each image over every GPU
             network = getattr(self._reader, part)

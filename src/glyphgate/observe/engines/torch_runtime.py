@@ -16,7 +16,7 @@ from glyphgate.observe.engines.onnx_graph import Graph
 from glyphgate.observe.engines.onnx_padding import Padding
 from glyphgate.observe.engines.ppocr_networks import LINE_HEIGHT, Steps, padded_width
 from glyphgate.observe.search.candidate import Heat
-from glyphgate.observe.torch_state import inference
+from glyphgate.observe.torch_state import inference, too_little_memory
 from glyphgate.outputs.images import Pixels
 
 Size = tuple[int, int]  # height and width
@@ -26,8 +26,6 @@ Size = tuple[int, int]  # height and width
 VIEW_SIZES = ((256, 256), (384, 640), (640, 640), (1024, 1024), (1280, 1280), (2048, 2048))
 LINE_WIDTHS = (320, 640, 1024, 1280, 1600, 2400, 4800)
 _LINES = 4  # in a batch on a GPU, which is always filled up, so that its kernels are the same
-
-_OUT_OF_MEMORY = "the GPU ran out of memory"
 
 
 class OnTorch:
@@ -184,14 +182,11 @@ class OnTorch:
         return [one.numpy().copy() for one in started]
 
     def _drop_graphs(self) -> bool:
-        return bool(self.graphs and self.graphs.give_up(_OUT_OF_MEMORY))
+        return bool(self.graphs and self.graphs.give_up("the GPU ran out of memory"))
 
     def _too_little_memory(self, image: Pixels) -> GlyphgateError:
         height, width = image.shape[:2]
-        return GlyphgateError(
-            f"{_OUT_OF_MEMORY} while the reader looked at {width} x {height} pixels; free some, "
-            "start fewer workers with -n, or choose another --device"
-        )
+        return too_little_memory(f"the reader looked at {width} x {height} pixels")
 
 
 def _normalised(pixels: Any) -> Any:
