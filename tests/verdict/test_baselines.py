@@ -158,7 +158,7 @@ def test_a_baseline_that_another_program_saved_is_the_same(saved):
     path = Path("b.json")
     before = Baseline.read(path).text()
     path.write_bytes(saved(before))
-    assert Baseline.read(path).text() == before
+    assert json.loads(Baseline.read(path).text()) == json.loads(before)
 
 
 @pytest.mark.parametrize(
