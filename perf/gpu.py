@@ -26,7 +26,7 @@ from usage import measured
 from glyphgate import load_samples
 from glyphgate.devices import cores, visible_gpus
 
-SECONDS = 60  # that the scoring in a timed run may be expected to take, at most
+SECONDS = 240  # that the scoring in all timed runs together may be expected to take
 CPU = {"device": "cpu", "runtime": "onnxruntime"}
 
 
@@ -40,7 +40,7 @@ class Workload(NamedTuple):
 class WholeRun(NamedTuple):
     scores: list[dict]
     seconds: float
-    steady: float  # samples a minute, from the first score to the last
+    steady: str  # samples a minute, once the workers have started
     host_megabytes: float  # of the largest process
     gpu_megabytes: float  # of all workers together
 
@@ -52,7 +52,7 @@ def make_workloads(real, most, work):
         copies = workloads.copies(work / "real", real.resolve(), pictures)
         found.append(Workload("real pictures", copies, min(110, len(load_samples(real))), {}))
     frames = workloads.clips(work / f"frames{clips}", clips, as_frames=True)[0]
-    return [*found, Workload("clips", frames, cores(), {"protocol": "text-animator"})]
+    return [*found, Workload("clips", frames, 3 * cores(), {"protocol": "text-animator"})]
 
 
 def routes_on(device):
@@ -89,8 +89,13 @@ def whole_run(manifest, settings, work):
     with (work / "gpu-out/samples.jsonl").open("rb") as lines:
         scores = list(map(json.loads, lines))
     ends = sorted(file.stat().st_mtime for file in work.glob("gpu-cache/scores*/*/*"))
-    steady = 60 * (len(ends) - 1) / (ends[-1] - ends[0]) if ends[-1] > ends[0] else 0.0
-    return WholeRun(scores, usage.seconds, steady, usage.megabytes, max(used) - used[0])
+    return WholeRun(scores, usage.seconds, steady_rate(ends), usage.megabytes, max(used) - used[0])
+
+
+def steady_rate(ends):
+    """Samples a minute. The workers' first samples end together, so the clock starts after them."""
+    later = len(ends) - cores()
+    return f"{60 * later / (ends[-1] - ends[cores() - 1]):,.0f}" if later >= cores() else "too few"
 
 
 def one_worker(manifest, settings):
@@ -123,7 +128,9 @@ def measure(workload, routes, work):
         alone = one_worker(checked, common | route)
         sharing = cores() if route["device"] == "cpu" else 1  # a GPU takes its workers in turn
         each = max(alone.networks / sharing, (alone.host + alone.networks) / cores())
-        timed = workloads.first(workload.manifest, max(total, int(SECONDS / each)))
+        timed = workloads.first(
+            workload.manifest, max(total, int(SECONDS / (3 * len(routes)) / each))
+        )
         run = whole_run(timed, common | route, work)
         alike = agreeing(texts_of(run.scores), texts_of(on_cpu.scores), ["texts"])
         # The counts hold confidences, so these are equal only if the networks' bits were.
@@ -132,8 +139,8 @@ def measure(workload, routes, work):
             "": f"{workload.name}, {name}",
             "Samples": f"{len(run.scores):,}",
             "A minute, start-up included": f"{60 * len(run.scores) / run.seconds:,.0f}",
-            "A minute, once started": f"{run.steady:,.0f}",
-            "The same on the CPU": f"{on_cpu.steady:,.0f}",
+            "A minute, once started": run.steady,
+            "A minute on the CPU, once started": on_cpu.steady,
             "Read as on the CPU": f"{alike} of {total}",
             "Equal in two runs": f"{equal} of {total}",
             "Captures, replays": f"{alone.captures}, {alone.replays:,}",
@@ -142,7 +149,7 @@ def measure(workload, routes, work):
             "A worker's tensors on the GPU, MB": f"{alone.megabytes:,.0f}",
             "All workers on the GPU, MB": f"{run.gpu_megabytes:,.0f}",
             "Largest process, MB": f"{run.host_megabytes:,.0f}",
-            "The networks ran": "; ".join({s["execution"] or "plainly" for s in run.scores}),
+            "The networks ran": "; ".join({s["execution"] or "without graphs" for s in run.scores}),
         }
         print(*column.values(), sep=" | ", file=sys.stderr, flush=True)
         yield column, equal == total and ("profile" in route or total - alike <= total / 39)

@@ -1,6 +1,6 @@
 """Stand-ins for the parts of torch.cuda that choose a GPU and capture graphs. Tensors stay here."""
 
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
 
 import torch
@@ -64,7 +64,9 @@ class Cuda:
         cuda, empty = torch.cuda, torch.empty
         monkeypatch.setattr(cuda, "CUDAGraph", lambda: Tape(self))
         monkeypatch.setattr(cuda, "graph_pool_handle", object)
+        monkeypatch.setattr(cuda, "Stream", lambda device, priority: object())
         monkeypatch.setattr(cuda, "stream", self._stream)
+        monkeypatch.setattr(cuda, "device", nullcontext)
         monkeypatch.setattr(cuda, "Event", lambda blocking: None)
         monkeypatch.setattr(cuda, "current_device", lambda: 0)
         monkeypatch.setattr(torch, "empty", lambda *size, device=None, **more: empty(*size, **more))
@@ -88,5 +90,5 @@ class Cuda:
         """Have a runtime on the CPU pad, batch and capture as it does on a GPU."""
         done = SimpleNamespace(synchronize=lambda: None)
         runtime._stream = SimpleNamespace(record_event=lambda event: done)
-        runtime.graphs, runtime.padding, runtime.batch = Graphs(), True, 2
+        runtime.graphs, runtime.padding, runtime.batch = Graphs("cpu"), True, 2
         return runtime

@@ -236,7 +236,7 @@ def torch_device(asked: str) -> str:
 def generator_device(asked: str) -> tuple[str, list[str]]:
     """The device for a Python generator, and a remark if torch would fail on the GPU."""
     device = choose_device(asked)
-    if device.startswith("cuda") and "torch" in sys.modules and (why := missing_code(device)):
+    if device.startswith("cuda") and find_spec("torch") and (why := missing_code(device)):
         check_device(asked, "cpu", "the generator", why)
         return "cpu", [idle_gpu("the generator ran", why)]
     return device, []

@@ -1,5 +1,6 @@
 """How the torch runtime uses a GPU. CUDA's graphs are imitated on the CPU, and real where it is."""
 
+import gc
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
@@ -75,10 +76,34 @@ def test_a_view_that_fits_no_graph_runs_at_its_own_size(runtime):
 def test_all_graphs_are_captured_on_one_stream_into_one_pool(runtime, cuda):
     runtime.warm_up()
     assert len(cuda.captures) == len(VIEW_SIZES) + len(LINE_WIDTHS)
-    assert cuda.captures == [(runtime._stream, runtime.graphs._pool, "thread_local")] * len(
-        cuda.captures
-    )
+    graphs = runtime.graphs
+    assert set(cuda.captures) == {(graphs._stream, graphs._pool, "thread_local")}
     assert (cuda.current, runtime.execution) == ("default", "with CUDA graphs")
+
+
+def test_a_capture_has_its_stream_to_itself_and_no_garbage_is_collected_in_it(runtime, cuda):
+    calls = []
+
+    def detector(pixels, padding):
+        calls.append((cuda.capturing, cuda.current is runtime.graphs._stream, gc.isenabled()))
+        return pixels[:, :1]
+
+    runtime._detector = detector
+    runtime.detect(view(64, 64))
+    assert calls == [(False, False, True), (True, True, False)]
+    assert gc.isenabled()
+
+
+def test_a_gpu_without_room_for_the_largest_view_still_reads_small_ones(runtime):
+    def cramped(pixels, padding):
+        if pixels.shape[2] > 1024:
+            raise torch.OutOfMemoryError
+        return pixels[:, :1]
+
+    runtime._detector = cramped
+    runtime.warm_up()
+    assert_blue_is_found(runtime, view(512, 512))
+    assert "out of memory" in runtime.execution
 
 
 def test_a_replay_of_the_real_networks_follows_each_inputs_own_size(cuda):
@@ -242,6 +267,19 @@ def test_on_a_gpu_every_graph_is_captured_in_little_memory():
     assert runtime.execution == "with CUDA graphs"
     assert runtime.graphs.captures == len(VIEW_SIZES) + len(LINE_WIDTHS)
     assert torch.cuda.memory_reserved() - before < 2.5 * 2**30
+
+
+@on_a_gpu
+def test_on_a_gpu_the_graphs_outlive_cublas_workspaces():
+    runtime, lines = load("cuda"), [view(48, 320)]
+    expected = runtime.classify(lines)
+    torch._C._cuda_clearCublasWorkspaces()  # as torch.compile does
+    torch.cuda.empty_cache()
+    others = [torch.ones(2**23, device="cuda") for _ in range(8)]
+    torch.cuda.synchronize()
+    assert np.array_equal(runtime.classify(lines), expected)
+    assert runtime.graphs.replays
+    assert all(other.min() == other.max() == 1 for other in others)
 
 
 @on_a_gpu

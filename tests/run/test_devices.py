@@ -116,6 +116,7 @@ def test_visible_gpus_follow_cudas_rules(chosen, expected, monkeypatch):
         ("0,1", 128, {"generator": "diffusers:model"}, 2),
         ("0,1", 128, {"generator": "diffusers:model", "generator_options": BALANCED}, 1),
         ("0,1", 128, {"generator": "diffusers:a", "generator_options": {"device_map": "cuda"}}, 2),
+        ("0", 128, {"generator_options": {"device_map": "cuda:0"}}, 16),
         ("0", 12, {"device": "cpu"}, 24),
         ("0", 3, {"device": "cpu"}, 6),
         ("0", 12, {"runtime": "onnxruntime"}, 24),

@@ -165,12 +165,14 @@ def test_a_baseline_that_another_program_saved_is_the_same(saved):
     ("saved", "message"),
     [
         (lambda text: text.encode("utf-16"), "UTF-8"),
-        (lambda text: b"", "empty"),
+        (lambda text: text.replace("north", "n\xf6rth").encode("cp1252"), "UTF-8"),
+        (lambda text: b"", "damaged"),
         (lambda text: text[:-40].encode(), "damaged"),
-        (lambda text: f"<<<<<<< HEAD\n{text}".encode(), "damaged"),
-        (lambda text: b"[]", "not a glyphgate baseline"),
+        (lambda text: f"<<<<<<< HEAD\n{text}".encode(), "line 1 column 1"),
+        (lambda text: Path("old/report.json").read_bytes(), "is not a glyphgate baseline"),
+        (lambda text: b'{"glyphgate": "baseline", "format": 3, "samples": {}}', "upgrade"),
     ],
-    ids=["UTF-16", "empty", "cut short", "in conflict", "a list"],
+    ids=["UTF-16", "cp1252", "empty", "cut short", "in conflict", "a report", "a later format"],
 )
 def test_a_baseline_that_cannot_be_read_is_named_with_the_cause(saved, message):
     path = Path("b.json")

@@ -83,7 +83,7 @@ def loads_a_model(spec: str) -> bool:
 def spreads_over_gpus(settings: Settings) -> bool:
     """Whether a `device_map` divides the generator among all GPUs. Naming one device does not."""
     device_map = settings.generator_options.get("device_map")
-    return bool(device_map) and device_map not in ("cpu", "cuda", "mps")
+    return bool(device_map) and str(device_map).partition(":")[0] not in ("cpu", "cuda", "mps")
 
 
 def from_callable(generator: Generator) -> Source:

@@ -35,17 +35,20 @@ _KINDS = {
 def lowered_kinds(device_type: str) -> set[str]:
     """The kinds of operation for which this process has torch round float32 to fewer bits."""
     backends = torch.backends
+    exact = {"none", "ieee"}
     if device_type == "cuda":
         settings = backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn
     elif device_type == "cpu":
         settings = backends.mkldnn.matmul, backends.mkldnn.conv, backends.mkldnn.rnn
+        if not torch.cpu._is_amx_fp16_supported():  # no other CPU has TF32
+            exact.add("tf32")
     else:
         return set()
     kinds = ("matmul", "conv", "rnn")
     lowered = {
         kind
         for kind, setting in zip(kinds, settings, strict=True)
-        if setting.fp32_precision not in ("none", "ieee")
+        if setting.fp32_precision not in exact
     }
     return set(kinds) if "matmul" in lowered else lowered  # the others may be made of products
 

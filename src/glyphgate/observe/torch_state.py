@@ -68,8 +68,8 @@ def _gpu_faults(device: str) -> Iterator[None]:
 def too_little_memory(work: str) -> GlyphgateError:
     """For when no batch is left to halve."""
     return GlyphgateError(
-        f"the GPU ran out of memory while {work}; free some, start fewer workers with -n, "
-        "or choose another --device"
+        f"the GPU ran out of memory while {work}; free some, start fewer workers on it, "
+        "or choose another device"
     )
 
 

@@ -94,8 +94,10 @@ class Baseline(Described):
     @classmethod
     def _from_document(cls, document: dict[str, Any], where: object, keep: rows.Keep) -> Self:
         baseline = validated(cls, document | {"tallies": []}, where)
-        for number, stored in enumerate(document.get("samples", ()), 1):
-            row = validated(rows.StoredRow, bytes(stored), f"sample {number} of {where}").root
+        if not isinstance(document.get("samples"), list):
+            raise GlyphgateError(f"{where} is damaged: it has no list of samples")
+        for number, stored in enumerate(document["samples"], 1):
+            row = rows.parsed(stored, f"sample {number} of {where}")
             if len(row.counts) != 2 * len(baseline.columns):
                 raise GlyphgateError(
                     f"{where} is damaged: a sample's counts do not fit the columns"

@@ -11,6 +11,7 @@ import msgspec
 from pydantic import FiniteFloat, RootModel
 
 from glyphgate.metrics.diagnosis import Units
+from glyphgate.report.folder import validated
 from glyphgate.scoring.tally import Tally
 
 
@@ -27,30 +28,33 @@ class Row(NamedTuple):
     reading: str | None = None  # and what was read before it
 
 
-StoredRow = RootModel[Row]
+_StoredRow = RootModel[Row]
 Keep = Callable[[Row, list[str]], Tally]  # what to keep of a row, given the columns' names
 
 
-def load(path: Path) -> dict[str, Any]:
+def load(path: Path) -> object:
     """`split` for a file. It is mapped and not read, so that its memory goes back to the system."""
-    with path.open("rb") as stream:
-        content = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
-    if bytes(content[:3]) == BOM_UTF8:
-        content = content[3:]
-    str(content[:1], "utf-8")  # a file in UTF-16 fails here, and is then named as not UTF-8
-    return split(content)
+    try:
+        with path.open("rb") as stream:
+            content = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
+        return split(content[3:] if bytes(content[:3]) == BOM_UTF8 else content)
+    except (ValueError, msgspec.DecodeError):
+        # It is no sound baseline. Python's parser names the faulty line, or shows what it is.
+        return json.loads(path.read_text("utf-8-sig"))
 
 
 def split(content: bytes | memoryview) -> dict[str, Any]:
     """A baseline's fields, with each of its `samples` still as JSON."""
-    try:
-        fields = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
-        return {
-            name: msgspec.json.decode(value, type=list[msgspec.Raw] if name == "samples" else Any)
-            for name, value in fields.items()
-        }
-    except msgspec.DecodeError as error:
-        raise ValueError(error) from error
+    fields = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
+    rows = msgspec.json.decode(fields.pop("samples", b"null"), type=list[msgspec.Raw])
+    for row in rows:
+        str(row, "utf-8")  # msgspec does not check the bytes that it skips
+    return {name: msgspec.json.decode(value) for name, value in fields.items()} | {"samples": rows}
+
+
+def parsed(stored: object, where: str) -> Row:
+    """One of the `samples` that `load` gave."""
+    return validated(_StoredRow, msgspec.json.encode(stored), where).root
 
 
 def tally_of(row: Row, columns: list[str]) -> Tally:

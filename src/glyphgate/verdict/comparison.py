@@ -32,7 +32,7 @@ class Changes(BaseModel):
 
 @dataclass(slots=True, kw_only=True)
 class Moved:
-    """A sample whose value changed. All may have, and a pydantic model is ten times the size."""
+    """A sample whose value changed. It is a plain class to save memory, as there may be many."""
 
     id: str
     subset: str | None

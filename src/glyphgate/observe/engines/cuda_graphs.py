@@ -1,8 +1,9 @@
 """Replay a network's few hundred kernels in one launch, as a CUDA graph."""
 
+import gc
 import threading
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import torch
@@ -21,15 +22,20 @@ class _Recording(NamedTuple):
 class Graphs:
     """The graphs of one device. All are captured on one stream, so they share one pool of memory.
 
-    The caller makes that stream current, and keeps the number of shapes small: none is evicted.
+    Nothing else runs on that stream. So cuBLAS takes its workspace there from the graphs' pool too,
+    where it stays theirs when `torch.compile` frees the workspaces of the process.
+
+    The caller keeps the number of shapes small, since no graph is ever evicted.
     A graph gives the same bits as the plain calls, so nothing depends on whether there is one.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, device: str) -> None:
         self.captures = self.replays = 0
         self.why_not = ""  # why graphs were given up
         self._recordings: dict[Hashable, _Recording] = {}
         self._pool = torch.cuda.graph_pool_handle()
+        # torch deals out streams in turn from a few of each priority. Trainers rarely ask for this.
+        self._stream = torch.cuda.Stream(device, priority=-1)
 
     def run(self, forward: Forward, inputs: Sequence[Any]) -> Any:
         """`forward(*inputs)`. The next call, of any shape, may overwrite the result."""
@@ -59,7 +65,8 @@ class Graphs:
     ) -> None:
         try:
             kept = [one.clone() for one in inputs]
-            graph, output = self._captured(lambda: forward(*kept))
+            with torch.cuda.stream(self._stream), _no_garbage_collection():
+                graph, output = self._captured(lambda: forward(*kept))
             graph.replay()
             same = torch.equal(output, expected)
         except RuntimeError as error:
@@ -92,10 +99,10 @@ class Graphs:
             raise
 
     def _recover(self) -> None:
-        """When ending a capture fails, torch's allocator and random generator take it to go on.
+        """Tell torch that a capture is over, after ending it has failed.
 
-        The allocator then frees nothing, and the generator refuses to draw. Only a capture that
-        ends well resets the generator.
+        Otherwise its allocator frees nothing, and its random generator refuses to draw. Only a
+        capture that ends well resets the generator.
         """
         device = torch.cuda.current_device()
         with suppress(RuntimeError):  # later releases of torch have done this themselves
@@ -108,3 +115,15 @@ class Graphs:
                 number.zero_()
             finally:
                 graph.capture_end()
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """The collector could destroy a graph that was dropped earlier, which spoils a capture."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

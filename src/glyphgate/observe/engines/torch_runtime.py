@@ -21,8 +21,8 @@ from glyphgate.outputs.images import Pixels
 
 Size = tuple[int, int]  # height and width
 
-# On a GPU every input is padded to the first of these that holds it, since each new shape costs
-# as much as a hundred inputs of a known one. A view that fits none runs at its own size.
+# On a GPU every input is padded to the first of these that holds it, since each new shape needs
+# its kernels chosen and its graph captured. A view that fits none runs at its own size.
 VIEW_SIZES = ((256, 256), (384, 640), (640, 640), (1024, 1024), (1280, 1280), (2048, 2048))
 LINE_WIDTHS = (320, 640, 1024, 1280, 1600, 2400, 4800)
 _LINES = 4  # in a batch on a GPU, which is always filled up, so that its kernels are the same
@@ -43,7 +43,7 @@ class OnTorch:
         with inference(device, threads):
             self._detector, self._recogniser = (Graph(file, device) for file in files)
         if self.device == "cuda":
-            self.graphs, self._stream = Graphs(), torch.cuda.Stream(device)
+            self.graphs, self._stream = Graphs(device), torch.cuda.Stream(device)
             self._stream.wait_stream(torch.cuda.current_stream(device))  # for the weights
 
     @property
@@ -76,11 +76,17 @@ class OnTorch:
             self.graphs.give_up("padding changes what these networks give")
 
     def warm_up(self) -> None:
-        if self.graphs and self.padding:
-            # The largest come first, so that the others fit in the memory that those have taken.
-            for size in reversed(VIEW_SIZES):
-                self.detect(np.zeros((*size, 3), np.uint8))
-            self.classify([np.zeros((LINE_HEIGHT, w, 3), np.uint8) for w in reversed(LINE_WIDTHS)])
+        if not (self.graphs and self.padding):
+            return
+        try:
+            with self._computing():
+                # The largest come first, so that the others fit in the memory that those took.
+                for size in reversed(VIEW_SIZES):
+                    self._detect(np.zeros((*size, 3), np.uint8))
+                widths = reversed(LINE_WIDTHS)
+                self._classify([np.zeros((LINE_HEIGHT, width, 3), np.uint8) for width in widths])
+        except torch.OutOfMemoryError:  # the caller's pictures may well be smaller
+            self._drop_graphs()
 
     def detect(self, image: Pixels) -> Heat:
         while True:
@@ -161,7 +167,8 @@ class OnTorch:
             if self._stream is None:
                 yield
             else:
-                with torch.cuda.stream(self._stream):
+                # Leaving the stream alone would go back to GPU 0, and so start CUDA there too.
+                with torch.cuda.device(self._place), torch.cuda.stream(self._stream):
                     yield
 
     def _run(self, forward: Callable[..., Any], *arrays: NDArray[Any], recurs: bool) -> Any:
