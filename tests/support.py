@@ -66,17 +66,25 @@ def readings(number=10, wrong=(), path="read.jsonl"):
     )
 
 
-def video(path, frames, codec="libx264", pixels="yuv420p", times=None, rotation=0, **options):
+def video(path, frames, codec="libx264", pixels="yuv420p", times=None, **options):
+    """`options` are the file's `title`, how it is to be shown, and the container's own."""
+    rotation, mirrored = options.pop("rotation", 0), options.pop("mirrored", False)
+    title, aspect = options.pop("title", None), options.pop("aspect", None)
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, 10)
         stream.height, stream.width = np.shape(frames[0])[:2]
         stream.pix_fmt = pixels
-        if rotation:
+        if title:
+            container.metadata["title"] = title
+        if aspect:
+            stream.codec_context.sample_aspect_ratio = Fraction(aspect)
+        if rotation or mirrored:
             if not hasattr(stream, "set_display_rotation"):
                 pytest.skip("this release of av reads a rotation, but cannot write one")
-            stream.set_display_rotation(rotation)
+            stream.set_display_rotation(rotation, hflip=mirrored)
         for number, each in enumerate(frames):
-            frame = av.VideoFrame.from_ndarray(np.asarray(each), "rgb24")
+            colours = "rgba" if np.shape(each)[2] == 4 else "rgb24"
+            frame = av.VideoFrame.from_ndarray(np.asarray(each), colours)
             frame.pts, frame.time_base = times[number] if times else number, Fraction(1, 10)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())

@@ -8,8 +8,8 @@ from typing import TypeVar
 Result = TypeVar("Result")
 
 
-def in_background(work: Callable[[], Result]) -> Callable[[], Result]:
-    """Start it, and return the way to its result. Unlike a pool's, it cannot hold up an exit."""
+def started(work: Callable[[], Result]) -> Future[Result]:
+    """Start it in a thread that, unlike a pool's, cannot hold up an exit."""
     future: Future[Result] = Future()
 
     def run() -> None:
@@ -19,4 +19,4 @@ def in_background(work: Callable[[], Result]) -> Callable[[], Result]:
             future.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
-    return future.result
+    return future

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -10,11 +11,13 @@ from urllib.parse import urljoin, urlsplit
 import requests
 from requests.adapters import HTTPAdapter
 from urllib3 import BaseHTTPResponse
-from urllib3.util import Retry
+from urllib3.exceptions import LocationParseError
+from urllib3.util import Retry, parse_url
 
 from glyphgate.errors import GlyphgateError, RefusedError, RunError
 
-KEY = "OPENAI_API_KEY"
+_OPENAI_KEY, _OTHER_KEY = "OPENAI_API_KEY", "GLYPHGATE_API_KEY"
+_OPENAI_HOST = re.compile(r"([a-z]{2}\.)?api\.openai\.com")  # with its regional ones
 _LONGEST_WAIT = 600
 _MODERATION = ("moderation_blocked", "content_policy_violation", "content_filter")
 
@@ -47,8 +50,11 @@ class Client:
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise GlyphgateError("write an endpoint as openai:https://HOST/v1")
-        if parts.username or parts.query:
-            raise GlyphgateError(f"the endpoint's address takes no key or query; set {KEY}")
+        self._variable = _key_variable(url)
+        if parts.username is not None or parts.query:
+            raise GlyphgateError(
+                f"the endpoint's address takes no key or query; set {self._variable}"
+            )
         self.host, self.server = parts.hostname, parts.netloc
         self.base = url.rstrip("/").removesuffix(route)
         self.url, self._timeout = self.base + route, timeout
@@ -71,7 +77,8 @@ class Client:
 
     def _ask(self, method: str, url: str, body: object = None) -> requests.Response:
         ours = urlsplit(url)[:2] == urlsplit(self.url)[:2]  # another party must not get the key
-        headers = {"Authorization": f"Bearer {_key()}"} if ours and _key() else {}
+        key = _key(self._variable) if ours else ""
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
         shown = url.partition("?")[0]  # a link's query may sign it
         try:
             answer = self._session.request(
@@ -81,20 +88,47 @@ class Client:
             why = str(error).replace(urlsplit(url).query or "\0", "...")
             raise GlyphgateError(masked(f"{shown} gave no answer: {why}")) from None
         if ours and answer.status_code == 401:  # no other request would fare better
-            raise RunError(str(_error(f"{shown} answered 401 (check {KEY})", answer)))
+            raise RunError(str(_error(f"{shown} answered 401 ({self._advice_on_key()})", answer)))
         if not answer.ok:
             raise _error(f"{shown} answered {answer.status_code}", answer)
         return answer
 
+    def _advice_on_key(self) -> str:
+        if _key(self._variable):
+            return f"check {self._variable}"
+        advice = f"no key was sent; set {self._variable}"
+        if _key(_OPENAI_KEY):
+            advice += f", since {_OPENAI_KEY} goes only to OpenAI or to the host in OPENAI_BASE_URL"
+        return advice
 
-def _key() -> str:
-    return os.environ.get(KEY, "").strip()
+
+def _key_variable(url: str) -> str:
+    """The environment variable that holds this server's key. No server is sent another's."""
+    scheme, host, port = server = _server(url)
+    if (scheme, port) == ("https", 443) and _OPENAI_HOST.fullmatch(host):
+        return _OPENAI_KEY
+    if _key(_OPENAI_KEY) and server == _server(os.environ.get("OPENAI_BASE_URL", "").strip()):
+        return _OPENAI_KEY
+    return _OTHER_KEY
+
+
+def _server(url: str) -> tuple[str | None, str, int]:
+    """By the parser that makes the connection, so that no address can mean two hosts."""
+    try:
+        parts = parse_url(url)
+    except LocationParseError as error:
+        raise GlyphgateError("the endpoint's address, or OPENAI_BASE_URL, is not valid") from error
+    return parts.scheme, parts.host or "", parts.port or (443 if parts.scheme == "https" else 80)
+
+
+def _key(variable: str) -> str:
+    return os.environ.get(variable, "").strip()
 
 
 def masked(message: str) -> str:
     """Servers quote the key that they refuse, and errors are written to the run folder."""
-    for form in filter(None, (_key(), repr(_key())[1:-1])):
-        message = message.replace(form, "***")
+    for key in filter(None, map(_key, (_OPENAI_KEY, _OTHER_KEY))):
+        message = message.replace(key, "***").replace(repr(key)[1:-1], "***")
     return " ".join(message.split())[:500]
 
 

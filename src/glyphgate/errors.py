@@ -26,14 +26,21 @@ class UnmeasuredError(GlyphgateError, AttributeError):
     """A score or a report was asked for a metric that it does not have."""
 
 
+class OverdueError(BaseException):
+    """A sample's time is up. It is no `Exception`, so that a model's own handlers let it pass."""
+
+
+INTERRUPTIONS = (KeyboardInterrupt, OverdueError)
+
+
 @contextmanager
 def fatal(what: str) -> Iterator[None]:
     """Stop the run on whatever goes wrong in a block of other people's code."""
     try:
         yield
-    except RunError:
+    except (RunError, *INTERRUPTIONS):
         raise
-    except (Exception, SystemExit) as error:
+    except BaseException as error:  # such as sys.exit() and pytest.skip()
         raise RunError(f"{what}: {cause(error)}") from error
 
 

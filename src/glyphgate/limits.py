@@ -1,6 +1,7 @@
 """Bounds on input, far above real use. Past one, input is refused before it is worked on."""
 
 PIXELS = 64_000_000
+SIDE = 65_535
 FRAMES = 20_000
 TEXT_CHARACTERS = 100_000
 LINES = 2_000

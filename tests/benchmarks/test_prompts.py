@@ -192,3 +192,10 @@ def test_text_that_is_right_but_elsewhere_is_said_to_be_and_can_be_scored():
     Path("a.png").rename("drawn.png")
     blind = "--generator=command:cp drawn.png {output}", "--length=1"
     run(*words, *blind).exits(1, "positions that this generator is never told")
+
+
+@pytest.mark.parametrize("piece", ['1"', "'a ", "'as' ", "“", "s' "])
+def test_a_prompt_past_the_limit_is_refused_before_its_quotes_are_paired(piece):
+    Path("p.txt").write_text(piece * 400_000)
+    with pytest.raises(GlyphgateError, match="line 1: prompt: over the limit"):
+        suite("p.txt")

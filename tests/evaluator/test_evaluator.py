@@ -236,3 +236,102 @@ def test_it_leaves_the_callers_process_alone():
     printed = subprocess.check_output([sys.executable, "-B", "-c", GUEST], text=True)
     assert json.loads(printed) == [True, [], False, 100]
     assert not Path("cache").exists()
+
+
+@pytest.mark.parametrize("length", [3, 4])
+def test_clips_with_channels_first_are_scored_rightly_once_their_layout_is_named(length):
+    evaluator = Evaluator(protocol="text-animator")
+    frames = np.stack([picture("garden")] * (length - 1) + [picture("xyzzy")])
+    clip, expected = frames.transpose(3, 0, 1, 2), evaluator.score([frames], ["garden"]).metrics
+    assert expected["spelling"] == pytest.approx(100 - 100 / length)
+    for given, layout in (([clip], "CTHW"), (clip[None], "NCTHW"), (clip[None], "bcfhw")):
+        with pytest.raises(GlyphgateError, match=r"sample 0: .*could be .*layout="):
+            evaluator.score(given, ["garden"])
+        assert evaluator.score(given, ["garden"], layout=layout).metrics == expected
+    assert evaluator.score(clip, "garden", layout="CTHW").metrics == expected
+    with pytest.raises(GlyphgateError, match="could be one RGB picture"):
+        evaluator.score([frames[-3:, :, :, 0]], ["garden"])
+    for wrong in ("THWC", "CHW", "CTHX"):
+        with pytest.raises(GlyphgateError, match="layout"):
+            evaluator.score([clip], ["garden"], layout=wrong)
+
+
+def test_a_grey_batch_is_no_colour_picture(evaluator):
+    greys = np.stack([image.convert("L") for image in IMAGES[:4]])
+    for size in (3, 4):
+        with pytest.raises(GlyphgateError, match=rf"one colour picture or {size} grey .*NHW"):
+            evaluator.score(greys[:size], TEXTS[:size])
+        assert evaluator.score(greys[:size], TEXTS[:size], layout="NHW").spelling == 100
+    assert evaluator.score(greys[:2], TEXTS[:2]).spelling == 100
+
+
+def test_an_iterator_may_reuse_its_buffer(evaluator):
+    def filled(buffer, contents):
+        for content in contents:
+            buffer[:] = content
+            yield buffer
+
+    images = filled(np.array(IMAGES[0]), map(np.asarray, IMAGES[:3]))
+    texts = filled([], ([text] for text in TEXTS[:3]))
+    found = evaluator.score(images, texts)
+    assert [(s.text, s.reading) for s in found.scores] == [(text, text) for text in TEXTS[:3]]
+
+
+def test_an_iterator_that_reuses_its_file_is_refused():
+    def files():
+        for image in IMAGES[:2]:
+            image.save("a.png")
+            yield "a.png"
+
+    with pytest.raises(GlyphgateError, match=r"sample 0: a\.png was changed"):
+        Evaluator().score(files(), TEXTS[:2])
+
+
+def test_a_tilde_is_the_home_folder(evaluator, whole, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path("home").resolve()))
+    whole.save("~/run")
+    whole.save_baseline("~/base.json")
+    IMAGES[0].save("home/a.png")
+    assert evaluator.score(["~/a.png"], TEXTS[:1]).spelling == 100
+    glyphgate("compare", "~/base.json", "~/run", "--out=~/compared").exits(0)
+    assert {"run", "base.json", "compared"} <= {path.name for path in Path("home").iterdir()}
+    assert not Path("~").exists()
+
+
+FORKING = """
+import gc, os, signal, sys, threading
+from PIL import Image
+from glyphgate import Evaluator
+from glyphgate.observe.search import search
+
+evaluator, page = Evaluator(), Image.open("a.png")
+inside, forked, find = threading.Event(), threading.Event(), search.Ink.__init__
+
+def slowly(*given):
+    inside.set()
+    forked.wait()
+    find(*given)
+
+def fork_and_score():
+    child = os.fork()
+    forked.set()
+    if not child:
+        signal.alarm(60)
+        right = evaluator.score([page], ["harbour"]).spelling == 100
+        gc.collect()
+        sys.exit(0 if right else 1)
+    assert os.waitpid(child, 0)[1] == 0
+
+search.Ink.__init__ = slowly
+(scoring := threading.Thread(target=evaluator.score, args=([page], ["harbour"]))).start()
+assert inside.wait(60)
+fork_and_score()
+scoring.join()
+fork_and_score()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no fork")
+def test_a_forked_child_scores_whether_or_not_its_parent_was_scoring():
+    IMAGES[0].save("a.png")
+    subprocess.run([sys.executable, "-c", FORKING], check=True, timeout=200)

@@ -1,6 +1,8 @@
 """Real pipelines, tiny and with random weights. What they draw is never looked at as a score."""
 
 import json
+from copy import deepcopy
+from functools import wraps
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,6 +17,7 @@ from glyphgate.generate.prompt_watch import CUT, LOWERED, REWRITTEN
 torch = pytest.importorskip("torch")
 diffusers = pytest.importorskip("diffusers")
 transformers = pytest.importorskip("transformers")
+safetensors = pytest.importorskip("safetensors.torch")
 
 
 def save_pipeline(folder, seed, video=False, **saving):
@@ -83,7 +86,7 @@ def test_a_video_pipeline():
     assert (media.size, media.length) == ((48, 32), 4)
 
 
-def save_transformer(family):
+def save_transformer(family, two=False):
     """Pipelines on T5: one that lower-cases its prompts, and two with their own word for length."""
     torch.manual_seed(0)
     pieces = ["<pad>", "</s>", "<unk>", "▁a", "▁A", "▁b", "▁"]
@@ -99,6 +102,8 @@ def save_transformer(family):
         parts["transformer"] = diffusers.WanTransformer3DModel(
             num_attention_heads=2, attention_head_dim=12, text_dim=16, ffn_dim=16, num_layers=1
         )
+        if two:
+            parts |= {"transformer_2": deepcopy(parts["transformer"]), "boundary_ratio": 0.5}
     else:
         shape = {
             "num_attention_heads": 2,
@@ -115,7 +120,8 @@ def save_transformer(family):
             if family == "Latte"
             else diffusers.PixArtTransformer2DModel(**shape)
         )
-    getattr(diffusers, f"{family}Pipeline")(**parts).save_pretrained("model")
+    (pipeline := getattr(diffusers, f"{family}Pipeline")(**parts)).save_pretrained("model")
+    return pipeline
 
 
 def load(**options):
@@ -161,7 +167,7 @@ def test_a_variant_with_offloading():
     save_pipeline("model", 0, variant="fp16")
     with pytest.raises(OSError, match="safetensors"):
         load()
-    assert call(load(variant="fp16", offload="model")).result[0].size == (16, 16)
+    assert call(load(variant="fp16", offload="model")).result.shape == (1, 16, 16, 3)
 
 
 def test_a_lora_changes_the_output_and_the_models_identity():
@@ -176,8 +182,7 @@ def test_a_lora_changes_the_output_and_the_models_identity():
     )
     assert plain == off != tuned
     before = Loading(lora="lora").fingerprint("model")
-    save_file = pytest.importorskip("safetensors.torch").save_file
-    save_file(
+    safetensors.save_file(
         {f"transformer.{k}": v for k, v in layers.items()}, "lora/pytorch_lora_weights.safetensors"
     )
     assert Loading(lora="lora").fingerprint("model") != before
@@ -196,3 +201,75 @@ def test_global_generators_are_seeded_and_rewriting_and_blacking_out_are_told(mo
     assert call(pipeline).remarks == [REWRITTEN]
     with pytest.raises(RefusedError):
         call(Pipeline("model", Loading(use_pe=False), "cpu"))
+
+
+def lora_layers(model):
+    peft = pytest.importorskip("peft")
+    model.add_adapter(peft.LoraConfig(r=2, target_modules=["to_v"], init_lora_weights=False))
+    return peft.get_peft_model_state_dict(model)
+
+
+@pytest.mark.parametrize("stray", ["unet.absent.to_v", "transformer.blocks.0.to_v"])
+def test_a_lora_that_fits_in_part_is_refused(stray):
+    layers = {f"unet.{k}": v for k, v in lora_layers(save_pipeline("model", 0).unet).items()}
+    layers[f"{stray}.lora_A.weight"] = torch.ones(2, 8)
+    layers[f"{stray}.lora_B.weight"] = torch.ones(8, 2)
+    safetensors.save_file(layers, "lora.safetensors")
+    with pytest.raises(GlyphgateError, match="only in part"):
+        load(lora="lora.safetensors")
+
+
+def test_a_lora_reaches_both_transformers_unless_each_has_its_own():
+    layers = lora_layers(save_transformer("Wan", two=True).transformer)
+    for name, factor in (("high", 1), ("low", 3)):
+        scaled = {f"transformer.{key}": factor * tensor for key, tensor in layers.items()}
+        safetensors.save_file(scaled, f"{name}.safetensors")
+
+    def changes(**options):
+        pipeline = load(lora="high.safetensors", **options)._pipeline
+        parts = pipeline.transformer, pipeline.transformer_2
+        return [part.blocks[0].attn1.to_v.get_delta_weight("lora0").norm().item() for part in parts]
+
+    whole, same = changes()
+    assert whole == same > 0
+    assert changes(lora_scale=0.5) == pytest.approx([whole / 2] * 2)
+    assert changes(lora_2="low.safetensors") == pytest.approx([whole, 9 * whole])
+
+
+@pytest.mark.parametrize("part", ["text_encoder", "unet"])
+def test_a_part_that_lacks_a_tensor_is_not_filled_at_random(part):
+    save_pipeline("model", 0)
+    (file,) = Path("model", part).glob("*.safetensors")
+    tensors = {key: tensor.clone() for key, tensor in safetensors.load_file(file).items()}
+    del tensors[max(tensors)]
+    safetensors.save_file(tensors, file, {"format": "pt"})
+    with pytest.raises(GlyphgateError, match=f"{part} lack tensors"):
+        load()
+
+
+@pytest.mark.parametrize("frames", [1, 4])
+def test_nan_is_an_error_and_no_black_picture(frames):
+    save_pipeline("model", 0, video=frames > 1)
+    pipeline = load(output_type="pil")
+    pipeline._pipeline.vae.decoder.conv_out.bias.data[0] = torch.nan
+    with pytest.raises(GlyphgateError, match="NaN"):
+        call(pipeline, frames=frames)
+
+
+@pytest.mark.parametrize(
+    ("family", "options", "negative"),
+    [
+        ("QwenImage", {}, " "),
+        ("QwenImage", {"negative_prompt": "blurry"}, "blurry"),
+        ("QwenImage", {"true_cfg_scale": 1}, None),
+        ("Flux", {}, None),
+    ],
+)
+def test_a_pipeline_that_asks_for_guidance_gets_it(family, options, negative, monkeypatch):
+    @wraps(getattr(diffusers, f"{family}Pipeline").__call__)  # for its real signature
+    def echo(self, **given):
+        return SimpleNamespace(images=[given.get("negative_prompt")])
+
+    save_pipeline("model", 0)
+    monkeypatch.setattr(diffusers.StableDiffusionPipeline, "__call__", echo)
+    assert call(load(**options)).result == [negative]

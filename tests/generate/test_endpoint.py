@@ -5,9 +5,12 @@ import io
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support import WORDS, jsonl, picture, report, run, scores, serving
+
+from glyphgate.client import Client
 
 KEY = "sk-a-secret-for-this-test"
 BLOCKED = 400, {}, {"error": {"code": "moderation_blocked", "message": "not allowed"}}
@@ -41,7 +44,7 @@ def generating(server, words, *options):
 
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("GLYPHGATE_API_KEY", KEY)
     waited = []
     clock = type("Clock", (), {"sleep": staticmethod(waited.append), "time": time.time})
     monkeypatch.setattr("urllib3.util.retry.time", clock)
@@ -144,3 +147,39 @@ def test_a_run_stops_when_every_sample_fails_alike(status, workers):
 def test_seeds_that_give_one_picture_are_pointed_out():
     with serving(drawn) as server:
         generating(server, ["garden"], "--seeds=2").exits(0, "identical files: garden_1 = garden_0")
+
+
+@pytest.mark.parametrize(
+    ("url", "base", "key"),
+    [
+        ("https://api.openai.com/v1", "", "openai"),
+        ("https://EU.api.openai.com:443/v1", "", "openai"),
+        ("http://api.openai.com/v1", "", KEY),
+        ("https://api.openai.com.example.com/v1", "", KEY),
+        ("https://example.com\\.api.openai.com/v1", "", KEY),
+        ("https://example.com/api.openai.com", "", KEY),
+        ("https://example.com/v1", "https://example.com/v1/", "openai"),
+        ("https://example.com:8443/v1", "https://example.com/v1", KEY),
+        ("http://example.com/v1", "https://example.com/v1", KEY),
+    ],
+)
+def test_a_key_goes_only_to_its_own_service(url, base, key, monkeypatch):
+    """No request leaves this process."""
+    monkeypatch.setenv("OPENAI_API_KEY", "openai")
+    monkeypatch.setenv("OPENAI_BASE_URL", base)
+    client = Client(url, "/images/generations", 1)
+    client._session = SimpleNamespace(
+        request=lambda *_, headers, **__: SimpleNamespace(status_code=200, ok=True, sent=headers)
+    )
+    assert client.post({}).sent == {"Authorization": f"Bearer {key}"}
+
+
+@pytest.mark.parametrize("option", ["--generator", "--ocr"])
+def test_a_401_says_which_key_to_set(option, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    for name in ("GLYPHGATE_API_KEY", "OPENAI_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
+    with serving(lambda _: (401, {}, {})) as server:
+        done = run(jsonl("m.jsonl", [{"text": "a"}]), f"{option}=openai:{server.url}/v1")
+    done.exits(2, "401", "set GLYPHGATE_API_KEY", "OPENAI_BASE_URL")
+    assert [asked.headers["Authorization"] for asked in server.asked] == [None]

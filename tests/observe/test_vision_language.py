@@ -4,14 +4,17 @@ import base64
 import io
 import json
 import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
-from support import WORDS, glyphgate, jsonl, picture, report, run, scores, serving, signs
+from support import WORDS, glyphgate, jsonl, picture, report, rows, run, scores, serving, signs
 
 from glyphgate import EngineOptions, Evaluator, GlyphgateError, Instruction
+from glyphgate.observe.answers import drawn_text, without_reasoning
+from glyphgate.observe.known_picture import KNOWN, OTHER, picture_of
 from glyphgate.observe.ocr import Ocr
 
 SMOL = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -29,6 +32,28 @@ def said(content, ending="stop", **more):
 def shown(asked):
     link = asked.body["messages"][0]["content"][0]["image_url"]["url"]
     return np.asarray(Image.open(io.BytesIO(base64.b64decode(link.partition(",")[2]))))
+
+
+def shows(asked, text):
+    """Whether a request is about the test image with this text, whose first row is noise."""
+    return np.array_equal(shown(asked)[1:], picture_of(text)[1:])
+
+
+@contextmanager
+def seeing(answer, wrapped="{}", sound=lambda: True):
+    """A server that reads the test images, while it is `sound`. `answer` gets the others."""
+
+    def read(asked):
+        for known in (KNOWN, OTHER):
+            if shows(asked, known) and sound():
+                server.checks.append(asked)
+                return said(wrapped.format(known))
+        server.outputs.append(asked)
+        return answer(asked)
+
+    with serving(read) as server:
+        server.checks, server.outputs = [], []
+        yield server
 
 
 def served(server):
@@ -65,7 +90,7 @@ def test_both_readers_read_real_images_alike(smol, real_data):
     manifest, _ = real_data / "data/images/drawn.jsonl", smol.device
     common = {"limit": 3, "protocol": "oneig", "protocol_options": {"lang": "zh"}}
     local = scores(manifest, ocr=f"transformers:{SMOL}", ocr_options=QUICK, **common)
-    with serving(answer) as server:
+    with seeing(answer) as server:
         remote = scores(manifest, concurrency=1, **served(server), **common)
     assert [s.reading for s in local.values()] == [s.reading for s in remote.values()]
     assert max(score.spelling for score in local.values()) > 25  # so small a model reads poorly
@@ -81,11 +106,11 @@ def test_requests_are_in_flight_together_once_each_and_never_hold_the_target(wor
 
     signs(WORDS)
     jsonl("m.jsonl", ({"id": word, "text": word, "prompt": "a secret"} for word in WORDS))
-    with serving(answer) as server:
+    with seeing(answer) as server:
         options = f"--ocr=openai:{server.url}/v1", "--ocr-options=model=m", "--ocr-options=top_k=1"
         run("m.jsonl", *options, workers, "--min=spelling=100").exits(0, "read by openai")
-    assert len(server.asked) == 8
-    for asked in server.asked:
+    assert len(server.outputs) == 8
+    for asked in server.outputs:
         del asked.body["messages"][0]["content"][0]
         assert (asked.path, asked.body["temperature"], asked.body["top_k"]) == (
             "/v1/chat/completions",
@@ -108,23 +133,23 @@ def test_requests_are_in_flight_together_once_each_and_never_hold_the_target(wor
     ],
 )
 def test_what_is_no_reading_is_an_error(answer, error):
-    with serving(lambda _: answer) as server:
+    with seeing(lambda _: answer) as server:
         assert error in scores(signs(["garden"]), **served(server))["garden"].error
 
 
 def test_a_protocol_brings_its_instruction_and_its_cut():
-    with serving(lambda _: said("garden", "length")) as server:
+    with seeing(lambda _: said("garden", "length")) as server:
         for protocol in ("longtext", "oneig"):
             assert (
                 scores(signs(["garden"]), protocol=protocol, **served(server))["garden"].spelling
                 == 100
             )
-    assert [asked.body["max_tokens"] for asked in server.asked] == [1024, 128]
-    assert server.asked[0].body["messages"][0]["content"][1]["text"].startswith("Recognize the")
+    assert [asked.body["max_tokens"] for asked in server.outputs] == [1024, 128]
+    assert server.outputs[0].body["messages"][0]["content"][1]["text"].startswith("Recognize the")
 
 
 def test_the_phrase_for_no_text_is_no_extra_text_but_the_authors_score_it():
-    with serving(lambda _: said("No text recognized")) as server:
+    with seeing(lambda _: said("No text recognized")) as server:
         score = Evaluator(protocol="oneig", **served(server)).score([picture("")], ["a"]).scores[0]
     assert (score.extra_text, score.oneig_ed) == (0, 18)
 
@@ -136,7 +161,7 @@ def test_a_server_that_reads_nothing_in_any_picture_is_broken():
 
 def test_positions_refuse_it_before_any_work():
     jsonl("m.jsonl", [{"id": "a", "text": [{"text": "OPEN", "box": [0, 0, 90, 40]}]}])
-    with serving(lambda _: said("OPEN")) as server:
+    with seeing(lambda _: said("OPEN")) as server:
         words = f"--ocr=openai:{server.url}", "--ocr-options=model=m", "--generator=synthetic"
         run("m.jsonl", "--protocol=text-animator", *words).exits(2, "reads whole images only")
     assert not server.asked
@@ -146,6 +171,141 @@ def test_positions_refuse_it_before_any_work():
 def test_calibrate_shows_a_reader_that_repairs_typos():
     signs(["gorden"])
     jsonl("asked.jsonl", [{"id": "gorden", "text": "garden"}])
-    with serving(lambda _: said("garden")) as server:
+    with seeing(lambda _: said("garden")) as server:
         words = f"--ocr=openai:{server.url}", "--ocr-options=model=m", "--requested=asked.jsonl"
         glyphgate("calibrate", "signs.jsonl", *words).exits(0, "0% of 1", "repaired 1")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{}",
+        "<think>It must say garden.</think>\n\n{}",
+        "It must say garden.\n</think>\n{}",
+        "[THINK]garden[/THINK]{}",
+        "<think>garden</think><answer>{}</answer>",
+        "<|channel|>analysis<|message|>garden<|end|><|start|>assistant<|channel|>final<|message|>{}",
+        "```\n{}\n```",
+        "```text\n{}\n```",
+        "The text reads: {}",
+        'The text in the image reads: "{}".',
+        'The image contains the text "{}".',
+        "The text shown in the image is:\n\n**{}**",
+        "**Transcription:** {}",
+        "Sure! Here\u2019s the text from the image:\n```\n{}\n```\nLet me know if you need more.",
+        "图片中的文字是\uff1a{}",
+        "I see a garden. <|begin_of_box|>{}<|end_of_box|>",
+        "<|object_ref_start|>{}<|object_ref_end|><|box_start|>(12,30),(200,60)<|box_end|>",
+        "<|ref|>{}<|/ref|><|det|>[[12, 30, 200, 60]]<|/det|>",
+        "<ref>{}</ref><box>(12,30),(200,60)</box>",
+        "</s>{}<loc_12><loc_30><|im_end|>",
+    ],
+)
+def test_only_the_drawn_text_of_an_answer_is_scored(form):
+    with seeing(lambda _: said(form.format("gorden")), form) as server:
+        (score,) = Evaluator(**served(server)).score([picture("gorden")], ["garden"]).scores
+    assert (score.reading, score.spelling) == ("gorden", 0)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I can't help falling in love",
+        "Sorry, we're closed",
+        "The text is the message",
+        "No texting while driving",
+        "No pictures allowed",
+        "Here is the news: rain",
+        "I don't see why not",
+        '"Quoted words"',
+        "Think big <3",
+        "Text: 555 0199",
+    ],
+)
+def test_drawn_words_that_sound_like_a_model_stay(text):
+    assert drawn_text(without_reasoning(text).reply) == text
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "I don't see an image. Could you share it?",
+        "I'm sorry, but I cannot see any picture in your message.",
+        "It seems that no image was attached.",
+        "As a text-based AI, I have no eyes.",
+        "Please upload the image.",
+        "抱歉\uff0c我无法查看图片。",
+    ],
+)
+def test_a_refusal_is_no_text(answer):
+    with pytest.raises(GlyphgateError, match="refused"):
+        drawn_text(answer)
+
+
+@pytest.mark.parametrize("answer", ["There is no text in this image.", "I don't see any text."])
+def test_a_sentence_that_finds_no_text_is_an_empty_reading(answer):
+    assert drawn_text(answer) == ""
+
+
+@pytest.mark.parametrize("protocol", ["textatlas", "longtext"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        said("", "length", reasoning_content="It says garden"),
+        said(None, "length", reasoning="It says garden"),
+        said("", reasoning_content="It says garden"),
+        said("<think>It says garden", "length"),
+        said("It says garden", "length"),
+        said([{"type": "thinking", "thinking": "garden"}], "length"),
+    ],
+)
+def test_reasoning_that_ends_in_no_answer_is_an_error(answer, protocol):
+    with seeing(lambda _: answer, "Digits.</think>{}") as server:
+        error = scores(signs(["garden"]), protocol=protocol, **served(server))["garden"].error
+    assert "max_tokens" in error or "no answer" in error
+    assert server.checks[0].body["max_tokens"] == server.outputs[0].body["max_tokens"] >= 1024
+
+
+@pytest.mark.parametrize(
+    "answer", ["I don't see an image.", "garden", KNOWN, f"A white sign with {KNOWN} on it"]
+)
+def test_a_server_that_cannot_see_or_repeats_itself_gives_no_verdict(answer):
+    with serving(lambda _: said(answer)) as server:
+        options = f"--ocr=openai:{server.url}", "--ocr-options=model=m", "--max=extra_text=99"
+        run(signs(), *options).exits(2, "is broken")
+    assert not any(row["reading"] for row in rows().values())
+
+
+@pytest.mark.parametrize("workers", ["-n0", pytest.param("-n2", marks=pytest.mark.full)])
+@pytest.mark.parametrize("good", [2, 11])
+def test_nothing_counts_or_is_cached_from_a_server_that_has_gone_bad(good, workers):
+    names = [f"{word} {number}" for word in WORDS[:6] for number in (1, 2)]
+    words = {picture(name).tobytes(): name for name in names}
+
+    def answer(asked):
+        return said(words[shown(asked).tobytes()] if sound() else "")
+
+    def sound():
+        return len(server.outputs) <= good
+
+    with seeing(answer, sound=sound) as server:
+        options = f"--ocr=openai:{server.url}", "--ocr-options=model=m", workers
+        run(signs(names), *options, "--max=extra_text=5").exits(2, "is broken")
+        good = 1000
+        run("signs.jsonl", *options, "--min=spelling=100").exits(0, "PASSED")
+        asked = len(server.asked)
+        run("signs.jsonl", *options, "--min=spelling=100").exits(0, "PASSED")
+    assert len(server.asked) == asked
+
+
+def test_an_evaluator_checks_its_server_in_every_call_and_goes_on_once_it_is_back():
+    up = True
+    with seeing(lambda _: said("garden"), sound=lambda: up) as server:
+        evaluator, given = Evaluator(**served(server)), ([picture("garden")] * 4, ["garden"] * 4)
+        assert evaluator.score(*given).spelling == 100
+        assert len({shown(check).tobytes() for check in server.checks}) == len(server.checks) == 2
+        up = False
+        with pytest.raises(GlyphgateError, match="is broken"):
+            evaluator.score(*given)
+        up = True
+        assert evaluator.score(*given).spelling == 100

@@ -1,7 +1,9 @@
 """The text that a prompt puts in quotes."""
 
 import re
+from bisect import bisect_left
 
+from glyphgate import limits
 from glyphgate.errors import GlyphgateError
 from glyphgate.metrics.units import UNSPACED
 
@@ -22,22 +24,28 @@ _CLOSERS = {
     "＂": "＂",
 }
 _SINGLE_END = re.compile(rf"(?<!\s)(?<! [{_SINGLE}]n)['\u2019](?!{_LETTER})")
+_WORD_FOLLOWS = re.compile(rf" {_LETTER}")
 
 
 def quoted(prompt: str) -> list[str]:
     """Each quoted span is a line. Raises where there is none, or where the quotes do not pair."""
+    if len(prompt) > limits.TEXT_CHARACTERS:
+        raise GlyphgateError(f"prompt: over the limit of {limits.TEXT_CHARACTERS:,} characters")
     found: list[str] = []
     place = 0
+    straight = [match.start() for match in re.finditer('"', prompt)]
+    last_single = max((match.start() for match in _SINGLE_END.finditer(prompt)), default=-1)
     while opening := _OPENING.search(prompt, place):
         mark, start = opening[0], opening.end()
-        if mark == '"' and prompt[: start - 1][-1:].isdigit() and prompt.count('"', start - 1) % 2:
+        unpaired = (len(straight) - bisect_left(straight, start - 1)) % 2
+        if mark == '"' and unpaired and start > 1 and prompt[start - 2].isdigit():
             place = start  # inches
+            continue
+        if mark in _SINGLE and found and last_single < start:
+            place = start  # an apostrophe
             continue
         end = _single_end(prompt, start) if mark in _SINGLE else _end(prompt, start, mark)
         if end is None:
-            if mark in _SINGLE and found:
-                place = start  # an apostrophe
-                continue
             raise GlyphgateError(
                 f"a quote is opened and never closed, at {prompt[start - 1 :]!r:.40}"
             )
@@ -60,10 +68,11 @@ def _single_end(prompt: str, start: int) -> int | None:
     for later in ends:
         assert end
         between = prompt[end.end() : later.start()]
-        elided = prompt[: end.start()][-2:].lower().endswith(("s", "in")) and between[:1] == " "
+        before = prompt[max(0, end.start() - 2) : end.start()]
+        elided = before.lower().endswith(("s", "in")) and between[:1] == " "
         if not elided or _OPENING.search(between):
             break
-        if prompt[later.start() - 1] == "s" and re.match(rf" {_LETTER}", prompt[later.end() :]):
+        if prompt[later.start() - 1] == "s" and _WORD_FOLLOWS.match(prompt, later.end()):
             raise GlyphgateError(
                 f"{prompt[start - 1 : later.end()]!r:.80} could end at either apostrophe; "
                 "use double quotes"

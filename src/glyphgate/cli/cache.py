@@ -1,15 +1,15 @@
 """`glyphgate cache`: see its size, or prune it."""
 
 import argparse
-from pathlib import Path
 
 from glyphgate.errors import GlyphgateError, count
+from glyphgate.files import user_path
 from glyphgate.observe.cache import Cache, is_observation
 
 
 def main(args: argparse.Namespace) -> int:
     """Prints the size that is left."""
-    cache = Cache(args.cache and Path(args.cache).expanduser())
+    cache = Cache(args.cache and user_path(args.cache))
     bounds = [bound for bound in (args.days, args.keep_mb) if bound is not None]
     if bool(bounds) != (args.action == "prune") or not all(bound >= 0 for bound in bounds):
         raise GlyphgateError(

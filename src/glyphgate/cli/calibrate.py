@@ -11,6 +11,7 @@ from glyphgate.benchmarks import sources
 from glyphgate.cli.calibration import CONTRASTS, FAIR, SIZES, Known, Trial, notices, rendered
 from glyphgate.cli.doctor import bare_settings, for_engine
 from glyphgate.errors import GlyphgateError, count, some
+from glyphgate.files import user_path
 from glyphgate.observe.cache import Cache
 from glyphgate.observe.engines.registry import ENGINES
 from glyphgate.observe.models import Models
@@ -18,6 +19,7 @@ from glyphgate.outputs.locate import OutputFolder
 from glyphgate.outputs.output import from_file
 from glyphgate.publish.diffs import printable
 from glyphgate.publish.text import plain
+from glyphgate.suite.layers import anchored
 from glyphgate.suite.settings import Settings
 
 _PLANTED = "Misspellings are planted ones; for real ones, give --requested."
@@ -95,9 +97,11 @@ def _engines(settings: Settings, named: list[str] | None) -> Iterator[tuple[str,
 
 
 def _pictures(args: argparse.Namespace) -> Iterator[Known]:
-    listed = sources.load([args.manifest], {}, None)
-    folder = OutputFolder(Path(args.outputs or listed.folder or "outputs"))
-    requested = sources.load([args.requested], {}, None).samples if args.requested else []
+    listed = sources.load([anchored(args.manifest, Path())], {}, None)
+    folder = OutputFolder(user_path(args.outputs or listed.folder or "outputs"))
+    requested = []
+    if args.requested:
+        requested = sources.load([anchored(args.requested, Path())], {}, None).samples
     asked = {sample.id: sample.text for sample in requested}
     for sample in listed.samples:
         yield Known(from_file(folder.find(sample)), sample, asked.get(sample.id, ""))

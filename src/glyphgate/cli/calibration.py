@@ -14,11 +14,11 @@ from glyphgate.benchmarks import sources
 from glyphgate.generate.request import Request
 from glyphgate.generate.synthetic import misspelt, render
 from glyphgate.metrics.characters import cer, composed
+from glyphgate.observe.answers import NoReadingError
 from glyphgate.observe.cache import NoCache
 from glyphgate.observe.models import Models
 from glyphgate.observe.observed import Needs
 from glyphgate.observe.observer import observe
-from glyphgate.observe.reader import NoReadingError
 from glyphgate.observe.text import TextObserver
 from glyphgate.outputs.output import Output, from_value
 from glyphgate.sample import Line, Sample

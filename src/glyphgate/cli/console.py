@@ -64,7 +64,7 @@ class Console(Terminal):
             line = f"\x1b[{';'.join(str(_CODES[name]) for name in markup)}m{line}\x1b[0m"
         try:
             print(line, file=self._stream, flush=True)
-        except BrokenPipeError:  # as under `| head`, which must not change the verdict
+        except OSError:  # as under `| head` or on a full disk, which must not change the verdict
             os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
 
     def end(self, verdicts: Sequence[tuple[Verdict, Path]], last_line: str | None) -> None:

@@ -71,6 +71,8 @@ def _engine(settings: Settings) -> str:
         _ = models.ocr.signature
         device = models.ocr.device
         route = models.ocr.route
+        if models.ocr.reader.remote:  # a server is checked only when it is used
+            models.ocr.read(np.full((64, 64, 3), 255, np.uint8))
     idle = device == "cpu" and choose_device(settings.device) != "cpu"
     how = f"reads the test image, on {device}" + f" ({route.runtime})" * bool(route.runtime)
     return how + f"; not on the GPU: {route.why_not_gpu}" * idle

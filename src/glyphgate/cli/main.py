@@ -34,6 +34,11 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+def _path(name: str) -> Path:
+    """A shell leaves the `~` in `--out=~/run` as it is."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111 - pathlib raises on a name like ~1
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="glyphgate",
@@ -50,10 +55,10 @@ def _parser() -> argparse.ArgumentParser:
         return added
 
     demo = command("demo", "pass a synthetic renderer, then catch a degraded copy of it")
-    demo.add_argument("--out", type=Path, default="glyphgate-demo", metavar="DIR", help="where to")
+    demo.add_argument("--out", type=_path, default="glyphgate-demo", metavar="DIR", help="where to")
 
     init = command("init", "write a suite file, samples and a test module to start from")
-    init.add_argument("folder", type=Path, nargs="?", default=".", metavar="DIR")
+    init.add_argument("folder", type=_path, nargs="?", default=".", metavar="DIR")
 
     run = command("run", "score a suite and apply its gates")
     run.usage, run.epilog = "glyphgate run SUITE... [options] [-- PYTEST_ARGS]", _EXITS
@@ -68,15 +73,15 @@ def _parser() -> argparse.ArgumentParser:
     command("benchmarks", "list the benchmarks")
     prompts = command("prompts", "write a benchmark's requests as JSON Lines", _PROMPTS)
     prompts.add_argument("suite", metavar="NAME", help="a benchmark, or any suite")
-    prompts.add_argument("--out", dest="file", type=Path, metavar="FILE", help="or print them")
+    prompts.add_argument("--out", dest="file", type=_path, metavar="FILE", help="or print them")
 
     compare = command("compare", "test whether runs are worse than the first", [*_PAIRED, "seed"])
-    compare.add_argument("old", type=Path, metavar="OLD_RUN", help="a run folder, or a baseline")
-    compare.add_argument("new", type=Path, nargs="+", metavar="NEW_RUN", help="run folders")
+    compare.add_argument("old", type=_path, metavar="OLD_RUN", help="a run folder, or a baseline")
+    compare.add_argument("new", type=_path, nargs="+", metavar="NEW_RUN", help="run folders")
     for name in ("tolerance", "ignore_changed"):
         declare(compare.add_argument, OPTIONS[name])
     compare.add_argument(
-        "--out", type=Path, default=_COMPARISON, metavar="DIR", help=f"or {_COMPARISON}"
+        "--out", type=_path, default=_COMPARISON, metavar="DIR", help=f"or {_COMPARISON}"
     )
 
     merge = command(
@@ -103,6 +108,7 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """The `glyphgate` command. Returns its exit code."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime reads it as it is imported
+    _open_closed_streams()
     words = list(sys.argv[1:] if argv is None else argv)
     split = words.index("--") if "--" in words and words[0] in ("run", "merge") else len(words)
     try:
@@ -129,6 +135,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     _withdraw(words[:split], fault)
     print(f"NO VERDICT: {fault}", file=sys.stderr)
     return 2
+
+
+def _open_closed_streams() -> None:
+    """A daemon, or `>&-`, may start us without a stream. The verdict does not depend on one."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            stream = Path(os.devnull).open(mode)  # noqa: SIM115 - it takes the lowest free number
+            os.set_inheritable(stream.fileno(), True)
+            setattr(sys, name, stream)
 
 
 def _withdraw(words: Sequence[str], reason: str) -> None:

@@ -1,7 +1,7 @@
 """`glyphgate run` and `glyphgate merge`: watch over a pytest session in a child process.
 
 A model or an engine can end its process with any status. Only a session that reached its own end
-may say 0 or 1, so the child says those in a code that nothing else uses.
+may say 0 or 1, so the child leaves its exit code in a file.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from glyphgate.processes import end_processes
 from glyphgate.run import warden
 from glyphgate.suite.options import given
 
-OFFSET = 40
+EXIT_CODE = "exit-code"  # that file, in the folder that the child is given
 _CLOSING = 60  # seconds that an interrupted session gets to write what it has
 
 
@@ -43,8 +43,8 @@ def run(suites: list[str], options: dict[str, Any], pytest_args: list[str]) -> i
         raise GlyphgateError(f"cannot write a temporary folder; set TMPDIR: {error}") from error
     with scratch as folder:
         status = _supervised([sys.executable, "-P", "-m", "glyphgate.cli.session", order], folder)
-        if status - OFFSET in (0, 1, 2):
-            return status - OFFSET
+        if (code := Path(folder, EXIT_CODE)).exists():
+            return int(code.read_text("ascii") or 2)
         if (told := Path(folder, warden.LAST_WORDS)).exists():
             raise GlyphgateError(f"{told.read_text('utf-8')}. Finished work is kept")
     how = signal.strsignal(-status) if status < 0 else f"status {status}"

@@ -15,11 +15,12 @@ from typing import Any
 import pytest
 
 from glyphgate.cli.console import Console
-from glyphgate.cli.run import OFFSET
+from glyphgate.cli.run import EXIT_CODE
 from glyphgate.cli.several import DIVIDED, SEVERAL, divide
 from glyphgate.cli.unstarted import withdraw_runs
 from glyphgate.errors import GlyphgateError
 from glyphgate.processes import alive, end_processes
+from glyphgate.run import warden
 from glyphgate.run.workers import workers_for
 from glyphgate.suite.layers import anchored, layer
 from glyphgate.suite.options import OPTIONS, PYTEST_OWN
@@ -149,7 +150,10 @@ def _leave(code: int) -> None:
 if __name__ == "__main__":
     atexit.register(end_processes, os.getpid())  # first, so that it runs last
     gc.freeze()  # most of what a session makes lives to its end, so collecting it is time lost
-    code = OFFSET + main(*json.loads(sys.argv[1]))
+    result, process = Path(os.environ[warden.FOLDER], EXIT_CODE), os.getpid()
+    code = main(*json.loads(sys.argv[1]))
+    if os.getpid() == process:  # and not a fork that a model has left running
+        result.write_text(str(code), "ascii")
     gc.freeze()
     sys.stdout.flush()
     threading.Thread(target=_leave, args=(code,), daemon=True).start()

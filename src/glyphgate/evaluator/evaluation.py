@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pydantic import Field, PrivateAttr, ValidationError
 
 from glyphgate.errors import GlyphgateError, invalid, some, unknown
-from glyphgate.files import digest, write
+from glyphgate.files import digest, user_path, write
 from glyphgate.publish.folder import claim, write_run
 from glyphgate.report.build import build_report
 from glyphgate.report.distances import add_distances
@@ -124,7 +124,7 @@ class Evaluation(Report):
 
     def save(self, folder: str | Path, **gates: Any) -> Verdict:
         """Write a run folder with its page, which `glyphgate compare` takes. Judges as `judge`."""
-        verdict, out = self.judge(**gates), Path(folder)
+        verdict, out = self.judge(**gates), user_path(folder)
         with claim(out):
             for score, _, preview in (entry.measured for entry in self._entries):
                 if score.media:
@@ -134,8 +134,8 @@ class Evaluation(Report):
 
     def save_baseline(self, path: str | Path) -> None:
         """Accept it as the baseline at `path`, as `--snapshot-update` would."""
-        check_replaceable(Path(path))
-        write(Path(path), Baseline.of(self).text())
+        check_replaceable(file := user_path(path))
+        write(file, Baseline.of(self).text())
 
 
 def _at(number: int, entry: Entry) -> Entry:

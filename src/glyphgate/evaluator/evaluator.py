@@ -1,5 +1,6 @@
 """Score pictures that a program holds, with no pytest and no files."""
 
+import os
 import threading
 from collections.abc import Iterable
 from functools import partial
@@ -8,14 +9,17 @@ from typing import Any, Self
 
 from glyphgate.errors import GlyphgateError
 from glyphgate.evaluator.evaluation import Context, Entry, Evaluation, check_distinct
-from glyphgate.evaluator.inputs import columns, naming, samples_of
+from glyphgate.evaluator.inputs import columns, samples_of
+from glyphgate.evaluator.pictures import Pictures, naming
+from glyphgate.forks import unlock_cached_properties
 from glyphgate.observe.cache import Cache, NoCache
 from glyphgate.observe.models import Models
 from glyphgate.outputs.locate import reference_files
-from glyphgate.outputs.output import from_file, from_value, reference_of
+from glyphgate.outputs.output import from_file, reference_of
 from glyphgate.sample import Sample, identity
 from glyphgate.scoring.features import Features
 from glyphgate.scoring.plan import Plan
+from glyphgate.scoring.registry import takes_clips
 from glyphgate.scoring.scorer import Measurement, Scorer
 from glyphgate.scoring.settings import Scoring
 from glyphgate.suite.suite import SuiteSpec
@@ -66,7 +70,7 @@ class Evaluator:
         self._scorer = Scorer(chosen, Models(chosen, cache))
         if idle := [name for name in chosen.idle_shorthands() if name in settings]:
             raise GlyphgateError(f"Evaluator: {idle[0]} means nothing to {chosen.protocol}")
-        self._lock = threading.Lock()
+        self._lock, self._process = threading.Lock(), os.getpid()
         self._references: Features | None = None
         self._load(chosen.metrics)
 
@@ -80,6 +84,13 @@ class Evaluator:
             else:
                 _ = models.embedder(family).runner
 
+    def _start_after_fork(self) -> None:
+        """The child loads models of its own, which compute in the calling thread alone."""
+        settings, cache = self._scorer.settings, self._scorer.models.cache
+        unlock_cached_properties()
+        self._scorer = Scorer(settings, Models(settings, cache, threads=1))
+        self._lock, self._process = threading.Lock(), os.getpid()
+
     def score(
         self,
         images: Any,
@@ -88,15 +99,26 @@ class Evaluator:
         ids: Iterable[str | int] | None = None,
         subsets: Iterable[str | None] | None = None,
         references: Any = None,
+        layout: str | None = None,
     ) -> Evaluation:
         """Each argument has one entry for each sample.
 
         An image is a PIL image, an array, a tensor, a path, or a clip as a list of frames; a whole
         batch may be one array or tensor. Floats run from 0 to 1. A text is what a manifest's `text`
-        may be, or a `Sample`. `references` are real images, for `metrics="fid"`.
+        may be, or a `Sample`. `references` are real images, for `metrics="fid"`. `layout` names the
+        arrays' axes, as in "NCTHW", where their shape could mean two things.
         """
+        if self._process != os.getpid():
+            self._start_after_fork()
+        pictures = Pictures(layout, takes_clips(self._scorer.protocol))
         given = columns(
-            images, texts, prompts=prompts, ids=ids, subsets=subsets, references=references
+            images,
+            texts,
+            pictures,
+            prompts=prompts,
+            ids=ids,
+            subsets=subsets,
+            references=references,
         )
         samples = samples_of(given)
         check_distinct(samples)
@@ -104,7 +126,8 @@ class Evaluator:
             plan = self._scorer.plan(samples, self._needed)
             size, measured = self._scorer.settings.batch, list[Measurement]()
             for start in range(0, len(samples), size):
-                measured += self._measure(plan, samples, given, range(len(samples))[start:][:size])
+                indices = range(len(samples))[start : start + size]
+                measured += self._measure(plan, samples, given, pictures, indices)
             context = Context(
                 self._name, plan, self._gating, self._shared(plan), self._left_out, self._published
             )
@@ -116,13 +139,18 @@ class Evaluator:
         return report
 
     def _measure(
-        self, plan: Plan, samples: list[Sample], given: dict[str, list[Any]], indices: range
+        self,
+        plan: Plan,
+        samples: list[Sample],
+        given: dict[str, list[Any]],
+        pictures: Pictures,
+        indices: range,
     ) -> list[Measurement]:
         scorer, started, found = self._scorer, [], []
         for index in indices:
             with naming(index):
                 started.append(
-                    scorer.start(plan, samples[index], from_value(given["images"][index]))
+                    scorer.start(plan, samples[index], pictures.output(given["images"][index]))
                 )
         for index, finish in zip(indices, started, strict=True):
             with naming(index):
@@ -132,7 +160,7 @@ class Evaluator:
             for index, measured in zip(indices, found, strict=True):
                 with naming(index, "'s reference"):
                     own = given.get("references")
-                    real = from_value(own[index]) if own else reference_of(samples[index])
+                    real = pictures.output(own[index]) if own else reference_of(samples[index])
                     reals.append(scorer.start_reference(plan, real))
                     measured.score.reference = real.content
             for index, measured, features in zip(indices, found, reals, strict=True):
@@ -149,7 +177,8 @@ class Evaluator:
 
     def close(self) -> None:
         """Stop any process that its reader has started. A `with` block does this too."""
-        self._scorer.models.close()
+        if self._process == os.getpid():  # a forked child must not stop its parent's
+            self._scorer.models.close()
 
     def __enter__(self) -> Self:
         return self

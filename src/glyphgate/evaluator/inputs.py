@@ -1,27 +1,33 @@
 """From the arguments of `Evaluator.score` to samples and outputs."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
-
 from glyphgate import limits
-from glyphgate.errors import GlyphgateError, RunError, cause
+from glyphgate.errors import GlyphgateError
+from glyphgate.evaluator.pictures import Pictures
 from glyphgate.sample import Line, Sample, make_sample
 
+_PICTURES = ("images", "references")
 
-def columns(images: Any, texts: Any, **optional: Any) -> dict[str, list[Any]]:
+
+def columns(images: Any, texts: Any, pictures: Pictures, **optional: Any) -> dict[str, list[Any]]:
     """Each argument as a list with one entry a sample. One image may come with one text."""
+    given = {"texts": texts, "images": images}
+    given |= {name: value for name, value in optional.items() if value is not None}
     if isinstance(texts, str | Mapping | Line | Sample):
-        batch = isinstance(images, list | tuple) or len(getattr(images, "shape", ())) > 3
-        images, texts = images if batch else [images], [texts]
-        optional = {k: [v] if _is_one(v) else v for k, v in optional.items()}
-    given = {"images": images, "texts": texts} | {
-        k: v for k, v in optional.items() if v is not None
-    }
-    found = {name: _listed(name, value) for name, value in given.items()}
+        for name, value in given.items():
+            if pictures.is_one(value) if name in _PICTURES else _is_one(value):
+                given[name] = [value]
+    found = {"texts": _listed("texts", given.pop("texts"))}
+    wanted = len(found["texts"])
+    for name, value in given.items():
+        found[name] = (
+            pictures.listed(name, value, wanted) if name in _PICTURES else _listed(name, value)
+        )
     if not (size := len(found["images"])):
         raise GlyphgateError("there are no images to score")
     for name, column in found.items():
@@ -35,9 +41,7 @@ def columns(images: Any, texts: Any, **optional: Any) -> dict[str, list[Any]]:
 
 
 def _is_one(value: Any) -> bool:
-    shape: tuple[int, ...] = getattr(value, "shape", ())
-    picture = len(shape) == 3 and (shape[0] in (1, 3, 4) or shape[2] <= 4)
-    return picture or isinstance(value, str | int | Path | Mapping | Image.Image)
+    return isinstance(value, str | int | Mapping | Line | Sample)
 
 
 def _listed(name: str, value: Any) -> list[Any]:
@@ -47,7 +51,10 @@ def _listed(name: str, value: Any) -> list[Any]:
         )
     if name in ("ids", "subsets") and hasattr(value, "tolist"):
         value = value.tolist()
-    if len(listed := list(value)) > limits.SAMPLES:
+    # An iterator may fill one list anew for each sample.
+    entries = islice(value, limits.SAMPLES + 1)
+    listed = [deepcopy(one) if isinstance(one, list | dict) else one for one in entries]
+    if len(listed) > limits.SAMPLES:
         raise GlyphgateError(f"{name} is over the limit of {limits.SAMPLES:,} samples")
     return listed
 
@@ -67,14 +74,3 @@ def samples_of(given: dict[str, list[Any]]) -> list[Sample]:
             fields["reference"] = None if given["references"][index] is None else Path()
         found.append(make_sample(f"sample {index}", fields))
     return found
-
-
-@contextmanager
-def naming(index: int, what: str = "") -> Iterator[None]:
-    """Say in an error which sample it is about."""
-    try:
-        yield
-    except RunError:
-        raise
-    except Exception as error:
-        raise GlyphgateError(f"sample {index}{what}: {cause(error)}") from error

@@ -8,9 +8,11 @@ from typing import Any
 from PIL import Image
 
 from glyphgate.errors import GlyphgateError
+from glyphgate.files import user_path
 from glyphgate.outputs.clips import open_clip
 from glyphgate.outputs.grounds import on_showing_ground
 from glyphgate.outputs.images import Pixels
+from glyphgate.outputs.layout import LayoutError
 from glyphgate.outputs.locate import MEDIA_SUFFIXES
 from glyphgate.outputs.memory import frames_of
 
@@ -25,15 +27,18 @@ class Made:
     remarks: list[str]
 
 
-def as_media(result: Any) -> Media:
-    """A file to copy, or frames to encode."""
+def as_media(result: Any, length: int) -> Media:
+    """A file to copy, or frames to encode. `length` is the number of frames that was asked for."""
     if isinstance(result, str | Path):
-        path = Path(result)
+        path = user_path(result)
         if not path.is_dir() and not (path.is_file() and path.suffix.lower() in MEDIA_SUFFIXES):
             raise GlyphgateError(f"it returned {str(result)!r:.200}, which is no image or clip")
         frames = [frame.picture() for frame in open_clip(path).frames("all") if path.is_dir()]
         return frames or path  # a file is decoded too: a broken one must not be kept and reused
-    return frames_of(result)
+    try:
+        return frames_of(result, length=length)
+    except LayoutError as error:
+        raise GlyphgateError(f"{error}; return frames x height x width x channels") from error
 
 
 def suffix_of(media: Media) -> str:

@@ -2,22 +2,25 @@
 
 import inspect
 import random
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from unittest.mock import patch
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from glyphgate.devices import check_device, choose_device, idle_gpu, torch_device, why_not_torch
-from glyphgate.errors import GlyphgateError, RefusedError, invalid, require
+from glyphgate.errors import GlyphgateError, RefusedError, invalid, require, some
 from glyphgate.fields import listed
 from glyphgate.files import content_digest
+from glyphgate.generate.loras import add_loras, lora_file
 from glyphgate.generate.media import Made
 from glyphgate.generate.prompt_watch import REWRITTEN, PromptWatch
 from glyphgate.generate.request import Request
-from glyphgate.observe import weights
 
+_VERSION = 2  # raise it when the same weights and options may give other outputs than before
 _FRAMES = ("num_frames", "frames", "video_length")  # what pipelines call a clip's length
 _RESULTS = ("frames", "images", "image", "video", "videos")
 _FLAGS = ("nsfw_content_detected", "nsfw_detected", "watermark_detected")
@@ -37,6 +40,7 @@ class Loading(BaseModel):
     offload: Literal["model", "sequential"] | None = None
     device_map: str | None = None
     lora: Annotated[list[str], BeforeValidator(listed)] = []
+    lora_2: Annotated[list[str], BeforeValidator(listed)] = []
     lora_scale: Annotated[
         list[float], BeforeValidator(lambda v: v if isinstance(v, list) else [v])
     ] = [1.0]
@@ -47,6 +51,8 @@ class Loading(BaseModel):
             raise ValueError("offload and device_map do not go together")
         if "lora_scale" in self.model_fields_set and len(self.lora_scale) != len(self.lora):
             raise ValueError("give one lora_scale for each lora")
+        if self.lora_2 and len(self.lora_2) != len(self.lora):
+            raise ValueError("give one lora_2 for each lora")
         return self
 
     @classmethod
@@ -72,30 +78,11 @@ class Loading(BaseModel):
         chosen = {"variant": self.variant, "revision": self.revision}
         return Path(DiffusionPipeline.download(name, use_safetensors=True, **chosen))
 
-    def lora_files(self) -> list[Path]:
-        """Each is a file, a folder or a repository with one, or `OWNER/REPOSITORY/FILE`."""
-        return [_lora_file(name) for name in self.lora]
-
     def fingerprint(self, name: str) -> object:
         """A folder is known by its bytes, and a model on the hub by its commit."""
         folder = self.folder(name)
         model = content_digest(folder) if Path(name).is_dir() else f"{name}@{folder.name}"
-        return [model, *map(content_digest, self.lora_files())] if self.lora else model
-
-
-def _lora_file(name: str) -> Path:
-    path = Path(name)
-    if path.is_file():
-        files = [path]
-    elif path.suffix == ".safetensors" and len(path.parts) > 2 and not path.is_absolute():
-        files = [weights.from_hub("/".join(path.parts[:2]), "/".join(path.parts[2:]))]
-    elif path.suffix == ".safetensors":
-        raise GlyphgateError(f"the LoRA {name} does not exist")
-    else:
-        files = sorted(weights.snapshot(name).glob("*.safetensors"))
-    if len(files) != 1 or files[0].suffix != ".safetensors":
-        raise GlyphgateError(f"the LoRA {name} must be one .safetensors file")
-    return files[0]
+        return [_VERSION, model, [content_digest(lora_file(n)) for n in self.lora + self.lora_2]]
 
 
 class Pipeline:
@@ -110,7 +97,7 @@ class Pipeline:
             check_device(asked_device, device, "the pipeline", why)
             self._remarks.append(idle_gpu("the pipeline ran", why))
         self._pipeline = pipeline = _load(loading.folder(name), loading)
-        _add_loras(pipeline, loading)
+        add_loras(pipeline, loading.lora, loading.lora_2, loading.lora_scale)
         if loading.offload and device != "cpu":
             getattr(pipeline, f"enable_{loading.offload}_cpu_offload")(device=device)
         elif not loading.device_map:
@@ -119,6 +106,12 @@ class Pipeline:
         self._takes = inspect.signature(pipeline.__call__).parameters
         if unknown := set(self._options) - set(self._takes):
             raise GlyphgateError(f"the pipeline takes no {', '.join(sorted(unknown))}")
+        # Qwen-Image asks for guidance by default, but drops it unless it has a negative prompt.
+        guidance = self._takes.get("true_cfg_scale")
+        if guidance and (self._options.get(guidance.name, guidance.default) or 1) > 1:
+            negative = self._takes.get("negative_prompt")
+            if negative and negative.default is None:
+                self._options.setdefault(negative.name, " ")
         parts = pipeline.components.items()
         self._watch = PromptWatch(
             p for name, p in parts if name.startswith("tokenizer") and p is not None
@@ -134,10 +127,10 @@ class Pipeline:
             "width": request.size[0],
             "height": request.size[1],
             **dict.fromkeys(_FRAMES, request.frames),
-            "output_type": "pil",
             # Noise drawn on the CPU is the same on every GPU.
             "generator": torch.Generator("cpu").manual_seed(request.seed),
             **self._options,
+            "output_type": "np",  # in a PIL image, NaN would have become black
         }
         for seed in (random.seed, np.random.seed, torch.manual_seed):  # some draw from these too
             seed(request.seed)
@@ -151,13 +144,19 @@ class Pipeline:
             raise RefusedError("the pipeline's safety checker blacked the image out")
         for name in _RESULTS:
             if (found := getattr(result, name, None)) is not None:
+                if isinstance(found, np.ndarray) and not np.isfinite(found).all():
+                    raise GlyphgateError(
+                        "the pipeline's output holds NaN, which is no picture; in half precision, "
+                        "try dtype=bfloat16 or dtype.vae=float32"
+                    )
                 return Made(found, remarks)  # a batch of one, which flattens to its frames
         raise GlyphgateError(f"the pipeline's result has none of {', '.join(_RESULTS)}")
 
 
 def _load(folder: Path, loading: Loading) -> Any:
     import torch
-    from diffusers import DiffusionPipeline
+    from diffusers import DiffusionPipeline, ModelMixin
+    from transformers import PreTrainedModel
 
     if isinstance(loading.dtype, dict):
         known = DiffusionPipeline.load_config(folder)
@@ -167,17 +166,25 @@ def _load(folder: Path, loading: Loading) -> Any:
     else:
         dtype = getattr(torch, loading.dtype)
     chosen = loading.model_dump(include={"variant", "device_map"}, exclude_none=True)
-    return DiffusionPipeline.from_pretrained(
-        folder, torch_dtype=dtype, use_safetensors=True, **chosen
-    )
+    with _refusing_missing_tensors(ModelMixin), _refusing_missing_tensors(PreTrainedModel):
+        return DiffusionPipeline.from_pretrained(
+            folder, torch_dtype=dtype, use_safetensors=True, **chosen
+        )
 
 
-def _add_loras(pipeline: Any, loading: Loading) -> None:
-    names = [f"lora{number}" for number in range(len(loading.lora))]
-    for name, file in zip(names, loading.lora_files(), strict=True):
-        pipeline.load_lora_weights(file.parent, weight_name=file.name, adapter_name=name)
-        # diffusers only warns, and the base model would be scored in its place.
-        if not any(name in own for own in pipeline.get_list_adapters().values()):
-            raise GlyphgateError(f"the LoRA {file} fits no layer of this pipeline")
-    if names:
-        pipeline.set_adapters(names, loading.lora_scale * (len(names) // len(loading.lora_scale)))
+@contextmanager
+def _refusing_missing_tensors(kind: Any) -> Iterator[None]:
+    """Both libraries fill the tensors that a file lacks at random, and a pipeline does not ask."""
+    load = kind.from_pretrained.__func__
+
+    def load_whole(cls: type, folder: str, *more: Any, **options: Any) -> Any:
+        asked = options.pop("output_loading_info", False)
+        model, found = load(cls, folder, *more, output_loading_info=True, **options)
+        if lacking := sorted(map(str, found["missing_keys"])):
+            raise GlyphgateError(
+                f"the weights in {folder} lack tensors, which would be random: {some(lacking, 3)}"
+            )
+        return (model, found) if asked else model
+
+    with patch.object(kind, "from_pretrained", classmethod(load_whole)):
+        yield

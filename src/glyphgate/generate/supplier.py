@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from glyphgate.devices import choose_device, generator_device
-from glyphgate.errors import GlyphgateError, RefusedError, RunError, cause, fatal
+from glyphgate.errors import INTERRUPTIONS, GlyphgateError, RefusedError, RunError, cause, fatal
 from glyphgate.files import digest, locked
 from glyphgate.generate.media import Made, as_media
 from glyphgate.generate.origin import Origin, origin_of
@@ -112,12 +112,12 @@ class Supplier:
             device, remarks = generator_device(settings.device)
         try:
             made = generate(replace(request, device=device))
-            media = as_media(made.result if isinstance(made, Made) else made)
-        except RunError:
+            media = as_media(made.result if isinstance(made, Made) else made, request.frames)
+        except (RunError, *INTERRUPTIONS):
             raise
         except RefusedError as error:
             return self._refused(request, error)
-        except (Exception, SystemExit) as error:
+        except BaseException as error:  # such as sys.exit() and pytest.skip()
             raise GlyphgateError(f"the generator failed: {cause(error)}") from error
         record = Record(
             id=sample.id,

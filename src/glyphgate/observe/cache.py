@@ -12,7 +12,7 @@ import xxhash
 from pydantic import BaseModel, Field
 
 from glyphgate.errors import GlyphgateError
-from glyphgate.files import digest, sha256, write
+from glyphgate.files import digest, sha256, user_path, write
 
 _DAY = 86_400
 OBSERVATIONS, SCORES = "observations-1", "scores-1"  # its shelves; scores are made of the first
@@ -33,7 +33,7 @@ Kind = TypeVar("Kind", bound=Observation)
 
 def cache_folder(chosen: Path | None) -> Path:
     """The chosen folder, or else the user's."""
-    return chosen or Path(
+    return chosen or user_path(
         os.environ.get("GLYPHGATE_CACHE") or platformdirs.user_cache_dir("glyphgate")
     )
 

@@ -11,6 +11,8 @@ from glyphgate.observe.cache import Cache, Kind
 from glyphgate.outputs.clips import Clip, Frame
 from glyphgate.outputs.output import Output
 
+_VERSION = 2  # raise it when a file may give other pixels than before, or an answer other lines
+
 
 class NotStillError(GlyphgateError):
     """A clip was given where only a still image can be scored."""
@@ -36,7 +38,7 @@ class Observer(ABC, Generic[Kind]):
         """The observation of the frames seen."""
 
     def recall(self, cache: Cache, content: str, sampling: Sampling | None) -> bool:
-        self._cache, self._entry = cache, digest([content, sampling, self.key])
+        self._cache, self._entry = cache, digest([_VERSION, content, sampling, self.key])
         self._known = cache.get(self._entry, self.kind)
         return self._known is not None
 
@@ -59,3 +61,4 @@ def observe(
         for frame in clip.frames(sampling or "first"):
             for observer in missing:
                 observer.see(clip, frame)
+        output.check_unchanged()

@@ -1,23 +1,13 @@
 """What glyphgate asks of anything that reads text in pictures."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from glyphgate.errors import GlyphgateError, count
+from glyphgate.errors import count
+from glyphgate.observe.answers import NoReadingError, drawn_text, without_reasoning
 from glyphgate.observe.engines.interface import Recognising
 from glyphgate.observe.observed import Instruction, TextLine
 from glyphgate.outputs.images import Pixels
-
-_REFUSAL = re.compile(
-    r"\s*((I'm|I am) sorry|Sorry|I apologi[sz]e|Unfortunately)?[,.]? ?(but )?"
-    r"I( can ?not| can't| won't|('m| am) (unable|not able) to) (help|assist|comply|fulfil|provide|"
-    r"(read|transcribe|process|analy[sz]e|view|see|do) (th|any |images|text))",
-)
-
-
-class NoReadingError(GlyphgateError):
-    """A vision-language reader refused a picture, or did not finish its answer."""
 
 
 class Reader(Recognising, ABC):
@@ -58,6 +48,8 @@ class CropReader(Reader):
 class PromptedReader(Reader):
     """A vision-language model. It is told what to do, and answers with text alone."""
 
+    _reasons = False  # whether it has been seen to reason
+
     @abstractmethod
     def answer(self, image: Pixels, instruction: Instruction) -> tuple[str, bool]:
         """The answer, and whether the limit on tokens cut it short."""
@@ -70,16 +62,23 @@ class PromptedReader(Reader):
         return [self.read_as_told(image, Instruction()) for image in images]
 
     def read_as_told(self, image: Pixels, instruction: Instruction) -> list[TextLine]:
+        """With a protocol's instruction, which the user's options may change."""
+        return self.read_as_asked(image, self.instructed(instruction))
+
+    def read_as_asked(self, image: Pixels, instruction: Instruction) -> list[TextLine]:
         """An answer that is no whole reading is an error."""
-        told = self.instructed(instruction)
-        text, cut = self.answer(image, told)
-        if cut and not told.cut:
+        answer, cut = self.answer(image, instruction)
+        reply, reasoned = without_reasoning(answer)
+        # A model that has reasoned before may have been cut off before the tag that ends it.
+        still_reasoning = self._reasons and not reasoned
+        self._reasons = self._reasons or reasoned
+        if cut and (still_reasoning or not reply.strip() or not instruction.cut):
             raise NoReadingError(
-                f"the reader's answer was cut short at {count(told.tokens, 'token')}; "
+                f"the reader's answer was cut short at {count(instruction.tokens, 'token')}; "
                 "raise that with --ocr-options max_tokens=N"
             )
-        if _REFUSAL.match(text.replace("\u2019", "'")):
-            raise NoReadingError(f"the reader refused the picture: {text!r:.200}")
-        if Instruction().says_nothing(text):
+        if reasoned and not reply.strip():
+            raise NoReadingError("the reader gave its reasoning, but no answer")
+        if Instruction().says_nothing(text := drawn_text(reply)):
             return []
         return [TextLine(line) for line in text.splitlines() if line.strip()]

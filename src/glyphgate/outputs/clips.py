@@ -10,12 +10,13 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import ImageSequence
 
 from glyphgate import limits
 from glyphgate.errors import GlyphgateError
 from glyphgate.fields import Sampling
-from glyphgate.outputs import images
+from glyphgate.outputs import images, layout
 from glyphgate.outputs.grounds import on_showing_ground
 from glyphgate.outputs.images import Pixels
 from glyphgate.outputs.locate import IMAGE_SUFFIXES, VIDEO_SUFFIXES, media_in
@@ -90,7 +91,13 @@ def open_clip(path: Path) -> Clip:
         return Clip(path, times, range(len(times)), partial(video.pictures, path))
     with images.opened(path) as image:
         animated = images.is_animated(image)
-    return _animation(path) if animated else even_clip(path, [partial(images.load_image, path)])
+    return _animation(path) if animated else even_clip(path, [partial(_still, path)])
+
+
+def _still(path: Path) -> Pixels:
+    pixels = images.load_image(path)
+    images.check_levels(path, [pixels])
+    return pixels
 
 
 def even_clip(name: Path | str, decoders: list[Decoder]) -> Clip:
@@ -108,39 +115,36 @@ def _folder(path: Path) -> Clip:
     for file in files:  # a frame that is not sampled must still be whole
         with images.opened(file):
             pass
+    images.check_levels(path, map(images.load_image, files))
     return clip
 
 
 def _array(path: Path) -> Clip:
-    with _array_errors(path):
-        shape = np.lib.format.open_memmap(path, mode="r").shape
-    if len(shape) == 5 and shape[0] == 1:
-        shape = shape[1:]
-    if len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4):
-        shape = (1, *shape)
-    if len(shape) == 3 and shape[0] in (3, 4):
-        raise GlyphgateError(
-            f"{path}: {shape} could be one picture or {shape[0]} grey frames; "
-            "save it as frames x height x width x channels"
-        )
-    if len(shape) not in (3, 4):
-        raise GlyphgateError(f"{path}: expected frames x height x width x channels, not {shape}")
-    images.check_frames(path, shape[0])
-    images.check_size(path, *sorted(shape[1:])[-2:])
+    def mapped() -> NDArray[np.generic]:
+        """Mapped anew for each frame, so that the pages already read are given back."""
+        array = layout.without_batch(np.lib.format.open_memmap(path, mode="r"))
+        return layout.as_frames(array, layout.guessed(array.shape))
 
     def decode(number: int) -> Pixels:
-        # Mapped anew for each frame, so that the pages already read are given back.
         with _array_errors(path):
-            frames = np.lib.format.open_memmap(path, mode="r").reshape(shape)
-            return images.from_array(np.array(frames[number]))
+            return images.from_array(np.array(mapped()[number]))
 
-    return even_clip(path, [partial(decode, number) for number in range(shape[0])])
+    with _array_errors(path):
+        length, height, width, _ = mapped().shape
+    images.check_frames(path, length)
+    images.check_size(path, width, height)
+    images.check_levels(path, map(decode, range(length)))
+    return even_clip(path, [partial(decode, number) for number in range(length)])
 
 
 @contextmanager
 def _array_errors(path: Path) -> Iterator[None]:
     try:
         yield
+    except layout.LayoutError as error:
+        raise GlyphgateError(
+            f"{path}: {error}; save it as frames x height x width x channels"
+        ) from error
     except (ValueError, TypeError, EOFError, GlyphgateError) as error:
         raise GlyphgateError(f"{path} is not a whole array of pixels: {error}") from error
 

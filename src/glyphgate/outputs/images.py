@@ -3,7 +3,7 @@
 import io
 import mmap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -102,6 +102,23 @@ def check_size(path: Path | str, width: int, height: int) -> None:
         raise GlyphgateError(
             f"{path} is {width} x {height}, over the limit of {limits.PIXELS:,} pixels"
         )
+    if max(width, height) > limits.SIDE:
+        raise GlyphgateError(
+            f"{path} is {width} x {height}, over the limit of {limits.SIDE:,} pixels on a side"
+        )
+
+
+def check_levels(path: Path | str, frames: Iterable[Pixels]) -> None:
+    """Refuse an output that was meant to run from 0 to 1. One frame of a fade may look so."""
+    highest = 0
+    for frame in frames:
+        if (highest := max(highest, int(frame.max()))) > 1:
+            return
+    if highest:
+        raise GlyphgateError(
+            f"{path} has 8-bit pixels of only 0 and 1, so that it looks black; "
+            "they must run to 255, or be floats or booleans"
+        )
 
 
 def check_frames(path: Path | str, frames: int) -> None:
@@ -157,18 +174,14 @@ def to_pixels(image: Image.Image) -> Pixels:
 
 
 def from_array(array: NDArray[np.generic]) -> Pixels:
-    """One frame of 8- or 16-bit integers, or of floats from 0 to 1; channels last or first."""
-    if array.ndim == 3 and array.shape[2] > 4 and array.shape[0] in (1, 3, 4):
-        array = array.transpose(1, 2, 0)
+    """One frame of 8- or 16-bit integers, or of floats from 0 to 1, with any channels last."""
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[:, :, 0]
-    if not array.size or (array.ndim != 2 and array.shape[2:] not in ((3,), (4,))):
-        raise GlyphgateError(f"an array of shape {array.shape} is not a picture")
     if array.dtype != np.uint8:
         deep = array.dtype.kind == "u" and array.dtype.itemsize == 2
         top = 1 if array.dtype.kind in "fb" else 65535 if deep else 255
         if top > 1 and 0 < array.max() <= top // 256 + (not deep):
-            wanted = f"they must run to {top}; or make them uint8 or bool"
+            wanted = f"they must run to {top}; or make them uint8, floats or booleans"
             raise GlyphgateError(f"its {array.dtype} pixels reach only {array.max()}, but {wanted}")
         levels = array.astype(np.float32) / top
         if not np.isfinite(levels).all():

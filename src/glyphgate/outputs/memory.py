@@ -1,5 +1,6 @@
 """Pictures as programs hold them: PIL images, arrays, tensors, and lists of those."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,28 +9,44 @@ from PIL import Image, ImageSequence
 
 from glyphgate import limits
 from glyphgate.errors import GlyphgateError
-from glyphgate.outputs import images
+from glyphgate.files import user_path
+from glyphgate.outputs import images, layout
 from glyphgate.outputs.images import Pixels
 
 
-def frames_of(value: object) -> list[Pixels]:
-    """The frames of one output. They are copies, so the caller may go on using its own."""
-    frames = _frames(value, limits.NESTING)
+def frames_of(value: object, axes: str | None = None, length: int | None = 1) -> list[Pixels]:
+    """The frames of one output. They are copies, so the caller may go on using its own.
+
+    `axes` is the layout of its arrays, if the caller has named it. Otherwise `length`, the number
+    of frames that are expected, may help to tell it.
+    """
+    frames: list[Pixels] = []
+    for frame in _frames(value, axes, length, limits.NESTING):
+        frames.append(frame)
+        images.check_frames("it", len(frames))
     if not frames or len({frame.shape[:2] for frame in frames}) > 1:
         raise GlyphgateError("it has no frames, or frames of different sizes")
+    images.check_levels("it", frames)
     return frames
 
 
-def _frames(value: Any, depth: int) -> list[Pixels]:
+def _frames(value: Any, axes: str | None, length: int | None, depth: int) -> Iterator[Pixels]:
     if isinstance(value, Image.Image):
         images.check_size("it", *value.size)
-        if not images.is_animated(value):
-            return [images.to_pixels(value)]
-        return [images.to_pixels(frame) for frame in ImageSequence.all_frames(value)]
-    if isinstance(value, str | Path):
-        return [images.load_image(Path(value))]
-    if isinstance(value, list | tuple) and depth:
-        return [frame for item in value for frame in _frames(item, depth - 1)]
+        animated = images.is_animated(value)
+        yield from map(images.to_pixels, ImageSequence.all_frames(value) if animated else [value])
+    elif isinstance(value, str | Path):
+        yield images.load_image(user_path(value))
+    elif isinstance(value, list | tuple | Iterator) and depth:
+        # A list of one may be a batch. In a longer one, each item is a frame.
+        alone = isinstance(value, list | tuple) and len(value) == 1
+        for item in value:
+            yield from _frames(item, axes, length if alone else 1, depth - 1)
+    else:
+        yield from _array_frames(_array(value), axes, length)
+
+
+def _array(value: Any) -> Any:
     if hasattr(value, "detach"):  # a tensor; numpy has no bfloat16
         value = value.detach().cpu()
         value = (value.float() if value.is_floating_point() else value).numpy()
@@ -38,7 +55,20 @@ def _frames(value: Any, depth: int) -> list[Pixels]:
             "expected a PIL image, an array, a tensor, a list of frames or a path, "
             f"not {type(value).__name__}"
         )
-    if (array := np.asarray(value)).ndim > 3:
-        return _frames(list(array), depth)
-    images.check_size("it", *sorted((1, *array.shape))[-2:])
-    return [images.from_array(array)]
+    return np.asarray(value)
+
+
+def _array_frames(array: Any, axes: str | None, length: int | None) -> Iterator[Pixels]:
+    if axes is None:
+        array = layout.without_batch(array)
+        if array.ndim == 3 and len(array) == 3 and (array == array[0]).all():
+            length = 1  # three equal planes show the same, whether they are colours or frames
+        axes = layout.guessed(array.shape, length)
+        if axes == "THW" and length != len(array):
+            raise layout.LayoutError(
+                f"an array of shape {array.shape} is not a picture, but may be grey frames (THW)"
+            )
+    frames = layout.as_frames(array, axes)
+    images.check_frames("it", len(frames))
+    images.check_size("it", frames.shape[2], frames.shape[1])
+    return map(images.from_array, frames)

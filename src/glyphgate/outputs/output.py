@@ -8,7 +8,7 @@ from typing import NamedTuple
 import xxhash
 
 from glyphgate.errors import GlyphgateError
-from glyphgate.files import content_digest, digest
+from glyphgate.files import content_digest, digest, user_path
 from glyphgate.outputs.clips import Clip, even_clip, open_clip
 from glyphgate.outputs.images import Pixels, decode_image
 from glyphgate.outputs.memory import frames_of
@@ -21,21 +21,31 @@ class Output(NamedTuple):
     content: str  # a digest
     open: Callable[[], Clip]
     path: Path | None = None
+    file_content: str | None = None  # the digest of the file at `path`
+
+    def check_unchanged(self) -> None:
+        """Call after decoding. What was read must not be scored or cached as another picture's."""
+        if self.path and from_file(self.path).content != self.file_content:
+            raise GlyphgateError(
+                f"{self.path} was changed while it was being scored; give each output a file of "
+                "its own, and score it once it is written"
+            )
 
 
 def from_file(path: Path, content: str | None = None) -> Output:
     """`content` saves hashing a file whose digest is known."""
     try:
-        return Output(content or content_digest(path), partial(open_clip, path), path)
+        content = content or content_digest(path)
     except OSError as error:
         raise GlyphgateError(f"cannot read {path}: {error.strerror}") from error
+    return Output(content, partial(open_clip, path), path, content)
 
 
-def from_value(value: object) -> Output:
-    """A path, or pictures in memory."""
+def from_value(value: object, axes: str | None = None, length: int | None = 1) -> Output:
+    """A path, or pictures in memory. `axes` and `length` are as for `frames_of`."""
     if isinstance(value, str | Path):
-        return from_file(Path(value))
-    frames = frames_of(value)
+        return from_file(user_path(value))
+    frames = frames_of(value, axes, length)
     content = digest([(frame.shape, xxhash.xxh3_128_hexdigest(frame.data)) for frame in frames])
     return Output(content, partial(even_clip, "it", [partial(_itself, one) for one in frames]))
 
@@ -61,7 +71,7 @@ def tile_of(output: Output, tile: Tile) -> Output:
         cell = whole[row * height :, column * width :][:height, :width].copy()
         return even_clip(clip.name, [partial(_itself, cell)])
 
-    return Output(digest([output.content, tile]), opened, output.path)
+    return output._replace(content=digest([output.content, tile]), open=opened)
 
 
 def reference_of(sample: Sample) -> Output:

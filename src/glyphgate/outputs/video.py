@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
 from av.container import InputContainer
+from PIL import Image
 
 from glyphgate.devices import cores
 from glyphgate.errors import GlyphgateError
@@ -15,15 +18,20 @@ from glyphgate.outputs.images import Pixels, check_frames, check_size
 
 # Other formats, such as playlists, would make FFmpeg open further files and addresses.
 _OPTIONS = {"format_whitelist": "mov,matroska", "protocol_whitelist": "file"}
+_COVER = av.stream.Disposition.attached_pic
+# WebM keeps transparency beside each frame, where FFmpeg's own decoders do not look.
+_WITH_ALPHA = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
-        with av.open(str(path.absolute()), options=_OPTIONS) as container:
-            if not container.streams.video:
+        # Its tags are never used, and may be in any encoding.
+        with av.open(str(path.absolute()), options=_OPTIONS, metadata_errors="ignore") as container:
+            moving = (s for s in container.streams.video if not s.disposition & _COVER)
+            if (stream := next(moving, None)) is None:
                 raise GlyphgateError(f"{path} holds no video")
-            yield container, container.streams.video[0]
+            yield container, stream
     except (av.FFmpegError, EOFError) as error:
         reason = getattr(error, "strerror", error)
         raise GlyphgateError(f"{path} is truncated, damaged or not a video: {reason}") from error
@@ -32,7 +40,7 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
 def frame_times(path: Path) -> list[float]:
     """When each frame appears, from the packets alone."""
     with _opened(path) as (container, stream):
-        check_size(path, stream.width, stream.height)
+        check_size(path, *_as_shown(stream.width, stream.height, stream.sample_aspect_ratio))
         times: list[float] = []
         packets, end = 0, 0.0
         for packet in container.demux():
@@ -65,18 +73,45 @@ def _check_duration(container: InputContainer, times: list[float], end: float) -
 def pictures(path: Path) -> Iterator[Callable[[], Pixels]]:
     """Each frame, which is converted only if it is asked for."""
     with _opened(path) as (container, stream):
+        decoder = stream.codec_context
+        tags = {name.lower(): value for name, value in stream.metadata.items()}
+        if tags.get("alpha_mode") == "1" and decoder.name in _WITH_ALPHA:
+            decoder = cast(
+                av.VideoCodecContext, av.CodecContext.create(_WITH_ALPHA[decoder.name], "r")
+            )
         # FFmpeg would otherwise paint over damage, and its paint would be scored.
-        stream.codec_context.options = {"err_detect": "explode"}
-        stream.codec_context.thread_count = min(cores(), 16)  # FFmpeg counts the machine's cores
-        for frame in container.decode(stream):
-            if frame.is_corrupt:
-                raise EOFError("a frame does not decode")
-            yield partial(_upright, frame)
+        decoder.options = {"err_detect": "explode"}
+        decoder.thread_count = min(cores(), 16)  # FFmpeg counts the machine's cores
+        for packet in container.demux(stream):
+            for frame in decoder.decode(packet):
+                if frame.is_corrupt:
+                    raise EOFError("a frame does not decode")
+                yield partial(_pixels, frame, stream.sample_aspect_ratio)
 
 
-def _upright(frame: av.VideoFrame) -> Pixels:
-    pixels = frame.to_ndarray(format="rgb24")
-    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)), np.uint8)
+def _pixels(frame: av.VideoFrame, aspect: Fraction | None) -> Pixels:
+    """As a player shows it: with its transparency, square pixels, and the right way up."""
+    transparent = any(component.is_alpha for component in frame.format.components)
+    pixels = frame.to_ndarray(format="rgba" if transparent or frame.format.has_palette else "rgb24")
+    if (size := _as_shown(frame.width, frame.height, aspect)) != (frame.width, frame.height):
+        pixels = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
+    rotation = frame.rotation
+    if _is_mirrored(frame):
+        pixels = pixels[::-1]
+    return np.ascontiguousarray(np.rot90(pixels, round(rotation / 90)), np.uint8)
+
+
+def _as_shown(width: int, height: int, aspect: Fraction | None) -> tuple[int, int]:
+    """The size in square pixels. One side is stretched, so that no detail is lost."""
+    if not aspect:
+        return width, height
+    return max(width, round(width * aspect)), max(height, round(height / aspect))
+
+
+def _is_mirrored(frame: av.VideoFrame) -> bool:
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return False
+    return bool(np.linalg.det(np.frombuffer(matrix, np.int32).reshape(3, 3)[:2, :2]) < 0)
 
 
 def write_lossless(path: Path, frames: list[Pixels], rate: int = 8) -> None:

@@ -14,14 +14,11 @@ from contextlib import suppress
 from math import inf
 from typing import Any, TypeVar
 
+from glyphgate.errors import OverdueError
 from glyphgate.run import warden
 from glyphgate.run.warden import GRACE
 
 Result = TypeVar("Result")
-
-
-class OverdueError(BaseException):
-    """Not an Exception, so that a generator's own handlers do not swallow it."""
 
 
 class Timekeeper:

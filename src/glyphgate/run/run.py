@@ -7,10 +7,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
-from glyphgate.background import in_background
+from glyphgate.background import started
 from glyphgate.benchmarks.readings import load_readings
 from glyphgate.devices import choose_device
-from glyphgate.errors import GlyphgateError, RunError, cause, fatal, some
+from glyphgate.errors import GlyphgateError, OverdueError, RunError, cause, fatal, some
 from glyphgate.files import BusyError, short, write
 from glyphgate.generate.request import Generator
 from glyphgate.generate.sources import from_callable, from_spec
@@ -21,7 +21,6 @@ from glyphgate.outputs.output import Output, from_file, reference_of, tile_of
 from glyphgate.report.distances import add_distances
 from glyphgate.report.folder import PREVIEWS
 from glyphgate.report.model import Report
-from glyphgate.run.deadline import OverdueError
 from glyphgate.run.idle import idle_options
 from glyphgate.run.ledger import Ledger
 from glyphgate.run.provenance import RunPlan, label_of, stamp, stored_report, summed
@@ -41,6 +40,7 @@ from glyphgate.verdict.sequential import SequentialTest
 
 WATCHED = "watched"  # in the ledger: the part of the baseline that an early stop goes by
 STOPPED = "stopped"  # and why no more is to be generated or read
+_CHECKED_TOGETHER = 8  # samples for which one check of the reader's server is paid
 _BLIND = (
     "The text is scored at positions that this generator is never told; to score it wherever it "
     "is, set --positions ignore."
@@ -114,7 +114,9 @@ class Run:
     def _together(self) -> int:
         """How many samples to take up at once, so that several requests are in flight."""
         source = self._supplier.source
-        return self.settings.concurrency if self.plan.remote or (source and source.remote) else 1
+        if self.plan.remote:
+            return max(self.settings.concurrency, _CHECKED_TOGETHER)
+        return self.settings.concurrency if source and source.remote else 1
 
     def _make_plan(self, needed: Collection[str]) -> RunPlan:
         choose_device(self.settings.device)
@@ -301,12 +303,12 @@ class Run:
         batch = [one for one in batch if self.selected is None or one.id in self.selected]
         supplies: list[Callable[[], Supplied | None]] = [partial(self._supply, s) for s in batch]
         if (source := self._supplier.source) and source.remote:
-            supplies = list(map(in_background, supplies))
-        started = [
+            supplies = [started(supply).result for supply in supplies]
+        attempts = [
             self._attempt(sample, partial(self._start, sample, supply))
             for sample, supply in zip(batch, supplies, strict=True)
         ]
-        for sample, finish in zip(batch, started, strict=True):
+        for sample, finish in zip(batch, attempts, strict=True):
             self.ledger.put(f"score-{self.suite.numbers[sample.id]}", self._line(sample, finish))
         return b""
 
@@ -337,7 +339,9 @@ class Run:
             if self.plan.origin and self._supplier.loading:
                 raise RunError(f"loading the generator {late}") from None
             return late
-        except Exception as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # a plug-in's pytest.skip() must not switch a sample off
             return cause(error)
 
     def _keep(self, number: int, measured: Measurement) -> None:

@@ -1,6 +1,5 @@
 """Settings come in layers: the suite file, then a marker's keywords, then the command line."""
 
-import os
 import tomllib
 from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
@@ -12,7 +11,7 @@ from pydantic import ValidationError
 from glyphgate import limits
 from glyphgate.benchmarks.sources import is_name
 from glyphgate.errors import GlyphgateError, invalid, unknown
-from glyphgate.files import read_text
+from glyphgate.files import read_text, user_path
 from glyphgate.suite.options import OPTIONS
 from glyphgate.suite.settings import Settings
 from glyphgate.verdict.gating import Gating
@@ -64,12 +63,9 @@ def layer(raw: Mapping[str, Any], folder: Path, where: str) -> Layer:
         kind = OPTIONS[key].kind if key in OPTIONS else None
         if kind == "pairs":
             value = dict(_pairs(value, f"{where}: {written}"))
-            if key == "generator_options" and isinstance(lora := value.get("lora"), str | list):
-                paths = [
-                    _path_or_name(one, folder) if isinstance(one, str) else one
-                    for one in _listed(lora)
-                ]
-                value["lora"] = paths if isinstance(lora, list) else paths[0]
+            if key == "generator_options":
+                for name in value.keys() & {"lora", "lora_2"}:
+                    value[name] = _anchored_loras(value[name], folder)
         elif key in ("samples", "merge"):
             anchor = anchored if key == "samples" else lambda path, at: str(_within(at, str(path)))
             value = [anchor(source, folder) for source in _listed(value)]
@@ -89,7 +85,7 @@ def layer(raw: Mapping[str, Any], folder: Path, where: str) -> Layer:
 
 
 def _within(folder: Path, name: str | Path) -> Path:
-    return folder / os.path.expanduser(name)  # noqa: PTH111 - pathlib raises on a name like ~1
+    return folder / user_path(name)
 
 
 def anchored(source: object, folder: Path) -> str:
@@ -104,6 +100,12 @@ def _path_or_name(name: str, folder: Path) -> str:
     """A model or a data set is a local path if there is one, and else a name."""
     path = _within(folder, name)
     return str(path) if name and path.exists() else name
+
+
+def _anchored_loras(given: Any, folder: Path) -> Any:
+    if isinstance(given, list):
+        return [_anchored_loras(one, folder) for one in given]
+    return _path_or_name(given, folder) if isinstance(given, str) else given
 
 
 def _checkpoint(name: str, folder: Path) -> str:

@@ -14,6 +14,7 @@ import numpy as np
 
 from glyphgate.errors import GlyphgateError
 from glyphgate.files import sha256
+from glyphgate.forks import never_free_in_a_child
 from glyphgate.observe import weights
 from glyphgate.observe.engines import languages, runtimes
 from glyphgate.observe.engines.interface import Detection, Engine, Route
@@ -102,6 +103,7 @@ class PPOCR(Engine):
 
     def load(self) -> str:
         runtime = runtimes.load(self._files, self.route(), self.options)
+        never_free_in_a_child(runtime)
         self._networks = PPNetworks(runtime, self._characters, peaks=self.options.method > 1)
         return runtime.device
 

@@ -16,12 +16,13 @@ from pydantic import BaseModel, ConfigDict, PositiveInt
 
 from glyphgate.client import Client, masked
 from glyphgate.devices import torch_device, why_not_torch
-from glyphgate.errors import GlyphgateError, require, unknown
+from glyphgate.errors import GlyphgateError, RunError, require, unknown
 from glyphgate.observe import weights
+from glyphgate.observe.answers import NoReadingError
 from glyphgate.observe.cache import Cache
 from glyphgate.observe.engines.interface import EngineOptions, Route
 from glyphgate.observe.observed import Instruction
-from glyphgate.observe.reader import NoReadingError, PromptedReader
+from glyphgate.observe.reader import PromptedReader
 from glyphgate.outputs.images import Pixels
 
 
@@ -117,6 +118,8 @@ class Transformers(_VisionLanguage):
         text = self._processor.decode(
             tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
         )
+        if turn.rstrip().endswith("<think>"):  # the prompt has opened the model's reasoning
+            text = f"<think>{text}"
         return text, len(tokens) >= instruction.tokens and not ended
 
 
@@ -137,6 +140,8 @@ class Chat(_VisionLanguage):
         try:
             (only,) = json.loads(client.fetch(f"{client.base}/models"))["data"]
             return str(only["id"])
+        except RunError:  # a key that is refused
+            raise
         except (GlyphgateError, ValueError, LookupError, TypeError) as error:
             raise GlyphgateError("name its model, as in --ocr-options model=NAME") from error
 
@@ -167,8 +172,22 @@ class Chat(_VisionLanguage):
             if message.get("refusal") or ending == "content_filter":
                 why = message.get("refusal") or ending
                 raise NoReadingError(masked(f"the reader refused the picture: {why}"))
-            if isinstance(message["content"], str) and ending in (None, "stop", "eos", "length"):
-                return message["content"], ending == "length"
+            if ending in (None, "stop", "eos", "length"):
+                return _content_of(message, ending == "length"), ending == "length"
         except (ValueError, LookupError, TypeError, AttributeError):
             pass
         raise GlyphgateError(str(self._client.lacking("no reading", answer)))
+
+
+def _content_of(message: dict[str, Any], cut: bool) -> str:
+    """Reasoning that has a field of its own becomes an empty `<think>` block before the text."""
+    content = message.get("content")
+    reasoned = any(message.get(field) for field in ("reasoning", "reasoning_content"))
+    if isinstance(content, list):
+        reasoned = reasoned or any(part["type"] != "text" for part in content)
+        content = "".join(part["text"] for part in content if part["type"] == "text")
+    if content is None and (reasoned or cut):
+        content = ""
+    if not isinstance(content, str):
+        raise TypeError("the content is no text")
+    return f"<think></think>{content}" if reasoned else content

@@ -1,0 +1,75 @@
+"""Find LoRA files, and load them into a pipeline whole. diffusers only warns if they do not fit."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from glyphgate.errors import GlyphgateError
+from glyphgate.observe import weights
+
+_SECOND = "transformer_2"  # Wan 2.2 has one transformer for the early steps and one for the late
+_UP_MATRIX = re.compile(r"lora_(embedding_)?B\b(?!.*\bbias$)|[._]up\.weight$")
+
+
+def lora_file(name: str) -> Path:
+    """`name` is a file, a folder or a repository with one, or `OWNER/REPOSITORY/FILE`."""
+    path = Path(name)
+    if path.is_file():
+        files = [path]
+    elif path.suffix == ".safetensors" and len(path.parts) > 2 and not path.is_absolute():
+        files = [weights.from_hub("/".join(path.parts[:2]), "/".join(path.parts[2:]))]
+    elif path.suffix == ".safetensors":
+        raise GlyphgateError(f"the LoRA {name} does not exist")
+    else:
+        files = sorted(weights.snapshot(name).glob("*.safetensors"))
+    if len(files) != 1 or files[0].suffix != ".safetensors":
+        raise GlyphgateError(f"the LoRA {name} must be one .safetensors file")
+    return files[0]
+
+
+def add_loras(
+    pipeline: Any, first: Sequence[str], second: Sequence[str], scales: list[float]
+) -> None:
+    """A pipeline's second transformer gets those in `second`, or else the same as its first."""
+    two = getattr(pipeline, _SECOND, None) is not None
+    if second and not two:
+        raise GlyphgateError("lora_2 is for a second transformer, and this pipeline has none")
+    adapters = [f"lora{number}" for number in range(len(first))]
+    for adapter, name, other in zip(adapters, first, second or first, strict=True):
+        if not two or pipeline.transformer is not None:
+            _add(pipeline, lora_file(name), adapter, into_second=False)
+        if two:
+            _add(pipeline, lora_file(other), adapter, into_second=True)
+    if adapters:
+        scales = scales * (len(adapters) // len(scales))
+        pipeline.set_adapters(adapters, scales)
+        if two:  # the pipeline may pass the scales on to its first transformer alone
+            getattr(pipeline, _SECOND).set_adapters(adapters, scales)
+
+
+def _add(pipeline: Any, file: Path, adapter: str, into_second: bool) -> None:
+    where = {"load_into_transformer_2": True} if into_second else {}
+    pipeline.load_lora_weights(file.parent, weight_name=file.name, adapter_name=adapter, **where)
+    loaded = [
+        (key, tensor)
+        for name, part in pipeline.components.items()
+        if hasattr(part, "named_parameters") and (name == _SECOND) == into_second
+        for key, tensor in part.named_parameters()
+        if adapter in key.split(".")
+    ]
+    if not loaded:
+        raise GlyphgateError(f"the LoRA {file} fits no layer of this pipeline")
+    stored = pipeline.lora_state_dict(file.parent, weight_name=file.name)
+    tensors = stored[0] if isinstance(stored, tuple) else stored
+    if (fitting := _layers(loaded)) < (total := _layers(tensors.items())):
+        raise GlyphgateError(
+            f"the LoRA {file} fits this pipeline only in part: {fitting} of its {total} layers; "
+            "use the model that it was trained on"
+        )
+
+
+def _layers(tensors: Iterable[tuple[str, Any]]) -> int:
+    """How many layers they change. A layer that got no weights has an up matrix of zeros."""
+    ups = (tensor for key, tensor in tensors if _UP_MATRIX.search(key))
+    return sum(not tensor.is_meta and bool(tensor.any()) for tensor in ups)

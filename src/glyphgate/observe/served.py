@@ -1,0 +1,82 @@
+"""A reader on a server, which may go bad at any time.
+
+It is checked before its first reading and after each batch. A reading is handed out only once a
+later check has passed, so none from a broken server reaches a score or the cache.
+"""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+
+from glyphgate.background import started
+from glyphgate.errors import RunError, fatal
+from glyphgate.observe.known_picture import KNOWN, OTHER, check_server, digits_of
+from glyphgate.observe.observed import Instruction, TextLine
+from glyphgate.observe.reader import PromptedReader
+from glyphgate.outputs.images import Pixels
+
+
+@dataclass(eq=False)
+class _Request:
+    answer: Future[list[TextLine]]
+    checked: bool = False
+    fault: RunError | None = None
+
+
+class Served:
+    """Keeps up to `concurrency` requests in flight."""
+
+    def __init__(self, name: str, reader: PromptedReader) -> None:
+        self._name, self._reader = name, reader
+        self._room = threading.Semaphore(reader.options.concurrency)
+        self._unchecked: list[_Request] = []
+        self._sound = False  # whether the last check passed
+
+    def start(self, image: Pixels, instruction: Instruction) -> Callable[[], list[TextLine]]:
+        """Send an image. Returns a function that waits for its lines."""
+        if not self._sound:
+            self.check(instruction)
+        self._room.acquire()
+        request = _Request(started(lambda: self._read(image, instruction)))
+        self._unchecked.append(request)
+
+        def lines() -> list[TextLine]:
+            found = request.answer.result()
+            if not request.checked:
+                self._check_batch(instruction)
+            if request.fault:
+                raise request.fault
+            return found
+
+        return lines
+
+    def check(self, instruction: Instruction, known: str = KNOWN) -> None:
+        """The test image gets as many tokens as the outputs do."""
+        self._sound, tokens = False, self._reader.instructed(instruction).tokens
+        with fatal(f"the {self._name} engine could not read its test image"):
+            check_server(self._name, self._reader, tokens, known)
+        self._sound = True
+
+    def _read(self, image: Pixels, instruction: Instruction) -> list[TextLine]:
+        try:
+            return self._reader.read_as_told(image, instruction)
+        finally:
+            self._room.release()
+
+    def _check_batch(self, instruction: Instruction) -> None:
+        """One check covers all that were sent. One that hangs is left for a later check."""
+        wait([one.answer for one in self._unchecked], self._reader.options.timeout / 2)
+        batch = [one for one in self._unchecked if one.answer.done()]
+        read = (line for one in batch if not one.answer.exception() for line in one.answer.result())
+        # A server that repeats its answer to the test image would pass that test again.
+        repeats = any(digits_of(KNOWN) in digits_of(line.text) for line in read)
+        try:
+            self.check(instruction, OTHER if repeats else KNOWN)
+        except RunError as error:
+            batch = self._unchecked
+            for request in batch:
+                request.fault = error
+        for request in batch:
+            request.checked = True
+        self._unchecked = [one for one in self._unchecked if not one.checked]
