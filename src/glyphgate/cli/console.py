@@ -10,11 +10,11 @@ import pytest
 from tqdm import tqdm
 
 from glyphgate.errors import GlyphgateError, cause, some
-from glyphgate.files import short, write
 from glyphgate.plugin.terminal import Terminal
 from glyphgate.publish import overview
 from glyphgate.publish.diffs import printable
-from glyphgate.publish.model_card import MODEL_CARD, model_card
+from glyphgate.publish.model_card import model_card, save_model_card
+from glyphgate.publish.names import LAST_ATTEMPT
 from glyphgate.verdict.verdict import Case, Verdict
 
 _FAILURES = 3
@@ -84,13 +84,11 @@ class Console(Terminal):
         if len(verdicts) < 2:
             return super().end(verdicts, last_line)
         super().end(verdicts, None)
-        table, path = (
-            model_card([v.report for v, _ in verdicts]),
-            verdicts[0][1].parent / MODEL_CARD,
-        )
+        table, folder = model_card([verdict.report for verdict, _ in verdicts]), verdicts[0][1]
+        folder = folder.parent if folder.name == LAST_ATTEMPT else folder
+        whole = all(verdict.result != "no verdict" for verdict, _ in verdicts)
         try:
-            write(path, "\n".join([*table, ""]))
-            self.line(f"\nFor a model card, and in {short(path)}:")
+            self.line(f"\n{save_model_card(folder.parent, table, whole)}")
         except GlyphgateError as error:
             self.line(f"\n{error}")
         self.line("\n".join(["", *table, ""]))

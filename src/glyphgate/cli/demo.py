@@ -10,7 +10,7 @@ from glyphgate.cli.console import Console
 from glyphgate.cli.init import place
 from glyphgate.cli.main import main as glyphgate
 from glyphgate.errors import GlyphgateError
-from glyphgate.publish.page import PAGE
+from glyphgate.publish.names import PAGE
 
 _FAULTS = {"clips": ["fault=collapse", "at=9"], "pages": ["fault=typos", "subset=notices"]}
 

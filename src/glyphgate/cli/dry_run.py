@@ -13,6 +13,7 @@ from glyphgate.generate.store import stem_of
 from glyphgate.outputs.locate import OutputFolder
 from glyphgate.publish.diffs import printable
 from glyphgate.publish.text import plain
+from glyphgate.run.clashes import check_apart
 from glyphgate.suite.layers import layer
 from glyphgate.suite.options import given
 from glyphgate.suite.suite import Suite, SuiteSpec
@@ -29,21 +30,25 @@ def main(args: argparse.Namespace) -> int:
             SuiteSpec.of(source, [own, common], home)
             for _, source, own in divide(args.suites, flags, home)
         ]
-    lacking = [_show(spec.load(), console) for spec in specs]
+    suites = [spec.load() for spec in specs]
+    check_apart([(suite, None) for suite in suites])
+    lacking = [_show(suite, console) for suite in suites]
     console.line("Dry run: nothing was generated, read or judged.")
     return 2 if any(lacking) else 0
 
 
 def _show(suite: Suite, console: Console) -> bool:
     settings, rows, missing = suite.settings, [["id", "target", "file"]], {}
-    folder = OutputFolder(settings.outputs)
+    folder = OutputFolder(
+        settings.outputs if settings.readings else suite.outputs(bool(settings.generator))
+    )
     readings = load_readings(settings.readings) if settings.readings else None
     for sample in suite.part:
         try:
             if readings is not None and sample.id not in readings:
                 raise GlyphgateError(f"{settings.readings} holds no reading for it")
             if settings.generator and not folder.candidates(sample):
-                file = f"to be generated: {short(settings.outputs / stem_of(sample))}"
+                file = f"to be generated: {short(folder.root / stem_of(sample))}"
             else:
                 file = str(short(settings.readings or folder.find(sample)))
         except GlyphgateError as error:

@@ -133,7 +133,7 @@ def main(suites: list[str], options: dict[str, Any], extra: list[str], parent: i
 
 
 def _unstarted(console: Console, suites: list[str], options: dict[str, Any], why: str) -> int:
-    withdraw_runs(suites, options, why)
+    withdraw_runs(suites, options, why, [*suites, *options.values()])
     console.end([], f"NO VERDICT: {why}")
     return 2
 

@@ -1,32 +1,32 @@
 """A command that cannot start must not leave the last run's verdict in its folder."""
 
 import argparse
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
 from glyphgate.errors import GlyphgateError
+from glyphgate.files import user_path
 from glyphgate.publish.compared import withdraw_comparison
 from glyphgate.publish.folder import withdraw
-from glyphgate.publish.model_card import MODEL_CARD
+from glyphgate.publish.withdrawal import named_files
 from glyphgate.suite.layers import anchored, layer
 from glyphgate.suite.suite import SuiteSpec
 
 
-def withdraw_runs(suites: Sequence[str], options: Mapping[str, object], reason: str) -> None:
+def withdraw_runs(
+    suites: Sequence[str], options: Mapping[str, object], reason: str, words: Iterable[object]
+) -> None:
     """Only the options that place the folder are read: any other may be the one at fault."""
-    home = Path.cwd()
+    home, spared = Path.cwd(), named_files(words)
     placing = {name: options[name] for name in ("out", "shard", "merge") if options.get(name)}
     for suite in suites:
         with suppress(GlyphgateError, OSError):
             spec = SuiteSpec.of(suite and anchored(suite, home), [layer(placing, home, "")], home)
-            withdraw(folder := spec.likely_folder(), reason)
+            withdraw(folder := spec.likely_folder(), reason, spared)
             if folder and suites[1:]:
-                withdraw(folder / spec.name, reason)
-                (folder / MODEL_CARD if "out" in placing else folder.with_name(MODEL_CARD)).unlink(
-                    True
-                )
+                withdraw(folder / spec.name, reason, spared)
 
 
 def withdraw_for(words: Sequence[str], comparison: Path, reason: str) -> None:
@@ -36,9 +36,9 @@ def withdraw_for(words: Sequence[str], comparison: Path, reason: str) -> None:
         parser.add_argument(flag, nargs="?")
     options, (command, *rest) = parser.parse_known_args(words)
     if command == "compare":
-        withdraw_comparison(Path(options.out or comparison), reason)
+        withdraw_comparison(user_path(options.out or comparison), reason, named_files(words))
     elif command == "merge" and options.out:
-        withdraw_runs([""], {"out": options.out, "merge": rest}, reason)
+        withdraw_runs([""], {"out": options.out, "merge": rest}, reason, words)
     elif command == "run":
         suites = list(takewhile(lambda word: not word.startswith("-"), rest))
-        withdraw_runs(suites or [""], vars(options), reason)
+        withdraw_runs(suites or [""], vars(options), reason, words)

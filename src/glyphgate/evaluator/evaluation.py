@@ -9,7 +9,7 @@ from pydantic import Field, PrivateAttr, ValidationError
 
 from glyphgate.errors import GlyphgateError, invalid, some, unknown
 from glyphgate.files import digest, user_path, write
-from glyphgate.publish.folder import claim, write_run
+from glyphgate.publish.folder import ClaimedFolder
 from glyphgate.report.build import build_report
 from glyphgate.report.distances import add_distances
 from glyphgate.report.folder import PREVIEWS
@@ -22,9 +22,10 @@ from glyphgate.scoring.score import Score
 from glyphgate.scoring.scorer import Measurement
 from glyphgate.scoring.signature import LANGUAGES, differences, section
 from glyphgate.suite import layers
-from glyphgate.verdict.baseline import SETS, Baseline, check_replaceable
+from glyphgate.verdict.baseline import SETS, Baseline
 from glyphgate.verdict.gating import Gating
 from glyphgate.verdict.judge import judge
+from glyphgate.verdict.renewal import check_renewal
 from glyphgate.verdict.verdict import Verdict
 
 
@@ -112,29 +113,33 @@ class Evaluation(Report):
 
         They add to the evaluator's own. What would be no verdict raises `GlyphgateError`.
         """
+        return judge(self, self._gating(gates))
+
+    def _gating(self, gates: dict[str, Any]) -> Gating:
         known = Gating.model_fields.keys() - {"stop_early"}
         if foreign := [name for name in gates if name not in known]:
             raise GlyphgateError(unknown("gate", foreign[0], known))
         own = self._context.gating.model_dump(exclude_unset=True)
         try:
-            gating = Gating(**layers.stacked([own, layers.layer(gates, Path(), "judge")]))
+            return Gating(**layers.stacked([own, layers.layer(gates, Path(), "judge")]))
         except ValidationError as error:
             raise GlyphgateError(f"judge: {invalid(error)}") from error
-        return judge(self, gating)
 
     def save(self, folder: str | Path, **gates: Any) -> Verdict:
         """Write a run folder with its page, which `glyphgate compare` takes. Judges as `judge`."""
         verdict, out = self.judge(**gates), user_path(folder)
-        with claim(out):
+        baseline = self._gating(gates).baseline
+        with ClaimedFolder(out, [baseline] if baseline else []) as claimed:
             for score, _, preview in (entry.measured for entry in self._entries):
                 if score.media:
                     write(out / PREVIEWS / score.media.preview, preview)
-            write_run(out, verdict, lambda: (s.model_dump_json().encode() for s in self.scores))
+            claimed.publish(verdict, lambda: (s.model_dump_json().encode() for s in self.scores))
         return verdict
 
     def save_baseline(self, path: str | Path) -> None:
-        """Accept it as the baseline at `path`, as `--snapshot-update` would."""
-        check_replaceable(file := user_path(path))
+        """Accept it as the baseline at `path`, unless it has only some of the samples there."""
+        file, ids = user_path(path), {score.id for score in self.scores}
+        check_renewal(file, ids, self.signature, left_out=lambda _: True)
         write(file, Baseline.of(self).text())
 
 

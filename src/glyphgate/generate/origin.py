@@ -31,18 +31,21 @@ class Origin(BaseModel):
 
 
 def origin_of(source: Source, settings: Settings) -> Origin:
-    """For a model that nothing identifies, this starts a new epoch unless the run resumes one."""
+    """The model, as far as its code, its weights and its options identify it."""
     declared = [_declared(name) for name in settings.checkpoint]
     options = [settings.generator_options, file_digests(settings.generator_options.values())]
     with fatal(f"cannot find the generator {source.label}"):
         model = digest([source.fingerprint(), declared, options])[:16]
-    if declared or not source.opaque:
-        return Origin(label=source.label, model=model)
-    ticket = settings.outputs / RECORDS / f"unfinished-{digest([model, settings.shard])}"
+    return Origin(label=source.label, model=model)
+
+
+def with_epoch(origin: Origin, settings: Settings, folder: Path, suite: list[str]) -> Origin:
+    """For a model that nothing identifies: a new epoch, unless the run resumes the last one."""
+    ticket = folder / RECORDS / f"unfinished-{digest([origin.model, settings.shard, suite])}"
     if not (resumed := settings.resume and ticket.exists()):
         write(ticket, uuid.uuid4().hex)
     epoch = content_digest(ticket)
-    return Origin(label=source.label, model=model, epoch=epoch, ticket=ticket, resumed=resumed)
+    return origin.model_copy(update={"epoch": epoch, "ticket": ticket, "resumed": resumed})
 
 
 def _declared(name: str) -> str:

@@ -33,6 +33,7 @@ class Source:
     files: SourceFiles | None = None  # for one that runs in this process
     remote: bool = False  # whether it only waits for a server, so that threads may share it
     blind: bool = False  # whether it is known not to be told where the text belongs
+    sees_text: bool = True  # whether it may be given the text beside the prompt
 
 
 def from_spec(spec: str, settings: Settings) -> Source:
@@ -57,6 +58,7 @@ def from_spec(spec: str, settings: Settings) -> Source:
             lambda: loading.fingerprint(rest),
             opaque=False,
             blind=True,
+            sees_text=False,
         )
     if kind == "command":
         words = command.parse(rest)
@@ -67,12 +69,13 @@ def from_spec(spec: str, settings: Settings) -> Source:
             lambda: command.Command(words, settings.timeout),
             lambda: [words, file_digests(files) + _imported(files)],
             blind=not any("{lines}" in word for word in words),
+            sees_text=any("{lines}" in word or "{text}" in word for word in words),
         )
     from glyphgate.generate.endpoint import Endpoint
 
     endpoint = Endpoint(rest, settings.timeout)
     label = f"openai:{endpoint.client.host}"
-    return Source(label, lambda: endpoint, lambda: rest, remote=True, blind=True)
+    return Source(label, lambda: endpoint, lambda: rest, remote=True, blind=True, sees_text=False)
 
 
 def loads_a_model(spec: str) -> bool:

@@ -21,6 +21,16 @@ _LONGEST_NAME = 250  # bytes, which leaves room for a suffix
 _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE)
 
 
+class Purpose(BaseModel):
+    """What an output was made for."""
+
+    suite: list[str]
+    prompt: str
+    text: str
+    saw_text: bool  # whether the generator was given the text beside the prompt
+    request: str  # a digest of the whole request
+
+
 class Record(BaseModel):
     """What made an output."""
 
@@ -34,6 +44,8 @@ class Record(BaseModel):
     epoch: str = ""
     sources: dict[str, str] | None = None  # the user's source files that were loaded by then
     remarks: list[str] = []
+    made_for: Purpose | None = None  # unknown for an output of release 0.1
+    earlier: "Record | None" = None  # of the output before, in case replacing it is interrupted
 
 
 class Store:
@@ -50,18 +62,31 @@ class Store:
         """The sample's output, if a generator made it and nobody has changed it since."""
         with suppress(OSError, ValidationError):
             record = Record.model_validate_json(self.record_path(sample).read_bytes())
-            path = self._path(sample, record.suffix)
-            if record.suffix in MEDIA_SUFFIXES and content_digest(path) == record.content:
-                return path, record
+            for own in filter(None, (record, record.earlier)):
+                path = self._path(sample, own.suffix)
+                if (
+                    own.suffix in MEDIA_SUFFIXES
+                    and path.is_file()
+                    and content_digest(path) == own.content
+                ):
+                    return path, own.model_copy(update={"earlier": None})
+        return None
+
+    def suite_of(self, sample: Sample) -> list[str] | None:
+        """The suite that the sample's record names. Unlike `find`, it does not read the output."""
+        with suppress(OSError, ValidationError):
+            purpose = Record.model_validate_json(self.record_path(sample).read_bytes()).made_for
+            return purpose.suite if purpose else None
         return None
 
     def put(
-        self, sample: Sample, media: Media, record: Record, earlier: Path | None
+        self, sample: Sample, media: Media, record: Record, earlier: tuple[Path, Record] | None
     ) -> tuple[Path, Record]:
         """`earlier` is the sample's last output, which goes only once the new one is whole."""
         suffix = suffix_of(media)
         path = self._path(sample, suffix)
-        in_place = path == earlier or (
+        old_path, old_record = earlier or (None, None)
+        in_place = path == old_path or (
             isinstance(media, Path) and path.exists() and media.samefile(path)
         )
         if path.exists() and not in_place:
@@ -72,11 +97,14 @@ class Store:
             record = record.model_copy(
                 update={"suffix": suffix, "content": content_digest(temporary)}
             )
-            with replacing(self.record_path(sample)) as written:
-                written.write_bytes(record.model_dump_json().encode())
-                if earlier:
-                    earlier.unlink(missing_ok=True)
+            self.note(sample, record.model_copy(update={"earlier": old_record}))
+        if old_path and old_path != path:
+            old_path.unlink(missing_ok=True)
         return path, record
+
+    def note(self, sample: Sample, record: Record) -> None:
+        """Store the record of the sample's output."""
+        write(self.record_path(sample), record.model_dump_json())
 
     def check_names(self, samples: Iterable[Sample]) -> None:
         """Refuse what could not be stored, before anything is generated."""

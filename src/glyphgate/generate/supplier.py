@@ -10,11 +10,12 @@ import numpy as np
 from glyphgate.devices import choose_device, generator_device
 from glyphgate.errors import INTERRUPTIONS, GlyphgateError, RefusedError, RunError, cause, fatal
 from glyphgate.files import digest, locked
+from glyphgate.generate.belonging import check_made_for, check_replaceable
 from glyphgate.generate.media import Made, as_media
-from glyphgate.generate.origin import Origin, origin_of
+from glyphgate.generate.origin import Origin, origin_of, with_epoch
 from glyphgate.generate.request import Generator, Request, request_for
 from glyphgate.generate.sources import Source
-from glyphgate.generate.store import Record, Store
+from glyphgate.generate.store import Purpose, Record, Store
 from glyphgate.outputs.images import check_size
 from glyphgate.outputs.locate import OutputFolder
 from glyphgate.outputs.output import Output, from_file, from_value
@@ -44,8 +45,23 @@ class Supplier:
         self._suite, self._settings, self.source = suite, suite.settings, source
         self._video, self._loaded = video, loaded
         self.loading = False  # stays true if loading is broken off
-        self._folder = OutputFolder(suite.settings.outputs)
-        self._store = Store(suite.settings.outputs)
+
+    @cached_property
+    def _root(self) -> Path:
+        with fatal("no outputs were scored"):
+            return self._suite.outputs(generating=bool(self.source))
+
+    @cached_property
+    def _folder(self) -> OutputFolder:
+        return OutputFolder(self._root)
+
+    @cached_property
+    def _store(self) -> Store:
+        return Store(self._root)
+
+    @cached_property
+    def _owner(self) -> list[str]:
+        return self._suite.owner.seen_from(self._root)
 
     def origin(self) -> Origin | None:
         if not self.source:
@@ -57,8 +73,22 @@ class Supplier:
             raise GlyphgateError(
                 f"--length {settings.length} makes clips, but {settings.protocol} scores images"
             )
+        if settings.references and self._root.resolve().is_relative_to(
+            settings.references.resolve()
+        ):
+            raise GlyphgateError(
+                f"the outputs would be written among the references, in {self._root}"
+            )
         self._store.check_names(samples)
-        return origin_of(self.source, self._settings)
+        origin = origin_of(self.source, settings)
+        for sample in self._suite.part:
+            if self._store.suite_of(sample) not in (None, self._owner) and (
+                old := self._store.find(sample)
+            ):
+                check_replaceable(*old, self._record(sample, origin), self._root)
+        if self.source.opaque and not settings.checkpoint:
+            return with_epoch(origin, settings, self._root, self._owner)
+        return origin
 
     def supply(self, sample: Sample, origin: Origin | None) -> Supplied:
         if origin:
@@ -71,6 +101,7 @@ class Supplier:
         renamed = ours and not self._folder.candidates(sample)
         path = ours[0] if ours and renamed else self._folder.find(sample)
         if ours and path.samefile(ours[0]):
+            check_made_for(sample, *ours)
             return Supplied(from_file(path, ours[1].content), "found", ours[1])
         return self._found(sample, path)
 
@@ -90,8 +121,7 @@ class Supplier:
         assert self.source
         settings, files = self._settings, self.source.files
         request = request_for(sample, settings, self._video)
-        asked = digest([origin.model, origin.epoch, {**asdict(request), "device": None}])
-        ours = self._store.find(sample)
+        record, ours = self._record(sample, origin), self._store.find(sample)
         others = [
             path
             for path in self._folder.candidates(sample)
@@ -104,8 +134,13 @@ class Supplier:
                 f"{others[0]} was not made by this generator, so it is neither scored nor "
                 "overwritten; choose another --outputs, or score it with --reuse-existing"
             )
-        if ours and ours[1].request == asked and (not files or files.unchanged(ours[1].sources)):
-            return Supplied(from_file(ours[0], ours[1].content), "reused", ours[1])
+        if ours:
+            path, old = ours
+            if old.request == record.request and (not files or files.unchanged(old.sources)):
+                if not old.made_for:
+                    self._store.note(sample, old.model_copy(update={"made_for": record.made_for}))
+                return Supplied(from_file(path, old.content), "reused", old)
+            check_replaceable(path, old, record, self._root)
         generate = self._generator
         device, remarks = choose_device(settings.device), list[str]()
         if files:  # it is a function, and so shares our torch
@@ -119,17 +154,31 @@ class Supplier:
             return self._refused(request, error)
         except BaseException as error:  # such as sys.exit() and pytest.skip()
             raise GlyphgateError(f"the generator failed: {cause(error)}") from error
-        record = Record(
+        record.sources = files.loaded() if files else None
+        record.remarks = [*(made.remarks if isinstance(made, Made) else ()), *remarks]
+        path, record = self._store.put(sample, media, record, ours)
+        return Supplied(from_file(path, record.content), "made", record)
+
+    def _record(self, sample: Sample, origin: Origin) -> Record:
+        """What is known of the sample's output before it is made."""
+        assert self.source
+        request = request_for(sample, self._settings, self._video)
+        asked = {**asdict(request), "device": None}
+        purpose = Purpose(
+            suite=self._owner,
+            prompt=request.prompt,
+            text=sample.text,
+            saw_text=self.source.sees_text,
+            request=digest(asked),
+        )
+        return Record(
             id=sample.id,
             model=origin.model,
             label=origin.label,
-            request=asked,
+            request=digest([origin.model, origin.epoch, asked]),
             epoch=origin.epoch,
-            sources=files.loaded() if files else None,
-            remarks=[*(made.remarks if isinstance(made, Made) else ()), *remarks],
+            made_for=purpose,
         )
-        path, record = self._store.put(sample, media, record, ours and ours[0])
-        return Supplied(from_file(path, record.content), "made", record)
 
     def _refused(self, request: Request, error: RefusedError) -> Supplied:
         """The blank is not stored: a later run must not take it for the model's."""

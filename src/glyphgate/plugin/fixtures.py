@@ -19,6 +19,7 @@ from glyphgate.plugin.snapshot import ReportSnapshot
 from glyphgate.plugin.state import COLLECTED, CaseReport, only_listing, this_worker, worker_input
 from glyphgate.publish.diffs import printable
 from glyphgate.report.model import Report
+from glyphgate.run.clashes import check_apart
 from glyphgate.run.collected import RunView
 from glyphgate.run.run import Run
 from glyphgate.scoring.score import Score
@@ -74,6 +75,7 @@ class Fixtures:
         idle = [m.run.suite.name for m in self._runs.by_key.values() if m not in members]
         views, refusal = [], None
         try:
+            check_apart([(marked.run.suite, marked.own_generator_fixture) for marked in members])
             for marked, items in members.items():
                 found = selection.collected(marked, items, self._config)
                 views.append(RunView(marked.run.ledger, found))

@@ -20,7 +20,7 @@ from glyphgate.run.shards import MergedRun, Shards
 from glyphgate.run.workers import provide_gpus
 from glyphgate.suite.layers import anchored, layer
 from glyphgate.suite.options import given
-from glyphgate.suite.suite import SuiteSpec, default_folder
+from glyphgate.suite.suite import SuiteSpec
 from glyphgate.verdict.thresholds import Bound, bounds
 
 
@@ -35,6 +35,13 @@ class MarkedRun:
     has_own_samples: bool = False
     generator_fixture: object = None
     generator_known: bool = False
+
+    @property
+    def own_generator_fixture(self) -> object:
+        """The definition of the user's `glyphgate_generator`, if there is one."""
+        function = getattr(self.generator_fixture, "func", None)
+        ours = getattr(function, "__module__", "glyphgate.").startswith("glyphgate.")
+        return None if ours else self.generator_fixture
 
     @cached_property
     def floors(self) -> list[Bound]:
@@ -134,5 +141,5 @@ class Runs:
         shards = Shards(spec) if spec.settings().merge else None
         suite = shards.suite if shards else spec.load()
         _ = suite.schedule  # it refuses more shards than samples
-        out = suite.settings.out or default_folder(self._home, suite.name, suite.settings.shard)
+        out = suite.settings.out or spec.default_folder(suite.name, suite.settings.shard)
         return MergedRun(shards, ledger, shared, out) if shards else Run(suite, ledger, shared, out)

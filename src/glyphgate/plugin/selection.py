@@ -87,12 +87,14 @@ def collected(marked: MarkedRun, items: list[pytest.Item], config: pytest.Config
     held = [path for path in every | active if not updates(run, path, config)]
     run.selected = {role.name for role in cases.values() if role.kind == "sample"}
     run.baselines = [path for path in held if path in active]
+    run.renewed_baselines = [path for path in active if path not in held]
     run.spare_baselines = [path for path in held if path not in active]
     return Collected(
         name=suite.name,
         settings=settings,
         catalog=suite.catalog,
         out=run.out,
+        owner=suite.owner.seen_from(run.out),
         schedule=[suite.numbers[sample.id] for sample in suite.schedule],
         cases=cases,
         deselected=deselected,

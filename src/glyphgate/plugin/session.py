@@ -17,6 +17,7 @@ from glyphgate.plugin.state import COLLECTED, CaseReport, flags, home, only_list
 from glyphgate.plugin.suite_log import SuiteLog
 from glyphgate.plugin.terminal import terminal
 from glyphgate.publish.folder import withdraw
+from glyphgate.publish.withdrawal import named_files
 from glyphgate.run.collected import Collected, RunView
 from glyphgate.run.ledger import SharedLedger
 from glyphgate.run.warden import GRACE
@@ -67,8 +68,8 @@ class SessionLog:
             if shared := [path for path, users in held.items() if users > 1]:
                 raise GlyphgateError(f"two suites would share the baseline {shared[0]}")
             for view in runs:
-                self._unstarted.remove(str(view.collected.out))
                 self._suites.append(suite := SuiteLog(view))
+                self._unstarted.remove(str(view.collected.out))
                 self._by_node |= dict.fromkeys([*suite.cases, *view.collected.others], suite)
         except GlyphgateError as error:
             self.abort(str(error))
@@ -188,7 +189,7 @@ class SessionLog:
         codes = [verdict.exit_code for verdict in verdicts]
         if worst := 2 if self._fault else max(codes, default=0):
             session.exitstatus = worst
-        shown = [(v, s.collected.out) for v, s in zip(verdicts, self._suites, strict=True)]
+        shown = [(v, s.written) for v, s in zip(verdicts, self._suites, strict=True)]
         self._terminal.end(shown, self._last_line(verdicts))
 
     def _close(self) -> list[Verdict]:
@@ -203,10 +204,15 @@ class SessionLog:
             self._fault = f"no test has a glyphgate marker, so {some(asked)} would check nothing"
         for suite in self._suites:
             self._verdicts.append(suite.close(self._fault, self._cut_short, self._outside()))
+        # If one suite must be run again, `--resume` keeps the others' outputs too.
+        if all(verdict.result != "no verdict" for verdict in self._verdicts):
+            for suite in self._suites:
+                suite.end_epoch()
         if not self._suites and config.option.glyphgate_out and not config.option.glyphgate_merge:
             self._unstarted.append(str(home(config) / config.option.glyphgate_out))
+        spared = named_files(config.invocation_params.args)
         for folder in set(self._unstarted) - {str(suite.collected.out) for suite in self._suites}:
-            withdraw(Path(folder), self._fault or "no case was selected")
+            withdraw(Path(folder), self._fault or "no case was selected", spared)
         return self._verdicts
 
     def _outside(self) -> list[str]:

@@ -24,7 +24,7 @@ from glyphgate.files import sha256
 from glyphgate.report.model import Report
 from glyphgate.run.collected import baseline_entry, gating_of
 from glyphgate.run.run import Run
-from glyphgate.verdict.baseline import Baseline, check_replaceable
+from glyphgate.verdict.baseline import Baseline
 from glyphgate.verdict.baseline_gate import hold, what_changes
 from glyphgate.verdict.comparison import Comparison
 from glyphgate.verdict.thresholds import GateResult
@@ -65,7 +65,6 @@ class ReportSnapshot(SnapshotAssertion):
         """An update is only noted in the ledger. It is written if the session ends well."""
         ledger, settings = self._run.ledger, self._run.settings
         if self.update_snapshots:
-            check_replaceable(self.path)
             self._offer(report)
             self.comparison = what_changes(report, self.path, settings.seed)
             self.result = GateResult(True, "this run is offered as the new baseline")

@@ -11,7 +11,8 @@ from glyphgate.errors import GlyphgateError, some
 from glyphgate.files import short, write
 from glyphgate.generate.supplier import REFUSED
 from glyphgate.plugin.state import CaseReport
-from glyphgate.publish.folder import ForMerge, claim, write_run
+from glyphgate.publish.contents import ForMerge
+from glyphgate.publish.folder import ClaimedFolder
 from glyphgate.run.collected import RunView, baseline_entry, gating_of
 from glyphgate.run.handover import Handover
 from glyphgate.run.provenance import source_tables
@@ -44,7 +45,11 @@ class SuiteLog:
         self._caught: str | None = None
         settings = self.collected.settings
         inputs = [*map(Path, settings.samples), *settings.merge, *self.collected.baselines]
-        self._claim = claim(self.collected.out, [*inputs, *filter(None, [settings.readings])])
+        inputs += filter(None, [settings.readings, settings.references])
+        if settings.outputs.resolve() != self.collected.out.resolve():  # which may hold both
+            inputs.append(settings.outputs)
+        self._folder = ClaimedFolder(self.collected.out, inputs, self.collected.owner)
+        self.written = self.collected.out  # where the run's files have gone, once it is closed
 
     def note(self, node: str, ended: CaseReport, seconds: float) -> Case:
         """A marked test that asks for `report` only while it runs becomes a gate here."""
@@ -108,7 +113,7 @@ class SuiteLog:
         unfinished = bool(fault or verdict.report.errors)
         if unfinished and verdict.report.samples and plan and plan.origin and plan.origin.ticket:
             verdict.reason += "; add --resume to keep what was generated and make only the rest"
-        with self._claim:
+        with self._folder:
             try:
                 self._write(verdict)
                 for path, content in accepted.items():
@@ -119,9 +124,12 @@ class SuiteLog:
                 with suppress(GlyphgateError):
                     self._write(verdict)
         self.unwritten = [path for path in offered if path not in accepted]
-        if plan and plan.origin and plan.origin.ticket and verdict.result != "no verdict":
-            plan.origin.ticket.unlink(missing_ok=True)
         return verdict
+
+    def end_epoch(self) -> None:
+        """From now on, `--resume` does not keep the outputs of this run."""
+        if (plan := self.view.plan()) and plan.origin and plan.origin.ticket:
+            plan.origin.ticket.unlink(missing_ok=True)
 
     def _verdict(self, fault: str | None) -> Verdict:
         report, asked = self.view.report(), self.collected.checklist
@@ -187,12 +195,13 @@ class SuiteLog:
             verdict.reason = f"{wrote} without comparing; {verdict.reason}"
 
     def _write(self, verdict: Verdict) -> None:
-        view, for_merge = self.view, None
-        if verdict.report.shard and (plan := view.plan()):
+        view, plan, for_merge = self.view, self.view.plan(), None
+        if verdict.report.shard and plan:
             keys = (Score.model_validate_json(line).sources for line in view.lines())
             handover = Handover.of(plan, self.collected.settings, source_tables(view.ledger, keys))
             for_merge = ForMerge(handover, view.features() if plan.distances else None)
-        write_run(self.collected.out, verdict, view.lines, for_merge)
+        began = bool(verdict.report.samples or (plan and plan.origin))
+        self.written = self._folder.publish(verdict, view.lines, for_merge, began)
 
     def _entries(self, kind: Literal["comparison", "accepted"]) -> dict[Path, bytes]:
         get = self.view.ledger.get

@@ -10,7 +10,7 @@ import pytest
 from glyphgate.files import short
 from glyphgate.publish import text
 from glyphgate.publish.diffs import printable
-from glyphgate.publish.page import PAGE
+from glyphgate.publish.names import PAGE
 from glyphgate.verdict.verdict import Case, Verdict
 
 SHOWN = 10

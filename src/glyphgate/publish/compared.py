@@ -2,21 +2,18 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from glyphgate.errors import GlyphgateError, some
 from glyphgate.files import write
-from glyphgate.publish.folder import (
-    COMPARISON,
-    SUMMARY,
-    check_ours,
-    write_for_people,
-    write_no_verdict,
-)
-from glyphgate.publish.page import PAGE
-from glyphgate.report.folder import PREVIEWS, REPORT, RunFolder, preview_of
+from glyphgate.own_files import OwnFiles
+from glyphgate.publish.contents import previews_in, write_for_people
+from glyphgate.publish.folder import has_our_mark
+from glyphgate.publish.names import COMPARISON, PAGE, SUMMARY
+from glyphgate.publish.withdrawal import withdraw_views
+from glyphgate.report.folder import PREVIEWS, REPORT, RunFolder, preview_of, withdrawn_note
 from glyphgate.scoring.score import Score
 from glyphgate.verdict.baseline import Baseline
 from glyphgate.verdict.checklist import check_gating, comparing
@@ -26,11 +23,15 @@ from glyphgate.verdict.gating import Gating
 from glyphgate.verdict.ranking import Standing, rank
 from glyphgate.verdict.verdict import Case, Verdict, decide
 
+_FILES = (PAGE, SUMMARY, COMPARISON)
+
 
 def compare_runs(paths: Sequence[Path], gating: Gating, out: Path) -> Verdict:
     """Hold each run against the first, which may be a baseline file: counts, but no pictures."""
     first, *later = paths
     old, others = None if first.is_file() else RunFolder(first), list(map(RunFolder, later))
+    for run in others:
+        run.check_current()
     before = _baseline(old) if old else Baseline.read(first)
     labels = _labels(paths, [run.report.label if run else None for run in (old, *others)])
     intervals = old.report.intervals if old else {}
@@ -49,19 +50,29 @@ def compare_runs(paths: Sequence[Path], gating: Gating, out: Path) -> Verdict:
             raise GlyphgateError(why)
         figures = run.report.model_dump(include={"metrics", "intervals"})
         runs.append(Standing(label=label, path=str(run.path), comparison=comparison, **figures))
-    _check_free(out)
+    files = _files_in(out)
+    files.check_free(_FILES)
     rank(runs)
     verdict = _verdict(runs, gates, others)
-    if others[1:]:
-        stored = [run.model_dump(mode="json") | {"result": run.result} for run in runs]
-        head = {"glyphgate": "comparison", "format": 1, "passed": verdict.passed}
-        write(out / COMPARISON, json.dumps({**head, "runs": stored}, indent=1, ensure_ascii=False))
-    else:
-        write(out / COMPARISON, verdict.comparisons[0].model_dump_json(indent=1))
+    verdict.reason += withdrawn_note(filter(None, (old, *others)))
     ids = dict.fromkeys(name for run in others for name in run.ids)
     scores = (_with_previews(run, ids, out) if run else [None] * len(ids) for run in (old, *others))
-    write_for_people(out, verdict, zip(*scores, strict=True))
+    earlier = previews_in(out / PAGE)
+    with files.draft() as draft:
+        write(draft / COMPARISON, _document(verdict))
+        write_for_people(draft, verdict, zip(*scores, strict=True))
+        files.commit(draft, _FILES)
+    for name in earlier - previews_in(out / PAGE):
+        (out / PREVIEWS / name).unlink(missing_ok=True)
     return verdict
+
+
+def _document(verdict: Verdict) -> str:
+    if len(verdict.runs) == 2:
+        return verdict.comparisons[0].model_dump_json(indent=1)
+    stored = [run.model_dump(mode="json") | {"result": run.result} for run in verdict.runs]
+    head = {"glyphgate": "comparison", "format": 1, "passed": verdict.passed}
+    return json.dumps({**head, "runs": stored}, indent=1, ensure_ascii=False)
 
 
 def _compared(
@@ -111,20 +122,20 @@ def _verdict(runs: list[Standing], gates: list[Case], others: list[RunFolder]) -
     )
 
 
-def withdraw_comparison(out: Path, reason: str) -> None:
+def withdraw_comparison(out: Path, reason: str, spared: Container[Path]) -> None:
     """A comparison that could not be made must not leave an earlier one to be taken for it."""
     with suppress(GlyphgateError, OSError):
-        if (out / COMPARISON).is_file():
-            _check_free(out)
-            bare = {"glyphgate": "comparison", "format": 1, "passed": False, "reason": reason}
-            write(out / COMPARISON, json.dumps(bare))
-            write_no_verdict(out, reason)
+        withdraw_views(_files_in(out), reason, spared)
 
 
-def _check_free(out: Path) -> None:
+def _files_in(out: Path) -> OwnFiles:
     if (out / REPORT).exists():
         raise GlyphgateError(f"{out} holds a run, whose page would be lost; choose another --out")
-    check_ours(out, COMPARISON, (COMPARISON, SUMMARY, PAGE))
+
+    def looks_ours(path: Path) -> bool:
+        return all(one.is_file() and has_our_mark(one) for one in (out / COMPARISON, path))
+
+    return OwnFiles(out, looks_ours)
 
 
 def _baseline(run: RunFolder) -> Baseline:

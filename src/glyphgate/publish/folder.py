@@ -1,139 +1,163 @@
-"""Write a run folder, or withdraw the verdict that it holds."""
+"""Hold a run folder while a run lasts, and replace its files only once the new ones are whole."""
 
 import json
 import re
-import zipfile
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, ExitStack, suppress
-from html import escape
+from collections.abc import Collection, Iterable
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import NamedTuple
-
-from pydantic import BaseModel
+from typing import Any, Self
 
 from glyphgate.errors import GlyphgateError
-from glyphgate.files import BusyError, locked, replacing, write
-from glyphgate.publish import text
-from glyphgate.publish.cards import Across
-from glyphgate.publish.drops import Drops
-from glyphgate.publish.junit import junit
-from glyphgate.publish.page import PAGE, write_page
+from glyphgate.files import BusyError, locked, write
+from glyphgate.own_files import OwnFiles
+from glyphgate.publish.contents import ForMerge, Lines, previews_in, write_run
+from glyphgate.publish.names import COMPARISON, JUNIT, LAST_ATTEMPT, PAGE, SUMMARY
+from glyphgate.publish.withdrawal import bare_report, withdraw_views, withdrawn, write_report
 from glyphgate.report.folder import FEATURES, PREVIEWS, REPORT, SAMPLES
-from glyphgate.report.model import Report
-from glyphgate.scoring.score import Score
-from glyphgate.verdict.verdict import Case, Verdict
+from glyphgate.verdict.verdict import Verdict
 
-COMPARISON, SUMMARY, JUNIT = "comparison.json", "summary.md", "junit.xml"
-_FILES = (REPORT, SAMPLES, JUNIT, SUMMARY, PAGE, COMPARISON, FEATURES)
-
-
-class ForMerge(NamedTuple):
-    """What a shard's folder holds beside a whole run's."""
-
-    handover: BaseModel
-    features: Iterable[tuple[str, bytes]] | None
+# The report comes last, so that a folder with a verdict is whole.
+_FILES = (SAMPLES, FEATURES, COMPARISON, PAGE, SUMMARY, JUNIT, REPORT)
+_UNFINISHED = "the run has not finished"
 
 
-def claim(out: Path, inputs: Iterable[Path] = ()) -> AbstractContextManager[object]:
-    """Take a folder for a run, and withdraw the verdict of the run before."""
-    ours = {out.resolve(), *((out / name).resolve() for name in _FILES)}
+class ClaimedFolder:
+    """No other run can write to it until it is closed. Its earlier verdict is withdrawn at once.
+
+    `inputs` are the paths that the run reads. `suite` says whose folder it is from now on.
+    """
+
+    def __init__(self, out: Path, inputs: Iterable[Path] = (), suite: Collection[str] = ()) -> None:
+        self.out, self._files, self._attempt = out, _files_in(out), _files_in(out / LAST_ATTEMPT)
+        _check_not_read(out, inputs)
+        with ExitStack() as stack:
+            stack.enter_context(_lock(out))
+            self._files.check_free(_FILES)
+            self._attempt.check_free(_FILES)
+            self._files.sweep()
+            self._earlier = _report_in(self._files)
+            write_report(self._files, withdrawn(self._earlier, "unfinished", _UNFINISHED, True))
+            withdraw_views(self._files, _UNFINISHED)
+            if suite:
+                self._files.suite = list(suite)
+            self._held = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._held.close()
+
+    def publish(
+        self, verdict: Verdict, lines: Lines, for_merge: ForMerge | None = None, began: bool = True
+    ) -> Path:
+        """Returns where the run was written. `began` says that it got as far as any output."""
+        pictures = self._pictures()
+        if verdict.result == "no verdict" and self._holds_more_than(verdict):
+            self._set_aside(verdict, lines, for_merge, began)
+            written = self._attempt.folder
+        else:
+            self._replace(verdict, lines, for_merge)
+            written = self.out
+        for picture in pictures - self._pictures():
+            picture.unlink(missing_ok=True)
+        for folder in (self._attempt.folder / PREVIEWS, self._attempt.folder):
+            with suppress(OSError):  # it is absent, or not empty
+                folder.rmdir()
+        return written
+
+    def _holds_more_than(self, verdict: Verdict) -> bool:
+        """Whether the earlier run had a verdict, or else more scores."""
+        if "signature" not in (earlier := self._earlier):
+            return False
+        judged = earlier.get("withdrawn", earlier).get("verdict") != "no verdict"
+        return bool(judged or earlier["samples"] > verdict.report.samples)
+
+    def _replace(self, verdict: Verdict, lines: Lines, for_merge: ForMerge | None) -> None:
+        with self._files.draft() as draft:
+            write_run(draft, verdict, lines, for_merge)
+            # While the files change places, the old report must not describe the new scores.
+            self._earlier = bare_report(verdict="unfinished")
+            write_report(self._files, self._earlier)
+            self._files.commit(draft, _FILES)
+            for name in filter(self._attempt.holds, _FILES):
+                (self._attempt.folder / name).unlink()
+            self._attempt.forget()
+
+    def _set_aside(
+        self, verdict: Verdict, lines: Lines, for_merge: ForMerge | None, began: bool
+    ) -> None:
+        write_report(self._files, withdrawn(self._earlier, "no verdict", verdict.reason, began))
+        withdraw_views(self._files, verdict.reason, attempt=True)
+        with self._attempt.draft() as draft:
+            write_run(draft, verdict, lines, for_merge)
+            for name in previews_in(draft / SAMPLES):
+                if (picture := self.out / PREVIEWS / name).is_file():
+                    write(self._attempt.folder / PREVIEWS / name, picture.read_bytes())
+            self._attempt.commit(draft, _FILES)
+        for name in (SUMMARY, JUNIT):  # CI looks for these in one place, and should see the errors
+            self._files.write(name, (self._attempt.folder / name).read_bytes())
+
+    def _pictures(self) -> set[Path]:
+        """Those that the folder's scores refer to. A run writes its own here as it goes."""
+        tried = previews_in(self._attempt.folder / SAMPLES)
+        here = {self.out / PREVIEWS / name for name in previews_in(self.out / SAMPLES) | tried}
+        return here | {self._attempt.folder / PREVIEWS / name for name in tried}
+
+
+def withdraw(out: Path | None, reason: str, spared: Collection[Path] = ()) -> None:
+    """A run that could not start must not leave an earlier verdict to be taken for its own.
+
+    `spared` are files that the command was to read, as resolved paths.
+    """
+    with suppress(GlyphgateError, OSError):  # the folder is in use, or takes no writes
+        if out and _is_report(out / REPORT):
+            with _lock(out):
+                files = _files_in(out)
+                if files.holds(REPORT) and (out / REPORT).resolve() not in spared:
+                    write_report(files, withdrawn(_report_in(files), "no verdict", reason, False))
+                withdraw_views(files, reason, spared)
+
+
+def _lock(out: Path) -> ExitStack:
+    stack = ExitStack()
+    try:
+        stack.enter_context(locked(out / ".lock", 0))
+    except BusyError as error:
+        raise GlyphgateError(f"another run is writing to {out}; choose another --out") from error
+    return stack
+
+
+def _check_not_read(out: Path, inputs: Iterable[Path]) -> None:
+    names = ("", PREVIEWS, *_FILES)
+    ours = {(folder / name).resolve() for folder in (out, out / LAST_ATTEMPT) for name in names}
     if clash := [path for path in inputs if path.resolve() in ours]:
         raise GlyphgateError(f"the run would write over its input {clash[0]}; choose another --out")
-    check_ours(out, REPORT, _FILES)
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(locked(out / ".lock", 0))
-        except BusyError as error:
-            raise GlyphgateError(
-                f"another run is writing to {out}; choose another --out"
-            ) from error
-        write(out / REPORT, _bare(verdict="unfinished"))
-        for name in _FILES[1:]:
-            (out / name).unlink(missing_ok=True)
-        return stack.pop_all()
 
 
-def withdraw(out: Path | None, reason: str) -> None:
-    """A run that could not start must not leave an earlier verdict to be taken for its own."""
-    with suppress(GlyphgateError, OSError):  # the folder is someone else's, or in use
-        if out and (out / REPORT).is_file() and (out / SUMMARY).is_file():
-            with claim(out):
-                write_no_verdict(out, reason)
-                case = Case("gate", "verdict", "glyphgate::verdict", "error", reason)
-                write(out / JUNIT, junit(out.name, [case]))
-                write(out / REPORT, _bare(verdict="no verdict", reason=reason))
+def _files_in(out: Path) -> OwnFiles:
+    def looks_ours(path: Path) -> bool:
+        if not _is_report(out / REPORT):
+            return False
+        if path.name == FEATURES:
+            return b'"merge":' in (out / REPORT).read_bytes()
+        return has_our_mark(path)
+
+    return OwnFiles(out, looks_ours)
 
 
-def write_no_verdict(out: Path, reason: str) -> None:
-    """The files that people read, when there is no report to show in them."""
-    write(out / SUMMARY, text.heading(f"NO VERDICT: {reason}"))
-    head = '<!doctype html><meta charset="utf-8"><title>NO VERDICT</title>'
-    write(out / PAGE, f"{head}<h1>NO VERDICT</h1><p>{escape(reason)}</p>\n")
+def has_our_mark(path: Path) -> bool:
+    """Whether a file begins as ours of that name do. For others, there is no telling."""
+    marks = {SUMMARY: b"## glyphgate ", COMPARISON: b'"glyphgate": "comparison"'}
+    with path.open("rb") as stream:
+        return marks.get(path.name, b"") in stream.read(200)
 
 
-def _bare(**fields: str) -> str:
-    return json.dumps({"format": 1, "glyphgate": "", "complete": False, **fields})
+def _is_report(path: Path) -> bool:
+    return path.is_file() and bool(re.search(rb'"glyphgate": "(?!baseline)', path.read_bytes()))
 
 
-def check_ours(out: Path, witness: str, names: Iterable[str]) -> None:
-    """Files of these names may be replaced only if the `witness` beside them is one of ours."""
-    present = [out / name for name in names if (out / name).exists()]
-    if present and not (
-        (out / witness).is_file()
-        and re.search(rb'"glyphgate": "(?!baseline)', (out / witness).read_bytes())
-    ):
-        raise GlyphgateError(f"{present[0]} is in the way and would be lost; choose another --out")
-
-
-def write_run(
-    out: Path,
-    verdict: Verdict,
-    lines: Callable[[], Iterable[bytes]],
-    for_merge: ForMerge | None = None,
-) -> None:
-    """`lines` gives the scores as JSON, and is called twice so that they need not be kept."""
-    report = verdict.report
-    with replacing(out / SAMPLES) as temporary, temporary.open("wb") as stream:
-        stream.writelines(line + b"\n" for line in lines())
-    write(out / JUNIT, junit(report.suite, _with_verdict(verdict)))
-    write_for_people(out, verdict, ([Score.model_validate_json(line)] for line in lines()))
-    if verdict.comparisons:
-        write(out / COMPARISON, verdict.comparisons[0].model_dump_json(indent=1))
-
-    gates = [{"name": g.name, "result": g.status, "detail": g.detail} for g in verdict.gates]
-    document: dict[str, object] = {"format": 1, "verdict": verdict.result, "reason": verdict.reason}
-    stored = Report.model_fields.keys() - {"tallies", "catalog"}
-    document |= report.model_dump(mode="json", include=stored) | {"gates": gates}
-    document |= report.model_dump(mode="json", include={"catalog"})
-    if for_merge:
-        document["merge"] = for_merge.handover.model_dump(mode="json")
-        if for_merge.features is not None:
-            with replacing(out / FEATURES) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-                for name, content in for_merge.features:
-                    archive.writestr(name, content)
-    # Last, so that a folder with a verdict is whole.
-    write(out / REPORT, json.dumps(document, indent=1, ensure_ascii=False) + "\n")
-
-
-def write_for_people(out: Path, verdict: Verdict, samples: Iterable[Across]) -> None:
-    """The page and the summary. `samples` are read once."""
-    drops = Drops(verdict)
-    previews = write_page(out, verdict, map(drops.note, samples))
-    write(out / SUMMARY, text.markdown(verdict, drops.tables()))
-    _tidy_previews(out, previews)
-
-
-def _with_verdict(verdict: Verdict) -> list[Case]:
-    """A verdict may rest on no one case, and a reader of JUnit alone must see it too."""
-    own = Case("gate", "verdict", "glyphgate::verdict", "skipped", str(verdict))
-    if verdict.result != "not judged":
-        own.status = "failed" if verdict.result == "failed" else "error"
-    shown = verdict.passed or any(case.status == own.status for case in verdict.cases)
-    return verdict.cases if shown else [*verdict.cases, own]
-
-
-def _tidy_previews(out: Path, used: set[str]) -> None:
-    """Remove the pictures of earlier runs."""
-    for file in (out / PREVIEWS).glob("*.jpg"):
-        if file.name not in used and re.fullmatch(r"[0-9a-f]{32}\.jpg", file.name):
-            file.unlink(missing_ok=True)
+def _report_in(files: OwnFiles) -> dict[str, Any]:
+    with suppress(OSError, ValueError):
+        return dict(json.loads((files.folder / REPORT).read_bytes()))
+    return bare_report()

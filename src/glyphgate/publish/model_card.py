@@ -1,8 +1,12 @@
 """One Markdown table for several benchmarks."""
 
+import re
 from collections.abc import Sequence
+from pathlib import Path
 
+from glyphgate.files import short
 from glyphgate.metrics.common import LEADING, LEGIBILITY
+from glyphgate.own_files import OwnFiles
 from glyphgate.publish.text import markdown_table
 from glyphgate.report.model import Report
 from glyphgate.scoring.signature import section
@@ -43,3 +47,19 @@ def model_card(reports: Sequence[Report]) -> list[str]:
             figures = [metric.name, metric.show(report.metrics[metric.name]), interval]
             rows.append([report.suite, *figures, *([""] * len(about) if number else about)])
     return markdown_table(rows)
+
+
+def save_model_card(folder: Path, table: Sequence[str], whole: bool) -> str:
+    """Returns a sentence on where the table is. Only a `whole` one replaces an earlier one."""
+    path, files = folder / MODEL_CARD, OwnFiles(folder, _is_only_our_table)
+    if path.exists() and not files.holds(MODEL_CARD):
+        return f"For a model card ({short(path)} is yours, and is left as it is):"
+    if path.exists() and not whole:
+        return f"So far ({short(path)} still holds the table of an earlier run):"
+    files.write(MODEL_CARD, "\n".join([*table, ""]))
+    return f"For a model card, and in {short(path)}:"
+
+
+def _is_only_our_table(path: Path) -> bool:
+    rows = rb"\| benchmark \| metric \|.*\| comparable \|\n(\|.*\|\n)+"
+    return bool(re.fullmatch(rows, path.read_bytes()))

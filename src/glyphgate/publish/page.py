@@ -16,19 +16,19 @@ from glyphgate.metrics.metric import Metric
 from glyphgate.metrics.units import marks
 from glyphgate.publish import cards, charts, overview, tables
 from glyphgate.publish.cards import Across
+from glyphgate.publish.names import PAGE
 from glyphgate.verdict.baseline_gate import BASELINE
 from glyphgate.verdict.comparison import Moved
 from glyphgate.verdict.ranking import gated_metrics
 from glyphgate.verdict.verdict import Case, Status, Verdict
 
-PAGE = "report.html"
 _CARDS = 5000  # the worst; more would make the page slow to open
 _MISSED: tuple[Status, ...] = ("failed", "allowed")
 _SCRIPTS = ("state.js", "views.js", "corrections.js", "viewer.js", "gallery.js")
 
 
-def write_page(out: Path, verdict: Verdict, samples: Iterable[Across]) -> set[str]:
-    """Returns the previews that the scores name."""
+def write_page(out: Path, verdict: Verdict, samples: Iterable[Across]) -> None:
+    """`samples` are read once."""
     gallery, report = _Gallery(verdict), verdict.report
     worst = heapq.nsmallest(_CARDS, gallery.ranked(samples))
     assets = files("glyphgate.publish") / "assets"
@@ -64,7 +64,6 @@ def write_page(out: Path, verdict: Verdict, samples: Iterable[Across]) -> set[st
     )
     with replacing(out / PAGE) as temporary, temporary.open("w", encoding="utf-8") as stream:
         stream.writelines(parts)
-    return gallery.previews
 
 
 class _Gallery:
@@ -78,7 +77,6 @@ class _Gallery:
         moved = (*comparison.lost, *comparison.gained) if comparison else ()
         self._moved: dict[str, Moved] = {sample.id: sample for sample in moved}
         self._failed = {case.name for how in _MISSED for case in verdict.samples(how)}
-        self.previews: set[str] = set()
         self.values: list[float] = []
         self.total = 0
         self.paired = False  # whether the old run's scores are at hand
@@ -88,7 +86,6 @@ class _Gallery:
         for scores in samples:
             self.total += 1
             self.paired |= bool(scores[1:] and scores[0])
-            self.previews.update(one.media.preview for one in scores if one and one.media)
             score = scores[self._focus] or next(filter(None, scores))
             if self.metric.name in score.metrics:
                 self.values.append(score.metrics[self.metric.name])

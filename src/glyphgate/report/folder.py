@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from glyphgate import limits
-from glyphgate.errors import GlyphgateError, invalid
+from glyphgate.errors import GlyphgateError, invalid, some
 from glyphgate.files import reading
 from glyphgate.report.model import Report
 from glyphgate.scoring.common_counts import Matched
@@ -72,6 +72,15 @@ class RunFolder:
         if len({tally.id for tally in self.report.tallies}) != self.report.samples:
             raise GlyphgateError(f"{path / SAMPLES} does not hold the samples of its {REPORT}")
 
+    def check_current(self) -> None:
+        """Refuse scores that a later run set out to replace. They may be an earlier model's."""
+        withdrawn = self.document.get("withdrawn")
+        if isinstance(withdrawn, dict) and withdrawn.get("outdated"):
+            raise GlyphgateError(
+                f"the last run in {self.path} did not finish, so the scores there are an earlier "
+                "run's; run it again"
+            )
+
     @property
     def ids(self) -> Iterable[str]:
         """Of its samples, in their order."""
@@ -105,6 +114,12 @@ class RunFolder:
                 yield lines
         except OSError as error:
             raise GlyphgateError(f"cannot read {self.path / SAMPLES}: {error.strerror}") from error
+
+
+def withdrawn_note(runs: Iterable[RunFolder]) -> str:
+    """What a verdict must add if it rests on scores whose own verdict was withdrawn."""
+    paths = [str(run.path) for run in runs if "withdrawn" in run.document]
+    return f" (the scores in {some(paths)} are from before a command that failed)" if paths else ""
 
 
 def _parsed(line: bytes, where: str) -> Score:

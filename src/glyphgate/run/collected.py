@@ -31,6 +31,7 @@ class Collected(BaseModel):
     settings: Settings
     catalog: Catalog
     out: Path
+    owner: list[str]  # the suite, as its run folder records it
     schedule: list[int]  # the samples' numbers, in the order in which they run
     cases: dict[str, Role]  # by node id
     deselected: list[Role]

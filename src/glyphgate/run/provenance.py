@@ -104,7 +104,7 @@ def summed(
     ways = ("made", "reused", "found", "refused")
     report.outputs = {way: obtained[way] for way in ways if obtained[way]}
     report.label = settings.label or plan.label
-    report.notes += [*plan.notes, *shifts.warnings()]
+    report.notes += plan.notes
     report.left_out, report.shard = plan.left_out, settings.shard
     if plan.origin and set(report.outputs) != {"found"}:
         report.generator = {"label": plan.origin.label, "model": plan.origin.model}
@@ -112,7 +112,7 @@ def summed(
         vouched = bool(settings.checkpoint)
         mixed = _mixed(models, {} if vouched else epochs, sources, ledger)
         shard = settings.shard and "it is shard {} of {}".format(*settings.shard)
-        if why := mixed or shard:
+        if why := mixed or shard or shifts.fault():
             report.complete, report.incomplete = False, why
     return report
 

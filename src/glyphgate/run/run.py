@@ -36,6 +36,7 @@ from glyphgate.scoring.tally import Tally
 from glyphgate.suite.suite import Suite
 from glyphgate.verdict.baseline import Baseline
 from glyphgate.verdict.baseline_gate import check_ahead, pinned
+from glyphgate.verdict.renewal import check_renewal
 from glyphgate.verdict.sequential import SequentialTest
 
 WATCHED = "watched"  # in the ledger: the part of the baseline that an early stop goes by
@@ -56,6 +57,7 @@ class Run:
         self.suite, self.settings, self.ledger, self.out = suite, suite.settings, ledger, out
         self.baselines: list[Path] = []  # those that the run will be held against
         self.spare_baselines: list[Path] = []  # those of gates that were deselected
+        self.renewed_baselines: list[Path] = []  # those that it is to replace
         self.generator: Generator | None = None  # from a fixture
         self.selected: Collection[str] | None = None  # the samples that have cases, if not all
         self._resources = resources
@@ -140,6 +142,9 @@ class Run:
         blind = (
             source and source.blind and any(self._scorer.needs(s).regions for s in suite.samples)
         )
+        notes = [_BLIND] if blind else []
+        if source and suite.own_outputs:
+            notes.append(f"The outputs are in {short(suite.outputs(generating=True))}.")
         return RunPlan(
             **{name: getattr(plan, name) for name in type(plan).model_fields}
             | {"differences": [*suite.differences, *(plan.differences or ())]},
@@ -147,7 +152,7 @@ class Run:
             label=label_of(suite, source),
             remote=reading and self._scorer.models.ocr.reader.remote,
             in_order=self.settings.match == "order",
-            notes=[_BLIND] * bool(blind),
+            notes=notes,
             idle=idle_options(suite, plan, generating),
         )
 
@@ -236,6 +241,8 @@ class Run:
             check_ahead(old, plan, digests, self._left_out, self.settings, short(path))
             for path, old in held.items()
         ]
+        for path in self.renewed_baselines:
+            self._check_renewal(path, plan)
         if self.settings.stop_early:
             if not self.baselines:
                 raise GlyphgateError("--stop-early needs a baseline to hold the run against")
@@ -245,6 +252,15 @@ class Run:
             SequentialTest(watched, self.settings)
             self.ledger.put(WATCHED, watched.text().encode())
         return self._with_origin(plan)  # last: a run that is refused must not start a new epoch
+
+    def _check_renewal(self, path: Path, plan: RunPlan) -> None:
+        prompts = {sample.cluster or sample.id for sample in self.suite.samples}
+
+        def left_out(tally: Tally) -> bool:
+            """By an option, or as one of more seeds than this run has."""
+            return self._left_out(tally) or tally.cluster in prompts
+
+        check_renewal(path, self.suite.numbers, plan.signature, left_out)
 
     @cached_property
     def _scorer(self) -> Scorer:

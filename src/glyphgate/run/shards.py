@@ -51,6 +51,12 @@ class Shards:
 
     def __init__(self, spec: SuiteSpec) -> None:
         self.all = [Shard(path) for path in spec.settings().merge]
+        for shard in self.all:
+            if "withdrawn" in shard.document:
+                raise GlyphgateError(
+                    f"the last command for {shard.path} failed, so its scores may be an earlier "
+                    "model's; run that shard again"
+                )
         self.handover = self.all[0].handover
         _check_match(self.all)
         self.scores: dict[str, tuple[Shard, str]] = {}

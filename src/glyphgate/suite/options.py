@@ -21,7 +21,12 @@ GROUPS = {
     "samples": (
         Option("protocol", "value", "NAME", "how to score (default: the benchmark's own)"),
         Option("protocol_options", "pairs", "NAME=VALUE", "the protocol's own settings"),
-        Option("outputs", "path", "DIR", "the generated media (default: the manifest's folder)"),
+        Option(
+            "outputs",
+            "path",
+            "DIR",
+            "the media (default: the manifest's folder; with a generator, outputs/SUITE)",
+        ),
         Option("dataset", "value", "DIR", "a local copy of the benchmark's files"),
         Option("columns", "pairs", "FIELD=HEADER", "read a field from a column of another name"),
         Option("limit", "value", "N", "score a seeded subset of N prompts"),

@@ -13,7 +13,7 @@ from typing import Any
 from glyphgate.benchmarks import selection, sources
 from glyphgate.benchmarks.benchmark import Layout
 from glyphgate.errors import GlyphgateError, count, some
-from glyphgate.files import digest
+from glyphgate.files import digest, short
 from glyphgate.metrics.metric import Catalog
 from glyphgate.observe.cache import Cache
 from glyphgate.observe.models import Models
@@ -25,6 +25,8 @@ from glyphgate.scoring.readable import unreadable
 from glyphgate.scoring.registry import protocol_class
 from glyphgate.scoring.settings import SHORTHANDS
 from glyphgate.suite import layers
+from glyphgate.suite.outputs import first_output, own_outputs
+from glyphgate.suite.ownership import Owner, default_run_folder
 from glyphgate.suite.settings import Settings
 from glyphgate.verdict.checklist import check_gating
 
@@ -42,6 +44,20 @@ class Suite:
     repeats: int = 1  # outputs for each prompt
     differences: tuple[str, ...] = ()  # from the samples behind published numbers
     notes: tuple[str, ...] = ()
+    owner: Owner = field(default_factory=Owner)
+    own_outputs: Path | None = None  # where a generator writes, unless the user named a folder
+    other_output: Path | None = None  # a file of the user's, beside outputs that were generated
+
+    def outputs(self, generating: bool) -> Path:
+        """The folder that a generator fills, or that is scored as it is."""
+        if generating and self.own_outputs and not self.settings.reuse_existing:
+            return self.own_outputs
+        if self.other_output and self.own_outputs:
+            raise GlyphgateError(
+                f"there are generated outputs in {short(self.own_outputs)}, and others such as "
+                f"{short(self.other_output)}; say which to score with --outputs"
+            )
+        return self.settings.outputs
 
     @cached_property
     def part(self) -> list[Sample]:
@@ -98,6 +114,16 @@ class SuiteSpec:
     def name(self) -> str:
         return re.sub(r"[^\w.-]+", "-", Path(normpath(self.source)).stem).strip(".") or "suite"
 
+    @property
+    def owner(self) -> Owner:
+        """A marker's own `samples` make it another suite than its file is."""
+        listed = layers.stacked(json.loads(self.overrides)).get("samples", [])
+        return Owner.of([one for one in (self.source, *listed) if one])
+
+    def default_folder(self, name: str, shard: object) -> Path:
+        """Where its run is written if `out` is not set."""
+        return default_run_folder(self.home, name, self.owner, shard)
+
     def layers(self) -> list[layers.Layer]:
         return [layers.from_source(self.source), *json.loads(self.overrides)]
 
@@ -113,7 +139,7 @@ class SuiteSpec:
             values |= later
         shard = re.findall(r"\d+", str(values.get("shard")))
         out = values.get("out")
-        folder = Path(out) if isinstance(out, str) else default_folder(self.home, self.name, shard)
+        folder = Path(out) if isinstance(out, str) else self.default_folder(self.name, shard)
         merged = values.get("merge")
         inputs = [Path(path).resolve() for path in merged] if isinstance(merged, list) else []
         return None if folder.resolve() in inputs else folder
@@ -144,6 +170,11 @@ class SuiteSpec:
             if not (samples := [sample for sample in samples if sample.id not in beyond]):
                 raise GlyphgateError(f"no sample is left: {next(iter(beyond.values()))}")
             left_out |= {"skip_unreadable": set(beyond)} if beyond else {}
+        own = other = None
+        if "outputs" not in chosen.model_fields_set:
+            markers = json.loads(self.overrides)[:-1]
+            own = own_outputs(self.source or chosen.samples[0], self.name, markers, Path(self.home))
+            settings, other = _with_default_outputs(samples, found, settings, own)
         prompts, samples = len(samples), _arranged(samples, found, settings, generating)
         try:
             catalog = settings.make_protocol().catalog
@@ -162,6 +193,9 @@ class SuiteSpec:
             repeats,
             differences,
             (*found.notes,),
+            self.owner,
+            own,
+            other,
         )
         check_gating(settings, settings.protocol, catalog, suite.groups, self.source)
         return suite
@@ -218,6 +252,24 @@ class SuiteSpec:
             )
 
 
+def _with_default_outputs(
+    prompts: list[Sample], found: sources.SampleList, settings: Settings, own: Path
+) -> tuple[Settings, Path | None]:
+    """Choose between the suite's `own` folder and the usual place of a user's files.
+
+    Where both hold outputs, it also returns one of the user's.
+    """
+    generated, theirs = (own / RECORDS).is_dir(), None
+    if not (generated or settings.generator or settings.reuse_existing):
+        return settings, None
+    if settings.reuse_existing or not settings.generator:
+        with suppress(GlyphgateError):  # the files there do not fit the samples
+            theirs = first_output(settings.outputs, _arranged(prompts, found, settings, False))
+    if theirs and not generated:
+        return settings, None
+    return settings.model_copy(update={"outputs": own}), theirs
+
+
 def _arranged(
     prompts: list[Sample], found: sources.SampleList, settings: Settings, generating: bool
 ) -> list[Sample]:
@@ -243,9 +295,3 @@ def _differences(
         yield f"it has {count(repeats, 'output')} for each prompt, not {found.benchmark.repeats}"
     if settings.protocol != (found.benchmark.protocol or Settings().protocol):
         yield "it is scored by another benchmark's protocol"
-
-
-def default_folder(home: str | Path, name: str, shard: object) -> Path:
-    """Where a run is written if `out` is not set."""
-    part = "-{}of{}".format(*shard) if isinstance(shard, list | tuple) and len(shard) == 2 else ""
-    return Path(home, "glyphgate-runs", name + part)

@@ -31,6 +31,7 @@ class Baseline(Described):
     metrics: dict[str, FiniteFloat]
     subsets: dict[str, dict[str, FiniteFloat]]
     columns: list[str]
+    limited: bool = False  # whether `limit` chose its samples from a longer list
     tallies: list[InstanceOf[Tally]]  # `samples` in the file
 
     @model_validator(mode="after")
@@ -56,6 +57,7 @@ class Baseline(Described):
             metrics=_rounded(report.metrics),
             subsets={label: _rounded(part.metrics) for label, part in report.subsets.items()},
             columns=names,
+            limited="limit" in report.left_out,
             tallies=[
                 replace(tally, counts=_rounded_counts(tally, names))
                 for tally in sorted(report.tallies, key=lambda tally: tally.id)
@@ -113,7 +115,17 @@ class Baseline(Described):
 
     def pieces(self) -> Iterator[str]:
         """The same, a little at a time."""
-        order = ("glyphgate", "format", "signature", "metrics", "subsets", "primary", "columns")
+        order: tuple[str, ...] = (
+            "glyphgate",
+            "format",
+            "signature",
+            "metrics",
+            "subsets",
+            "primary",
+            "columns",
+        )
+        if self.limited:
+            order = (*order, "limited")
         fields = self.model_dump(mode="json", exclude={"tallies"})
         head = json.dumps({name: fields[name] for name in order}, indent=1, ensure_ascii=False)
         catalog = (f'"{name}": {json.dumps(metric)}' for name, metric in fields["catalog"].items())
@@ -171,17 +183,6 @@ class Baseline(Described):
     def _pooled(self, tallies: list[Tally]) -> dict[str, float]:
         measured = {name: self.catalog[name] for name in self.metrics}
         return _rounded(values(measured, pool(tally.counts for tally in tallies)))
-
-
-def check_replaceable(path: Path) -> None:
-    """A slip in `--baseline` must not cost the user a file. A damaged baseline may be replaced."""
-    if path.is_dir():
-        raise GlyphgateError(f"{path} is a folder; name the baseline's file")
-    if path.exists():
-        with path.open("rb") as stream:
-            start = stream.read(4096)
-        if start.strip() and b'"glyphgate":"baseline"' not in b"".join(start.split()):
-            raise GlyphgateError(f"{path} is not a glyphgate baseline, so it is not overwritten")
 
 
 def _rounded_counts(tally: Tally, names: list[str]) -> Counts:

@@ -59,6 +59,12 @@ def pair(
             f"the samples have changed since {what} ({'; '.join(told)}). "
             "Compare the rest with --ignore-changed, or accept a new baseline"
         )
+    if old.limited and len(new) > len(before) and not ignore_changed:
+        raise GlyphgateError(
+            f"{what} was made with --limit, and holds only {len(before):,} samples for this run's "
+            f"{len(new):,}. Accept a new one from the whole suite, or compare those few with "
+            "--ignore-changed"
+        )
     if not found.shared:
         raise GlyphgateError(f"this run shares no sample with {what}")
     return found

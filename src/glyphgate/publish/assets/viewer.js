@@ -52,7 +52,7 @@ function view(card) {
   element("large").replaceChildren(...viewsOf(card).map(([label, one]) => make("section", one.media ? "" : "bare",
     make("h3", "", marked(label), make("span", "quiet", Object.keys(one.metrics ?? {}).slice(0, 3).map((name) => `${name} ${shown(one, name)}`).join(", "))),
     make("div", "stage"),
-    one.media && one.reading !== undefined && correction(card, label, one),
+    one.media && one.reading !== undefined && correction(card, one),
     one.output && make("p", "quiet", one.output))),
   ...(card.prompt ? [row("prompt", marked(card.prompt))] : []));
   showFrame();

@@ -1,0 +1,50 @@
+"""An output belongs to one sample of one suite. Its record says which."""
+
+from pathlib import Path
+
+from glyphgate.errors import GlyphgateError, RunError
+from glyphgate.files import short
+from glyphgate.generate import synthetic
+from glyphgate.generate.store import Record
+from glyphgate.metrics.characters import composed
+from glyphgate.sample import Sample
+from glyphgate.suite.ownership import Owner
+
+
+def check_made_for(sample: Sample, path: Path, record: Record) -> None:
+    """Refuse to score, without a generator, an output that is known not to be this sample's."""
+    if record.label == synthetic.LABEL:
+        raise GlyphgateError(
+            f"{short(path)} was drawn by the synthetic renderer, and by no model; name your "
+            "generator, or replace the file with your model's"
+        )
+    if not (made_for := record.made_for):
+        return
+    if sample.prompt and composed(sample.prompt) != composed(made_for.prompt):
+        earlier = f"prompt, {made_for.prompt!r:.80}"
+    elif (made_for.saw_text or not sample.prompt) and composed(sample.text) != composed(
+        made_for.text
+    ):
+        earlier = f"text, {made_for.text!r:.80}"
+    else:
+        return
+    raise GlyphgateError(
+        f"{short(path)} was made for another {earlier}; run with the generator to make it anew"
+    )
+
+
+def check_replaceable(path: Path, old: Record, new: Record, folder: Path) -> None:
+    """Refuse to overwrite what another suite has made in `folder`, unless it asked for the same."""
+    if not (old.made_for and new.made_for):
+        return
+    theirs, ours = (Owner.of(one.suite, folder) for one in (old.made_for, new.made_for))
+    if theirs == ours or theirs.has_moved_to(ours):
+        return
+    if old.made_for.request == new.made_for.request and (
+        old.model == new.model or not theirs.exists
+    ):
+        return
+    raise RunError(
+        f"{short(path)} belongs to the suite {theirs}, and would be lost; give each suite a folder "
+        "of its own with --outputs, or delete what is there"
+    )

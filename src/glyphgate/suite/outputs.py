@@ -1,0 +1,42 @@
+"""Where a suite's outputs lie when the user has named no folder."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from glyphgate.benchmarks.sources import is_name
+from glyphgate.files import digest
+from glyphgate.outputs.locate import OutputFolder
+from glyphgate.sample import Sample
+from glyphgate.suite.layers import Layer
+
+# Settings that change which outputs are made.
+_MAKING = {"samples", "dataset", "columns", "protocol", "seed", "size", "length"}
+_MAKING |= {"generator", "generator_options", "checkpoint"}
+
+
+def own_outputs(source: str, name: str, markers: Sequence[Layer], home: Path) -> Path:
+    """The folder that a generator fills: within `outputs`, beside the suite's file if it has one.
+
+    Markers that make other outputs from one file each get their own.
+    """
+    if not is_name(source):
+        path = Path(source)
+        home = path if path.is_dir() else path.parent
+        name = re.sub(r"[^\w-]+", "-", path.resolve().name if path.is_dir() else path.name)
+    chosen = {key: value for layer in markers for key, value in layer.items() if key in _MAKING}
+    if chosen:
+        name += "-" + digest(json.dumps(chosen, sort_keys=True).replace(str(home), ""))[:6]
+    return home / "outputs" / name
+
+
+def first_output(folder: Path, samples: Iterable[Sample]) -> Path | None:
+    """A file in `folder` that would be scored for one of the samples."""
+    listing = OutputFolder(folder)
+    for sample in samples:
+        real = sample.reference.resolve() if isinstance(sample.reference, Path) else None
+        for path in listing.candidates(sample):
+            if path.resolve() != real:
+                return path
+    return None
