@@ -8,8 +8,9 @@ from PIL import ExifTags, Image
 from PIL.PngImagePlugin import PngInfo
 from support import WORDS, jsonl, picture, report, rows, run, suite
 
-from glyphgate import GlyphgateError
+from glyphgate import GlyphgateError, Sample, Score
 from glyphgate.benchmarks.quotes import quoted
+from glyphgate.run.shifts import Shifts
 
 
 @pytest.mark.parametrize(
@@ -88,8 +89,34 @@ def test_a_numbered_folder_is_paired_in_natural_order_and_never_shifted():
     run(*words, "--seeds=2").exits(2, "holds 5 outputs")
 
 
-def test_files_that_fit_their_neighbours_better_are_warned_of():
-    run(*numbered([*WORDS[1:3], WORDS[0]])).exits(0, "3 outputs fit a neighbour's target")
+def test_files_that_are_shifted_against_the_prompts_give_no_verdict():
+    words = numbered([*WORDS[1:3], WORDS[0]])
+    run(*words, "--min=spelling=90").exits(2, "3 outputs fit another prompt", "0000 fits 0001")
+
+
+@pytest.mark.parametrize(
+    ("drawn", "shifted"),
+    [
+        ("12345670", True),
+        ("01324567", True),
+        ("01234x56", True),
+        ("76543210", True),
+        ("30571624", True),
+        ("01234567", False),
+        ("01334567", False),
+        ("33333333", False),
+        ("x1x3xx6x", False),
+        ("61234507", False),
+    ],
+)
+def test_a_shift_is_told_from_a_poor_model(drawn, shifted):
+    """`drawn` has, for each prompt, the place of the prompt whose text its file shows."""
+    shifts = Shifts()
+    for word, place in zip(WORDS, drawn, strict=True):
+        reading = "xq" if place == "x" else WORDS[int(place)]
+        found = {"reading": reading, "metrics": {"spelling": 100 * (reading == word)}}
+        shifts.add(Score.of(Sample(id=word, text=word)).model_copy(update=found))
+    assert bool(shifts.fault()) == shifted
 
 
 def test_a_dry_run_shows_what_is_missing_and_loads_nothing():

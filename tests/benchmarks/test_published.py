@@ -267,7 +267,7 @@ def test_several_benchmarks_load_the_model_once_and_end_in_one_table(workers):
     assert "| longtext-en | text_score | 1.0000 |" in table
     assert (Path("log").read_text(), done.last) == ("load\n", "PASSED: longtext-en, flow-grpo")
     glyphgate(*words, "--min=tts=0.9").exits(2, "min tts fits none")
-    assert not Path("out/model-card.md").exists()
+    assert Path("out/model-card.md").read_text() == table
     assert report("out/flow-grpo")["verdict"] == "no verdict"
 
 

@@ -1,9 +1,12 @@
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from support import (
+    GLYPHGATE,
     ROOT,
     figures,
     glyphgate,
@@ -171,3 +174,14 @@ def test_a_later_format_is_refused():
     readings()
     Path("b.json").write_text('{"glyphgate": "baseline", "format": 3}')
     run_readings("--baseline=b.json").exits(2, "upgrade glyphgate")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs a shell and /dev/full")
+@pytest.mark.parametrize("redirection", [">&-", ">&- 2>&- <&-", ">/dev/full"])
+def test_the_verdict_does_not_depend_on_a_standard_output(redirection):
+    path = readings(wrong=[0])
+    words = *GLYPHGATE, "run", path, f"--readings={path}", "--out=out", "--min=spelling=100"
+    shell = ["sh", "-c", f'"$@" {redirection}', "sh", *words]
+    done = subprocess.run(shell, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, report()["verdict"]) == (1, "failed")
+    assert "Traceback" not in done.stderr

@@ -335,3 +335,10 @@ fork_and_score()
 def test_a_forked_child_scores_whether_or_not_its_parent_was_scoring():
     IMAGES[0].save("a.png")
     subprocess.run([sys.executable, "-c", FORKING], check=True, timeout=200)
+
+
+def test_some_of_the_samples_do_not_replace_a_baseline_of_all(evaluator, whole):
+    whole.save_baseline("b.json")
+    with pytest.raises(GlyphgateError, match="leaves out 5 samples"):
+        evaluator.score(IMAGES[:1], TEXTS[:1]).save_baseline("b.json")
+    assert whole.judge(baseline="b.json")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import WORDS, jsonl, open_run, picture, run, scores, signs
+from support import WORDS, command, jsonl, open_run, picture, run, scores, signs
 
 from glyphgate.outputs.clips import open_clip
 
@@ -112,7 +112,8 @@ def test_a_model_that_cannot_be_identified_makes_all_anew():
 def test_a_users_files_are_never_overwritten():
     before = signs(), Path("garden.png").read_bytes()
     assert (
-        "was not made by this generator" in scores(before[0], generator="synthetic")["garden"].error
+        "was not made by this generator"
+        in scores(before[0], generator="synthetic", outputs=".")["garden"].error
     )
     assert made(before[0], reuse_existing=True) == []
     assert Path("garden.png").read_bytes() == before[1]
@@ -120,7 +121,7 @@ def test_a_users_files_are_never_overwritten():
 
 def test_an_output_that_the_user_changed_has_become_theirs():
     made(manifest(), checkpoint="v1")
-    picture("mine").save("garden.png")
+    picture("mine").save("outputs/m-jsonl/garden.png")
     assert scores("m.jsonl", generator="synthetic")["garden"].error
     assert scores("m.jsonl")["garden"].reading == "mine"
 
@@ -170,3 +171,27 @@ def test_a_command_gets_the_prompt_as_one_argument_and_no_shell():
     assert not Path("hit").exists()
     Path("draw.py").write_text("raise SystemExit('out of ink')")
     assert "code 1: out of ink" in scores("m.jsonl", generator=command)["garden"].error
+
+
+@pytest.mark.parametrize("workers", ["-n0", pytest.param("-n1", marks=pytest.mark.full)])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def draw(request): pytest.skip('no GPU')",
+        "def draw(request): pytest.xfail('no GPU')",
+        "def draw(request): pytest.fail('no GPU')",
+        "def draw(request): pytest.exit('no GPU', 0)",
+        "pytest.importorskip('no_such_module')",
+    ],
+)
+def test_a_generator_cannot_end_its_case_as_a_test_would(code, workers):
+    Path("model.py").write_text(f"import pytest\n{code}")
+    run(manifest(), "--generator=python:model.py:draw", workers).exits(2, "NO VERDICT")
+
+
+@pytest.mark.parametrize("status", [40, *(pytest.param(n, marks=pytest.mark.full) for n in (0, 1))])
+def test_nor_can_it_choose_the_exit_code(status):
+    Path("model.py").write_text(f"import os\ndef draw(request): os._exit({status})")
+    command("run", manifest(), "--metrics=text", "--generator=python:model.py:draw").exits(
+        2, "crashed"
+    )

@@ -42,7 +42,7 @@ def test_another_signature_is_refused_before_any_work(project):
     project(REPORT)("--snapshot-update", code=0)
     done = project(REPORT, "word_similarity = 20")(code=2)
     assert "text.word_similarity was 80 and is 20" in done.outlines[-1]
-    assert report("glyphgate-runs/suite")["samples"] == 0
+    assert report("glyphgate-runs/suite/last-attempt")["samples"] == 0
 
 
 def test_a_crash_is_survived(project):

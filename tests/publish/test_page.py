@@ -181,6 +181,29 @@ def test_corrections_download_as_a_manifest_for_calibrate(visit):
     glyphgate("calibrate", "elsewhere/drawn.jsonl", "--ocr=rapidocr").exits(0, "market 50")
 
 
+def test_corrections_outlive_the_tab_and_stay_with_their_picture(browser):
+    run(signs())
+    address = Path("out/report.html").absolute().as_uri()
+    with browser.new_context(offline=True) as profile:
+
+        def reopened():
+            (page := profile.new_page()).goto(f"{address}#open=market")
+            return page
+
+        page = reopened()
+        page.get_by_label("The reader is wrong here").check()
+        page.fill("#large textarea", "zebra")
+        page.close()
+        run("signs.jsonl", "--no-such-flag").exits(2)
+        page = reopened()
+        assert page.inner_text("h1") == "NO VERDICT"
+        assert page.input_value("#large textarea") == "zebra"
+        assert page.text_content("#download") == "Download 1 correction"
+        picture("mankot").save("market.png")
+        run("signs.jsonl")
+        assert not reopened().get_by_label("The reader is wrong here").is_checked()
+
+
 def test_direction_overrides_are_shown_and_not_obeyed(visit):
     jsonl(
         "read.jsonl", [{"id": "a\u202eb", "subset": "c\u202ed", "text": "e", "reading": "f\u202e"}]

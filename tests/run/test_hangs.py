@@ -151,10 +151,10 @@ def test_backslashes_in_a_commands_paths_stay(monkeypatch, platform, spaced):
 def test_a_rerun_that_fails_keeps_the_outputs_and_tells_it_briefly():
     words = generating("plain", "a")
     run(*words).exits(0)
-    good = Path("a.png").read_bytes()
+    good = Path("outputs/m-jsonl/a.png").read_bytes()
     Path("broken").touch()
     assert len(run(*words).exits(2, "ValueError: xxx").text) < 5000
-    assert Path("a.png").read_bytes() == good
+    assert Path("outputs/m-jsonl/a.png").read_bytes() == good
     assert (
         max(file.stat().st_size for file in Path("out").glob("*.*") if file.suffix != ".html")
         < 20_000

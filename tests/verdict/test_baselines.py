@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT, glyphgate, jsonl, readings, report, rows, run_readings
+from support import ROOT, glyphgate, jsonl, readings, report, rows, run, run_readings
 
 from glyphgate import GlyphgateError
 from glyphgate.verdict.baseline import Baseline
@@ -97,7 +97,37 @@ def test_an_update_shows_old_against_new_and_claims_no_check():
     assert done.last.startswith("NOT JUDGED: wrote the baseline b.json")
     assert "spelling 100.00 50.00 -50.00" in " ".join(done.text.split())
     assert report()["gates"][-1]["result"] == "updated"
-    run_readings(HELD, "--snapshot-update", "--limit=3").exits(0, "lacks 7 samples")
+    readings(3)
+    run_readings(HELD, "--snapshot-update").exits(0, "lacks 7 samples")
+
+
+def test_a_part_of_the_suite_does_not_replace_the_baseline_of_the_whole():
+    before = Path("b.json").read_bytes()
+    run_readings(HELD, "--snapshot-update", "--limit=1").exits(2, "leaves out 9 samples", "delete")
+    for number in (1, 2):
+        run_readings("--limit=4", f"--shard={number}/2", out=f"s{number}").exits(0)
+    glyphgate("merge", "s1", "s2", "--out=out", HELD, "--snapshot-update").exits(2, "leaves out 6")
+    assert Path("b.json").read_bytes() == before
+
+
+def test_nor_does_a_run_with_fewer_seeds_or_fewer_metrics():
+    read = jsonl("r.jsonl", ({"id": f"a_{n}", "reading": "a"} for n in range(3)))
+    words = jsonl("m.jsonl", [{"id": "a", "text": "a"}]), f"--readings={read}", "--snapshot-update"
+    run(*words, "--baseline=c.json", "--seeds=3").exits(0)
+    run(*words, "--baseline=c.json", "--seeds=2").exits(2, "leaves out 1 sample (a_2)")
+    stored = json.loads(Path("c.json").read_text())
+    stored["signature"]["clip"] = {"model": "any"}
+    Path("c.json").write_text(json.dumps(stored))
+    run(*words, "--baseline=c.json", "--seeds=3").exits(2, "leaves out the clip metrics")
+
+
+def test_a_baseline_of_a_part_does_not_pass_the_whole():
+    part = "--baseline=part.json"
+    run_readings(part, "--snapshot-update", "--limit=1").exits(0)
+    run_readings(part, "--limit=1").exits(0, "PASSED")
+    run_readings(part).exits(2, "made with --limit")
+    run_readings(part, "--snapshot-update").exits(0)
+    run_readings(part).exits(0, "PASSED")
 
 
 def test_a_suite_file_that_always_updates_is_warned_of():

@@ -150,7 +150,7 @@ def test_a_run_that_cannot_start_withdraws_the_last_verdict(options):
     for name in ("summary.md", "report.html"):
         assert "NO VERDICT" in Path("out", name).read_text()
     assert ElementTree.parse("out/junit.xml").find("testsuite").get("errors") == "1"
-    glyphgate("compare", "out", "out").exits(2, "did not finish")
+    glyphgate("compare", "out", "out").exits(0, "from before a command that failed")
 
 
 def test_so_does_one_whose_suite_file_is_broken_and_names_the_folder():

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from glyphgate.errors import GlyphgateError
-from glyphgate.files import BusyError, locked, write
+from glyphgate.files import BusyError, locked, short, write
 from glyphgate.own_files import OwnFiles
 from glyphgate.publish.contents import ForMerge, Lines, previews_in, write_run
 from glyphgate.publish.names import COMPARISON, JUNIT, LAST_ATTEMPT, PAGE, SUMMARY
@@ -89,6 +89,9 @@ class ClaimedFolder:
     ) -> None:
         write_report(self._files, withdrawn(self._earlier, "no verdict", verdict.reason, began))
         withdraw_views(self._files, verdict.reason, attempt=True)
+        verdict.notes.append(
+            f"{short(self.out)} keeps the earlier run's scores. This run's are in {LAST_ATTEMPT}."
+        )
         with self._attempt.draft() as draft:
             write_run(draft, verdict, lines, for_merge)
             for name in previews_in(draft / SAMPLES):

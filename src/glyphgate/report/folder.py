@@ -118,7 +118,7 @@ class RunFolder:
 
 def withdrawn_note(runs: Iterable[RunFolder]) -> str:
     """What a verdict must add if it rests on scores whose own verdict was withdrawn."""
-    paths = [str(run.path) for run in runs if "withdrawn" in run.document]
+    paths = dict.fromkeys(str(run.path) for run in runs if "withdrawn" in run.document)
     return f" (the scores in {some(paths)} are from before a command that failed)" if paths else ""
 
 
