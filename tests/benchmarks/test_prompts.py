@@ -218,7 +218,9 @@ def test_text_that_is_right_but_elsewhere_is_said_to_be_and_can_be_scored():
     run(*words, "--baseline=b.json").exits(2, "text.positions was ignore")
     Path("a.png").rename("drawn.png")
     blind = "--generator=command:cp drawn.png {output}", "--length=1"
-    run(*words, *blind).exits(1, "positions that this generator is never told")
+    run(*words, *blind).exits(2, "positions that this generator is never told")
+    run(*words, *blind, "--positions=ignore").exits(0)
+    run(*words, *blind, "--positions=use").exits(1)
 
 
 @pytest.mark.parametrize("piece", ['1"', "'a ", "'as' ", "“", "s' "])

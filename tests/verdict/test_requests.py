@@ -94,14 +94,16 @@ def test_compare_refuses_a_tolerance_on_what_was_not_measured():
         ("--min=word_acc=0.85%", 0, ["PASSED", "word_acc>=0.85"]),
         ("--max=cer=10%", 0, ["PASSED", "cer<=0.1"]),
         ("--max=extra_text=0.5", 0, ["PASSED"]),
-        ("--min=cer=0.1", 1, ["points the wrong way", "Did you mean max?"]),
+        ("--max=spelling=90", 2, ["points the wrong way", "Did you mean min?"]),
+        ("--min=cer=0.1", 2, ["points the wrong way", "Did you mean max?"]),
         ("--sample-max=spelling=100", 0, ["cannot fail", "NOT JUDGED"]),
-        ("--min=word_acc=1", 0, ["1 of 100 points"]),
+        ("--min=word_acc=1", 2, ["write word_acc=100"]),
+        ("--min=word_acc=50 --max=word_acc=99", 1, ["word_acc<=99"]),
     ],
 )
 def test_bounds_that_may_be_slips(option, code, phrases):
     readings()
-    run_readings(option).exits(code, *phrases)
+    run_readings(*option.split()).exits(code, *phrases)
 
 
 def test_an_option_without_effect_is_named_in_the_verdict():

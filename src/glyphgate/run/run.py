@@ -42,10 +42,6 @@ from glyphgate.verdict.sequential import SequentialTest
 WATCHED = "watched"  # in the ledger: the part of the baseline that an early stop goes by
 STOPPED = "stopped"  # and why no more is to be generated or read
 _CHECKED_TOGETHER = 8  # samples for which one check of the reader's server is paid
-_BLIND = (
-    "The text is scored at positions that this generator is never told; to score it wherever it "
-    "is, set --positions ignore."
-)
 
 Result = TypeVar("Result")
 
@@ -139,10 +135,13 @@ class Run:
             self._supplier.source,
             "text" in plan.families and not self.settings.readings,
         )
-        blind = (
-            source and source.blind and any(self._scorer.needs(s).regions for s in suite.samples)
-        )
-        notes = [_BLIND] if blind else []
+        unasked = source and source.blind and "positions" not in suite.given
+        if unasked and any(self._scorer.needs(sample).regions for sample in suite.samples):
+            raise GlyphgateError(
+                "the text would be scored at positions that this generator is never told; set "
+                "--positions ignore to score it wherever it is, or --positions use if you mean it"
+            )
+        notes = []
         if source and suite.own_outputs:
             notes.append(f"The outputs are in {short(suite.outputs(generating=True))}.")
         return RunPlan(
@@ -234,7 +233,10 @@ class Run:
 
     def _checked_plan(self) -> RunPlan:
         """A baseline that cannot be compared is refused before hours go into generating."""
-        held = {path: Baseline.outline(path) for path in self.baselines if path.exists()}
+        # A shard's baseline may be one that the merge is yet to write.
+        named = None if self.settings.shard else self.settings.baseline
+        paths = [path for path in self.baselines if path == named or path.exists()]
+        held = {path: Baseline.outline(path) for path in paths}
         needed = self.settings.named_metrics().union(*(old.metrics for old in held.values()))
         plan, digests = self._make_plan(needed), self._digests() if held else {}
         shared = [

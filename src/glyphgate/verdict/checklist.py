@@ -94,27 +94,31 @@ def _use_fault(gating: Gating, key: str, name: str, metric: Metric) -> str | Non
     if not metric.low <= level_of(given, metric) <= metric.high:
         return f"{span}, so {name} is out of its range"
     lenient = key.endswith("min") and metric.direction == "higher" and metric.high == 100
-    if lenient and not isinstance(given, str) and 0 < given < 1:
+    if lenient and not isinstance(given, str) and 0 < given <= 1:
         return (
             f"{span}, so nearly any output reaches {given:g}; write {name}={100 * given:g}, "
             f"or {name}={given:g}% if you mean it"
         )
-    return None
+    return _direction_fault(gating, key, name, metric)
+
+
+def _direction_fault(gating: Gating, key: str, name: str, metric: Metric) -> str | None:
+    """A bound on how good a model may be makes sense only as one end of a range."""
+    least = key.endswith("min")
+    other = key.replace("min", "max") if least else key.replace("max", "min")
+    idle = level_of(getattr(gating, key)[name], metric) == (metric.low if least else metric.high)
+    if least == (metric.direction == "higher") or idle or name in getattr(gating, other):
+        return None
+    return (
+        f"{name} points the wrong way: {metric.direction} is better, so it would fail good outputs "
+        f"and pass bad ones. Did you mean {other}? For a range, set both"
+    )
 
 
 def warnings_on(gating: Gating, catalog: Catalog) -> Iterator[str]:
-    """Bounds that can be judged, but that are probably slips."""
+    """Bounds that every output holds."""
     for key in BOUNDS:
         for name, given in getattr(gating, key).items():
-            metric, least = catalog[name.rpartition(".")[2]], key.endswith("min")
-            level, setting = level_of(given, metric), f"Warning: {key} {name}={given}"
-            if level == (metric.low if least else metric.high):
-                yield f"{setting} cannot fail, so it counts as no gate."
-            elif least != (metric.direction == "higher"):
-                other = key.replace(*(("min", "max") if least else ("max", "min")))
-                yield (
-                    f"{setting} points the wrong way: {metric.direction} is better, so it fails "
-                    f"good outputs and passes bad ones. Did you mean {other}?"
-                )
-            elif least and given == 1 and metric.high == 100:
-                yield f"{setting} asks for 1 of 100 points. For a perfect score, write 100."
+            metric = catalog[name.rpartition(".")[2]]
+            if level_of(given, metric) == (metric.low if key.endswith("min") else metric.high):
+                yield f"Warning: {key} {name}={given} cannot fail, so it counts as no gate."
