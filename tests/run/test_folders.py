@@ -125,6 +125,16 @@ def test_a_released_run_folder_is_withdrawn_and_replaced_as_any_other():
     assert len(rows()) == 10
 
 
+def test_a_folder_that_was_copied_without_its_hidden_files_is_still_ours():
+    readings()
+    run_readings("--baseline=b.json", "--snapshot-update").exits(0)
+    for _ in range(2):
+        run_readings("--baseline=b.json").exits(0)
+        glyphgate("compare", "out", "out", "--out=compared").exits(0)
+        for record in Path().glob("*/.glyphgate-files.json"):
+            record.unlink()
+
+
 def test_suites_of_one_name_get_a_run_folder_each():
     paths = [readings(number, path=name) for number, name in ((2, "x/p.jsonl"), (3, "y/p.jsonl"))]
     for path in paths * 2:

@@ -97,7 +97,7 @@ def test_compare_refuses_a_tolerance_on_what_was_not_measured():
         ("--max=spelling=90", 2, ["points the wrong way", "Did you mean min?"]),
         ("--min=cer=0.1", 2, ["points the wrong way", "Did you mean max?"]),
         ("--sample-max=spelling=100", 0, ["cannot fail", "NOT JUDGED"]),
-        ("--min=word_acc=1", 2, ["write word_acc=100"]),
+        ("--min=word_acc=1", 0, ["1 of 100 points"]),
         ("--min=word_acc=50 --max=word_acc=99", 1, ["word_acc<=99"]),
     ],
 )

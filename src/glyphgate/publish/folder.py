@@ -18,6 +18,7 @@ from glyphgate.verdict.verdict import Verdict
 
 # The report comes last, so that a folder with a verdict is whole.
 _FILES = (SAMPLES, FEATURES, COMPARISON, PAGE, SUMMARY, JUNIT, REPORT)
+_MARKS = {SUMMARY: b"## glyphgate ", COMPARISON: b'"glyphgate": "comparison"'}
 _UNFINISHED = "the run has not finished"
 
 
@@ -150,10 +151,9 @@ def _files_in(out: Path) -> OwnFiles:
 
 
 def has_our_mark(path: Path) -> bool:
-    """Whether a file begins as ours of that name do. For others, there is no telling."""
-    marks = {SUMMARY: b"## glyphgate ", COMPARISON: b'"glyphgate": "comparison"'}
-    with path.open("rb") as stream:
-        return marks.get(path.name, b"") in stream.read(200)
+    """Whether a file has the mark that ours of that name have. Some have none to look for."""
+    mark = _MARKS.get(path.name)
+    return mark is None or mark in path.read_bytes()
 
 
 def _is_report(path: Path) -> bool:

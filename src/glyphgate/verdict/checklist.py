@@ -94,7 +94,7 @@ def _use_fault(gating: Gating, key: str, name: str, metric: Metric) -> str | Non
     if not metric.low <= level_of(given, metric) <= metric.high:
         return f"{span}, so {name} is out of its range"
     lenient = key.endswith("min") and metric.direction == "higher" and metric.high == 100
-    if lenient and not isinstance(given, str) and 0 < given <= 1:
+    if lenient and not isinstance(given, str) and 0 < given < 1:
         return (
             f"{span}, so nearly any output reaches {given:g}; write {name}={100 * given:g}, "
             f"or {name}={given:g}% if you mean it"
@@ -116,9 +116,12 @@ def _direction_fault(gating: Gating, key: str, name: str, metric: Metric) -> str
 
 
 def warnings_on(gating: Gating, catalog: Catalog) -> Iterator[str]:
-    """Bounds that every output holds."""
+    """Bounds that every output holds, or nearly every one."""
     for key in BOUNDS:
         for name, given in getattr(gating, key).items():
-            metric = catalog[name.rpartition(".")[2]]
-            if level_of(given, metric) == (metric.low if key.endswith("min") else metric.high):
-                yield f"Warning: {key} {name}={given} cannot fail, so it counts as no gate."
+            metric, least = catalog[name.rpartition(".")[2]], key.endswith("min")
+            setting = f"Warning: {key} {name}={given}"
+            if level_of(given, metric) == (metric.low if least else metric.high):
+                yield f"{setting} cannot fail, so it counts as no gate."
+            elif least and given == 1 and metric.high == 100:
+                yield f"{setting} asks for 1 of 100 points. For a perfect score, write 100."
