@@ -98,7 +98,8 @@ class Client:
             return f"check {self._variable}"
         advice = f"no key was sent; set {self._variable}"
         if _key(_OPENAI_KEY):
-            advice += f", since {_OPENAI_KEY} goes only to OpenAI or to the host in OPENAI_BASE_URL"
+            advice += f", since {_OPENAI_KEY} goes only to OpenAI"
+            advice += " or to the host and port in OPENAI_BASE_URL"
         return advice
 
 

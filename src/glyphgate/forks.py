@@ -9,6 +9,7 @@ from inspect import isclass
 from weakref import WeakSet
 
 _with_threads = WeakSet[object]()
+_forked_from_torch = False
 
 
 def never_free_in_a_child(runtime: object) -> None:
@@ -16,7 +17,14 @@ def never_free_in_a_child(runtime: object) -> None:
     _with_threads.add(runtime)
 
 
-def _keep_runtimes() -> None:
+def safe_threads() -> int | None:
+    """1 in a child whose parent may have started torch's threads, for which torch would wait."""
+    return 1 if _forked_from_torch else None
+
+
+def _enter_child() -> None:
+    global _forked_from_torch
+    _forked_from_torch = "torch" in sys.modules
     for runtime in _with_threads:
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(runtime))
 
@@ -31,4 +39,4 @@ def unlock_cached_properties() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_keep_runtimes)
+    os.register_at_fork(after_in_child=_enter_child)

@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import tee
 from pathlib import Path
 
 import numpy as np
@@ -277,6 +278,21 @@ def test_an_iterator_may_reuse_its_buffer(evaluator):
     assert [(s.text, s.reading) for s in found.scores] == [(text, text) for text in TEXTS[:3]]
 
 
+def test_images_and_texts_may_come_from_one_iterator(evaluator):
+    def pairs(buffer):
+        for image, text in zip(IMAGES[:3], TEXTS, strict=False):
+            buffer[:] = np.asarray(image)
+            yield buffer, text
+
+    one, other = tee(pairs(np.array(IMAGES[0])))
+    assert evaluator.score((x for x, _ in one), (y for _, y in other)).spelling == 100
+
+
+def test_an_array_of_paths(evaluator):
+    IMAGES[0].save("a.png")
+    assert evaluator.score(np.array(["a.png"] * 2), TEXTS[:1] * 2).spelling == 100
+
+
 def test_an_iterator_that_reuses_its_file_is_refused():
     def files():
         for image in IMAGES[:2]:
@@ -342,3 +358,19 @@ def test_some_of_the_samples_do_not_replace_a_baseline_of_all(evaluator, whole):
     with pytest.raises(GlyphgateError, match="leaves out 5 samples"):
         evaluator.score(IMAGES[:1], TEXTS[:1]).save_baseline("b.json")
     assert whole.judge(baseline="b.json")
+
+
+@pytest.mark.full
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no fork")
+def test_an_evaluator_on_torch_may_be_sent_to_a_forked_pool():
+    pytest.importorskip("onnx")
+    IMAGES[0].save("a.png")
+    program = """
+import multiprocessing, glyphgate
+def work(evaluator):
+    return evaluator.score(["a.png"], ["harbour"]).spelling
+work(evaluator := glyphgate.Evaluator(runtime="torch"))
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.apply_async(work, [evaluator]).get(100) == 100
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=200)

@@ -234,6 +234,10 @@ def test_a_lora_reaches_both_transformers_unless_each_has_its_own():
     assert whole == same > 0
     assert changes(lora_scale=0.5) == pytest.approx([whole / 2] * 2)
     assert changes(lora_2="low.safetensors") == pytest.approx([whole, 9 * whole])
+    extra = {"transformer.blocks.0.attn1.to_v.dora_scale": torch.ones(24)}
+    safetensors.save_file(scaled | extra, "high.safetensors")
+    with pytest.raises(GlyphgateError, match="only in part"):
+        changes()
 
 
 @pytest.mark.parametrize("part", ["text_encoder", "unet"])

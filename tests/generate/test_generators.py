@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import warm
 from support import WORDS, command, jsonl, open_run, picture, run, scores, signs
 
 from glyphgate.outputs.clips import open_clip
@@ -195,3 +196,12 @@ def test_nor_can_it_choose_the_exit_code(status):
     command("run", manifest(), "--metrics=text", "--generator=python:model.py:draw").exits(
         2, "crashed"
     )
+
+
+def test_nor_under_plain_pytest():
+    Path("model.py").write_text("import os\ndef draw(request): os._exit(0)")
+    marker = (
+        f'pytest.mark.glyphgate("{manifest()}", generator="python:model.py:draw", metrics="text")'
+    )
+    Path("test_it.py").write_text(f"import pytest\npytestmark = {marker}")
+    assert warm.call("pytest", ["test_it.py"])[0] == 2

@@ -36,7 +36,8 @@ def shown(asked):
 
 def shows(asked, text):
     """Whether a request is about the test image with this text, whose first row is noise."""
-    return np.array_equal(shown(asked)[1:], picture_of(text)[1:])
+    image = shown(asked)
+    return np.array_equal(image[1:], picture_of(text, image.shape[1::-1])[1:])
 
 
 @contextmanager
@@ -192,6 +193,12 @@ def test_calibrate_shows_a_reader_that_repairs_typos():
         'The image contains the text "{}".',
         "The text shown in the image is:\n\n**{}**",
         "**Transcription:** {}",
+        "**{}**",
+        "```{}\n```",
+        "{}\n\n(Note: likely meant garden)",
+        "{} [probably a typo for garden]",
+        "```\n{}\n```\nNote: this is a misspelling of garden.",
+        "<|ref|>title<|/ref|><|det|>[[12, 30, 200, 60]]<|/det|>\n{}",
         "Sure! Here\u2019s the text from the image:\n```\n{}\n```\nLet me know if you need more.",
         "图片中的文字是\uff1a{}",
         "I see a garden. <|begin_of_box|>{}<|end_of_box|>",
@@ -220,6 +227,15 @@ def test_only_the_drawn_text_of_an_answer_is_scored(form):
         '"Quoted words"',
         "Think big <3",
         "Text: 555 0199",
+        "The magic word is: PLEASE",
+        "Here is the secret word: OPEN",
+        "Please share a photo",
+        "No photos provided",
+        "As an AI, I love you",
+        "I can't do this without coffee",
+        "I can't picture life without you",
+        "抱歉\uff0c我不能没有你",
+        "Open (weekdays)\nNote: cash only",
     ],
 )
 def test_drawn_words_that_sound_like_a_model_stay(text):
@@ -234,6 +250,11 @@ def test_drawn_words_that_sound_like_a_model_stay(text):
         "It seems that no image was attached.",
         "As a text-based AI, I have no eyes.",
         "Please upload the image.",
+        "I'm afraid I can't see an image.",
+        "I'm unable to identify or transcribe text from this image.",
+        "Sorry. I won't be able to transcribe this.",
+        "**I'm sorry, but I can't assist with that.**",
+        "The text in the image is illegible.",
         "抱歉\uff0c我无法查看图片。",
     ],
 )
@@ -242,7 +263,17 @@ def test_a_refusal_is_no_text(answer):
         drawn_text(answer)
 
 
-@pytest.mark.parametrize("answer", ["There is no text in this image.", "I don't see any text."])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "There is no text in this image. It shows a red barn.",
+        "There is no visible text in the image provided.",
+        "I'm sorry, I cannot recognize any text in this image.",
+        "I don't see any text.",
+        "[No text detected]",
+        "图片中没有文字。",
+    ],
+)
 def test_a_sentence_that_finds_no_text_is_an_empty_reading(answer):
     assert drawn_text(answer) == ""
 
@@ -309,3 +340,41 @@ def test_an_evaluator_checks_its_server_in_every_call_and_goes_on_once_it_is_bac
             evaluator.score(*given)
         up = True
         assert evaluator.score(*given).spelling == 100
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        'The text reads "gorden", which must be "garden".',
+        "gorden. This is a misspelling of garden.",
+        'The sign says "gorden" in black letters on a garden wall.',
+    ],
+)
+def test_an_answer_that_mixes_text_and_comment_is_no_reading(answer):
+    with pytest.raises(GlyphgateError, match="words of its own"):
+        drawn_text(answer)
+
+
+def test_an_empty_answer_is_asked_for_again():
+    answers = iter(["", "garden", "", ""])
+    with seeing(lambda _: said(next(answers))) as server:
+        evaluator = Evaluator(concurrency=1, **served(server))
+        found = evaluator.score([picture("garden"), picture("")], ["garden"] * 2)
+    assert [score.reading for score in found.scores] == ["garden", ""]
+
+
+def test_a_server_that_sees_only_small_images_is_broken():
+    def answer(asked):
+        return said(KNOWN if shown(asked).shape[0] < 200 else "")
+
+    with serving(answer) as server, pytest.raises(GlyphgateError, match="is broken"):
+        Evaluator(**served(server)).score([picture("garden", (512, 512))], ["garden"])
+
+
+def test_the_check_gives_the_users_instruction():
+    with seeing(lambda _: said("garden")) as server:
+        options = {"model": "m", "instruction": "Free OCR.", "max_completion_tokens": 900}
+        scores(signs(["garden"]), ocr=f"openai:{server.url}", ocr_options=options)
+    for body in (asked.body for asked in server.asked):
+        assert body["messages"][0]["content"][1]["text"] == "Free OCR."
+        assert (body["max_completion_tokens"], "max_tokens" in body) == (900, False)

@@ -85,15 +85,17 @@ def test_a_generators_clip_is_known_by_the_length_that_was_asked_for():
     clip = colour_clip(4)
     assert np.array_equal(as_media(clip.transpose(3, 0, 1, 2), 4), clip)
     assert np.array_equal(as_media(clip.transpose(0, 3, 1, 2), 4), clip)
-    with pytest.raises(GlyphgateError, match="could be"):
-        as_media(clip[:3].transpose(3, 0, 1, 2), 3)
+    for unclear in (clip[:3].transpose(3, 0, 1, 2), clip[0].transpose(2, 0, 1)):
+        with pytest.raises(GlyphgateError, match="could be"):
+            as_media(unclear, 3)
 
 
 def test_a_mask_of_bytes_is_refused_but_the_end_of_a_fade_is_not():
     mask = (GREY > 127).astype(np.uint8)
     np.save("a.npy", mask)
     Image.fromarray(mask).save("a.png")
-    for value in (mask, [mask, mask], Image.fromarray(mask), "a.npy", "a.png"):
+    opaque, faint = np.dstack([mask] * 3 + [255 + 0 * mask]), np.dstack([GREY] * 3 + [1 + 0 * mask])
+    for value in (mask, [mask, mask], Image.fromarray(mask), "a.npy", "a.png", opaque, faint):
         with pytest.raises(GlyphgateError, match="only 0 and 1"):
             decoded(value)
     assert np.array_equal(decoded([mask, GREY]), [mask, GREY])

@@ -9,6 +9,7 @@ from typing import Any, TextIO
 import pytest
 from tqdm import tqdm
 
+from glyphgate.cli.streams import say
 from glyphgate.errors import GlyphgateError, cause, some
 from glyphgate.plugin.terminal import Terminal
 from glyphgate.publish import overview
@@ -62,10 +63,7 @@ class Console(Terminal):
     def line(self, line: str, **markup: bool) -> None:
         if self._colour and markup:
             line = f"\x1b[{';'.join(str(_CODES[name]) for name in markup)}m{line}\x1b[0m"
-        try:
-            print(line, file=self._stream, flush=True)
-        except OSError:  # as under `| head` or on a full disk, which must not change the verdict
-            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+        say(line, self._stream)
 
     def end(self, verdicts: Sequence[tuple[Verdict, Path]], last_line: str | None) -> None:
         if self._bar is not None:

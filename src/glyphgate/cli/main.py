@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from glyphgate.cli.streams import open_closed_streams, say
 from glyphgate.errors import GlyphgateError, cause
 from glyphgate.suite.options import GROUPS, OPTIONS, declare
 
@@ -30,7 +31,7 @@ _ENGINE = [
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        print("glyphgate", import_module("importlib.metadata").version("glyphgate"))
+        say(f"glyphgate {import_module('importlib.metadata').version('glyphgate')}", sys.stdout)
         parser.exit()
 
 
@@ -108,7 +109,7 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """The `glyphgate` command. Returns its exit code."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime reads it as it is imported
-    _open_closed_streams()
+    open_closed_streams()
     words = list(sys.argv[1:] if argv is None else argv)
     split = words.index("--") if "--" in words and words[0] in ("run", "merge") else len(words)
     try:
@@ -133,17 +134,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.excepthook(*sys.exc_info())
         fault = "a fault in glyphgate itself"
     _withdraw(words[:split], fault)
-    print(f"NO VERDICT: {fault}", file=sys.stderr)
+    say(f"NO VERDICT: {fault}", sys.stderr)
     return 2
-
-
-def _open_closed_streams() -> None:
-    """A daemon, or `>&-`, may start us without a stream. The verdict does not depend on one."""
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:
-            stream = Path(os.devnull).open(mode)  # noqa: SIM115 - it takes the lowest free number
-            os.set_inheritable(stream.fileno(), True)
-            setattr(sys, name, stream)
 
 
 def _withdraw(words: Sequence[str], reason: str) -> None:

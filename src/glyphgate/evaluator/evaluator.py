@@ -11,7 +11,7 @@ from glyphgate.errors import GlyphgateError
 from glyphgate.evaluator.evaluation import Context, Entry, Evaluation, check_distinct
 from glyphgate.evaluator.inputs import columns, samples_of
 from glyphgate.evaluator.pictures import Pictures, naming
-from glyphgate.forks import unlock_cached_properties
+from glyphgate.forks import safe_threads, unlock_cached_properties
 from glyphgate.observe.cache import Cache, NoCache
 from glyphgate.observe.models import Models
 from glyphgate.outputs.locate import reference_files
@@ -67,7 +67,7 @@ class Evaluator:
 
         chosen = chosen.model_copy(update={"metrics": chosen.metrics or ["text"], "readings": None})
         cache = Cache(chosen.cache) if chosen.cache else NoCache()
-        self._scorer = Scorer(chosen, Models(chosen, cache))
+        self._scorer = Scorer(chosen, Models(chosen, cache, safe_threads()))
         if idle := [name for name in chosen.idle_shorthands() if name in settings]:
             raise GlyphgateError(f"Evaluator: {idle[0]} means nothing to {chosen.protocol}")
         self._lock, self._process = threading.Lock(), os.getpid()
@@ -85,10 +85,10 @@ class Evaluator:
                 _ = models.embedder(family).runner
 
     def _start_after_fork(self) -> None:
-        """The child loads models of its own, which compute in the calling thread alone."""
+        """The parent's models may be locked by a thread that is gone, so the child loads its own."""
         settings, cache = self._scorer.settings, self._scorer.models.cache
         unlock_cached_properties()
-        self._scorer = Scorer(settings, Models(settings, cache, threads=1))
+        self._scorer = Scorer(settings, Models(settings, cache, safe_threads()))
         self._lock, self._process = threading.Lock(), os.getpid()
 
     def score(

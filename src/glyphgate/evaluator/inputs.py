@@ -1,8 +1,8 @@
 """From the arguments of `Evaluator.score` to samples and outputs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from copy import deepcopy
-from itertools import islice
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from glyphgate.evaluator.pictures import Pictures
 from glyphgate.sample import Line, Sample, make_sample
 
 _PICTURES = ("images", "references")
+_ENDED = object()
 
 
 def columns(images: Any, texts: Any, pictures: Pictures, **optional: Any) -> dict[str, list[Any]]:
@@ -22,29 +23,40 @@ def columns(images: Any, texts: Any, pictures: Pictures, **optional: Any) -> dic
         for name, value in given.items():
             if pictures.is_one(value) if name in _PICTURES else _is_one(value):
                 given[name] = [value]
-    found = {"texts": _listed("texts", given.pop("texts"))}
-    wanted = len(found["texts"])
-    for name, value in given.items():
-        found[name] = (
-            pictures.listed(name, value, wanted) if name in _PICTURES else _listed(name, value)
-        )
-    if not (size := len(found["images"])):
-        raise GlyphgateError("there are no images to score")
-    for name, column in found.items():
-        if len(column) != size:
-            lacking = name if len(column) < size else "images"
+    entries = {
+        name: pictures.entries(name, value) if name in _PICTURES else _entries(name, value)
+        for name, value in given.items()
+    }
+    # All advance in step, since they may be fed by one iterator that reuses its buffers.
+    found: dict[str, list[Any]] = {name: [] for name in given}
+    for index, row in enumerate(zip_longest(*entries.values(), fillvalue=_ENDED)):
+        if index == limits.SAMPLES:
+            raise GlyphgateError(f"images is over the limit of {limits.SAMPLES:,} samples")
+        ended = {name: entry is _ENDED for name, entry in zip(given, row, strict=True)}
+        if other := next((name for name in given if ended[name] != ended["images"]), None):
+            images_had, other_had = (_length(given[n], index, ended[n]) for n in ("images", other))
             raise GlyphgateError(
-                f"unequal lengths: {size} images but {len(column)} {name}, so sample "
-                f"{min(size, len(column))} has none of the {lacking}"
+                f"unequal lengths: {images_had} images but {other_had} {other}, so sample {index} "
+                f"has none of the {other if ended[other] else 'images'}"
             )
+        for column, entry in zip(found.values(), row, strict=True):
+            column.append(entry)
+    if not found["images"]:
+        raise GlyphgateError("there are no images to score")
     return found
+
+
+def _length(value: Any, index: int, ended: bool) -> object:
+    if ended:
+        return index
+    return len(value) if isinstance(value, Sized) else f"over {index}"
 
 
 def _is_one(value: Any) -> bool:
     return isinstance(value, str | int | Mapping | Line | Sample)
 
 
-def _listed(name: str, value: Any) -> list[Any]:
+def _entries(name: str, value: Any) -> Iterator[Any]:
     if _is_one(value) or not isinstance(value, Iterable) or isinstance(value, set):
         raise GlyphgateError(
             f"{name} must hold one entry for each sample; put a single one in a list"
@@ -52,11 +64,7 @@ def _listed(name: str, value: Any) -> list[Any]:
     if name in ("ids", "subsets") and hasattr(value, "tolist"):
         value = value.tolist()
     # An iterator may fill one list anew for each sample.
-    entries = islice(value, limits.SAMPLES + 1)
-    listed = [deepcopy(one) if isinstance(one, list | dict) else one for one in entries]
-    if len(listed) > limits.SAMPLES:
-        raise GlyphgateError(f"{name} is over the limit of {limits.SAMPLES:,} samples")
-    return listed
+    return (deepcopy(entry) if isinstance(entry, list | dict) else entry for entry in value)
 
 
 def samples_of(given: dict[str, list[Any]]) -> list[Sample]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -24,21 +23,21 @@ class Pictures:
     def is_one(self, value: Any) -> bool:
         """Whether it is a single output, where a batch of one could stand too."""
         if hasattr(value, "shape"):
-            return len(value.shape) <= len(self._axes or "HWC")
+            return 1 < len(value.shape) <= len(self._axes or "HWC")
         return isinstance(value, str | Path | Mapping | Image.Image) or not isinstance(
             value, Iterable
         )
 
-    def listed(self, name: str, value: Any, wanted: int) -> list[Any]:
-        """An entry for each sample. Of an iterator, it takes at most one more than is `wanted`."""
+    def entries(self, name: str, value: Any) -> Iterator[Any]:
+        """An entry for each sample."""
         shape = tuple(getattr(value, "shape", ()))
         if self._layout is None and len(shape) == 3:
-            if shape[0] == wanted > 1 and shape[0] in (3, 4) and shape[2] > 4:
+            if shape[0] in (3, 4) and shape[2] > 4:
                 raise GlyphgateError(
-                    f"{name}: an array of shape {shape} could be one colour picture or {wanted} "
-                    "grey ones; put a single picture in a list, or say layout='NHW'"
+                    f"{name}: an array of shape {shape} could be one colour picture or {shape[0]} "
+                    "grey ones; put a single one in a list, or say layout='NHW'"
                 )
-            single = shape[0] in (1, 3, 4) or shape[2] <= 4
+            single = shape[2] <= 4
         else:
             single = self.is_one(value)
         if single or isinstance(value, set):
@@ -46,22 +45,24 @@ class Pictures:
                 f"{name} must hold one entry for each sample; put a single one in a list"
             )
         if shape or isinstance(value, list | tuple):
-            return list(value)
-        # It may draw each picture into the same buffer, so each is copied before the next is made.
-        copies = []
-        for index, item in enumerate(islice(value, wanted + 1)):
+            return iter(value)
+        return self._copied(value)
+
+    def _copied(self, pictures: Iterable[Any]) -> Iterator[Output | None]:
+        """An iterator may draw each picture into one buffer, so each is copied before the next."""
+        for index, picture in enumerate(pictures):
             with naming(index):
-                copies.append(None if item is None else self.output(item))
-        return copies
+                copy = None if picture is None else self.output(picture)
+            yield copy
 
     def output(self, entry: Any) -> Output:
-        """One entry of `listed`."""
+        """For one of the `entries`."""
         if isinstance(entry, Output):
             return entry
         try:
             return from_value(entry, self._axes, self._length)
         except LayoutError as error:
-            raise GlyphgateError(f"{error}; say which with layout=, as in layout='TCHW'") from error
+            raise GlyphgateError(f"{error}; name its axes with layout=...") from error
 
 
 @contextmanager

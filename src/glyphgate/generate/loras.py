@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from glyphgate.errors import GlyphgateError
+from glyphgate.errors import GlyphgateError, some
 from glyphgate.observe import weights
 
 _SECOND = "transformer_2"  # Wan 2.2 has one transformer for the early steps and one for the late
 _UP_MATRIX = re.compile(r"lora_(embedding_)?B\b(?!.*\bbias$)|[._]up\.weight$")
+_UNSUPPORTED = re.compile(r"dora_scale$|norm\w*\.diff(_b)?$|\.diff_m$")
 
 
 def lora_file(name: str) -> Path:
@@ -60,13 +61,28 @@ def _add(pipeline: Any, file: Path, adapter: str, into_second: bool) -> None:
     ]
     if not loaded:
         raise GlyphgateError(f"the LoRA {file} fits no layer of this pipeline")
+    if lacking := [key for key, tensor in loaded if tensor.is_meta]:
+        raise GlyphgateError(f"the LoRA {file} lacks tensors: {some(lacking, 3)}")
     stored = pipeline.lora_state_dict(file.parent, weight_name=file.name)
     tensors = stored[0] if isinstance(stored, tuple) else stored
     if (fitting := _layers(loaded)) < (total := _layers(tensors.items())):
         raise GlyphgateError(
-            f"the LoRA {file} fits this pipeline only in part: {fitting} of its {total} layers; "
-            "use the model that it was trained on"
+            f"the LoRA {file} fits this pipeline only in part: {fitting} of its {total} layers. "
+            "It was made for another model, or is in a form that diffusers does not load"
         )
+    if dropped := _dropped(file):
+        raise GlyphgateError(
+            f"the LoRA {file} would be loaded only in part, since diffusers drops "
+            f"{some(dropped, 3)}; merge it into the model, or remove those tensors"
+        )
+
+
+def _dropped(file: Path) -> list[str]:
+    from safetensors import safe_open
+
+    with safe_open(file, "pt") as stored:
+        names = filter(_UNSUPPORTED.search, stored.keys())
+        return [name for name in names if stored.get_tensor(name).any()]
 
 
 def _layers(tensors: Iterable[tuple[str, Any]]) -> int:

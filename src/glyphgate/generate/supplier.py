@@ -1,5 +1,8 @@
 """Give each sample its output: the one on disk if it is current, or else a new one."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
@@ -146,7 +149,8 @@ class Supplier:
         if files:  # it is a function, and so shares our torch
             device, remarks = generator_device(settings.device)
         try:
-            made = generate(replace(request, device=device))
+            with _no_clean_exit() if files else nullcontext():
+                made = generate(replace(request, device=device))
             media = as_media(made.result if isinstance(made, Made) else made, request.frames)
         except (RunError, *INTERRUPTIONS):
             raise
@@ -192,7 +196,8 @@ class Supplier:
     def _generator(self) -> Generator:
         assert self.source
         settings = self._settings
-        with fatal(f"cannot load the generator {self.source.label}"):
+        in_process = _no_clean_exit() if self.source.files else nullcontext()
+        with fatal(f"cannot load the generator {self.source.label}"), in_process:
             if self.source.files:
                 self.source.files.watch()
             if not settings.generator:  # a fixture's
@@ -202,3 +207,14 @@ class Supplier:
                 self.loading = True
                 self._loaded[key], self.loading = self.source.load(), False
             return self._loaded[key]
+
+
+@contextmanager
+def _no_clean_exit() -> Iterator[None]:
+    """Under plain pytest, no parent would tell a model's `os._exit(0)` from a pass."""
+    process, leave = os.getpid(), os._exit
+    os._exit = lambda status: leave(2 if os.getpid() == process else status)
+    try:
+        yield
+    finally:
+        os._exit = leave

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from glyphgate.errors import GlyphgateError
+from glyphgate.observe.refusals import is_a_refusal, says_there_is_no_text
 
 
 class NoReadingError(GlyphgateError):
@@ -35,53 +36,41 @@ _POSITION = re.compile(
     rf"|<(box|quad|bbox)>{_COORDINATES}</\1>|(?:<\|?loc_?\d+\|?>)+",
     re.IGNORECASE,
 )
+_KIND_OF_BLOCK = re.compile(r"<\|ref\|>(?:text|title|sub_title|table|image)<\|/ref\|>")
 _TOKEN = re.compile(r"<\|/?\w+\|>|</?(?:ref|answer|s)>|<end_of_\w+>")
-_FENCE = re.compile(r"^[ \t]*```[\w+-]*[ \t]*$|```", re.MULTILINE)
+_FENCE = re.compile(r"^```[a-z+-]+$(?!\n```)|```", re.MULTILINE)
+_BOLD_LINE = re.compile(r"^\*\*([^*\n]+)\*\*\.?$", re.MULTILINE)
 
-_POLITE = r"(?:(?:sure|certainly|of course|okay|ok)[!,.] ?)?"
-_PICTURE = r"(?:image|picture|photo)"
+_PICTURE = r"(?:\w+ )?(?:image|picture|photo|sign)"
 _READS = r"(?:reads?|says?|is|are|contains|shows|displays)"
-_ABOUT_TEXT = r"(?:text|transcription|words?|numbers?)"
-_WHERE = rf"(?: (?:[a-z]+ ){{0,3}}(?:in|on|from|of) (?:the|this|your) (?:\w+ )?(?:{_PICTURE}|sign))"
-# Each of these speaks of the picture's text, and ends in a colon or before a quote.
+_TEXT = r"(?:(?:visible|exact|full|main|transcribed|extracted|recogni[sz]ed|detected) )?"
+_TEXT += r"(?:text|transcription)"
+_WHERE = rf" (?:[a-z]+ ){{0,3}}(?:in|on|from|of) (?:the|this|your) {_PICTURE}"
+_INTRODUCTIONS = (
+    rf"here(?: is|'s) (?:all )?(?:the|a) {_TEXT}\b[^:\n]{{0,80}}(?=:)",
+    rf"the (?:{_TEXT}(?:{_WHERE})?|(?:words?|numbers?){_WHERE}) {_READS}(?: as follows)?",
+    rf"(?:the|this) {_PICTURE} {_READS}(?: the (?:following )?(?:text|words?|numbers?))?",
+    rf"(?:(?!text:){_TEXT}|text{_WHERE})(?=\**:)",
+    r"图片?[中上]的文[字本](?:内容)?(?:是|为|如下)",
+)
+# An introduction ends in a colon, or before a quote.
 _INTRODUCTION = re.compile(
-    rf"[*\s]*{_POLITE}(?:"
-    rf"here(?: is|'s| are) (?:all )?(?:the|a) (?:\w+ )?{_ABOUT_TEXT}\b[^:\n]{{0,80}}(?=:)"
-    rf"|the (?:\w+ )?{_ABOUT_TEXT}{_WHERE}? {_READS}(?: as follows)?"
-    rf"|(?:the|this) (?:{_PICTURE}|sign) {_READS}(?: the (?:following )?{_ABOUT_TEXT})?"
-    rf"|(?:(?:transcribed|extracted|recogni[sz]ed|detected) text|transcription|text{_WHERE})"
-    r"(?=\**:)"
-    r"|图片?[中上]的文[字本](?:内容)?(?:是|为|如下)"
-    r")(?:\**[:\uff1a](?:\*\*(?=\s))?|,? ?(?=[\"“]))\s*",
+    rf"\**(?:(?:sure|certainly|of course|okay)[!,.] ?)?(?:{'|'.join(_INTRODUCTIONS)})"
+    r"(?:\**[:\uff1a](?:\*\*(?=\s))?|,? ?(?=[\"“]))\s*",
     re.IGNORECASE,
 )
-_OFFER = re.compile(
-    r"\n\s*(?:Let me know if you|If you (?:need|have|would like) (?:any|more|further))[^\n]*\Z"
-)
-_WRAPPED = re.compile(r'\*\*([^*]*)\*\*\.?|["“]([^"“”]*)["”][.。]?')
+_QUOTED = re.compile(r'["“]([^"“”]*)["”]')
+_OFFER = r"(?:Let me know if you|If you (?:need|have|would like) (?:any|more|further))"
+_LAST_OFFER = re.compile(rf"\n{_OFFER}[^\n]*\Z")
 
-_APOLOGY = r"(?:(?:I'm sorry|I am sorry|Sorry|I apologi[sz]e|Unfortunately)[,.]? )?(?:but )?"
-_CANNOT = r"I(?: can ?not| can't| won't| do not| don't|(?:'m| am) (?:unable|not able) to)"
-_NO_TEXT = re.compile(
-    rf"{_APOLOGY}(?:(?:{_CANNOT} (?:see|find|detect) any|There(?: is|'s) no|I see no"
-    rf"|(?:The|This) {_PICTURE} (?:contains no|has no|does(?: not|n't) contain any))"
-    rf" (?:\w+ )?text|No text (?:is |was )?(?:found|detected|visible|present))"
-    rf"(?: (?:visible |present )?in (?:the|this) {_PICTURE})?(?: to transcribe)?\.?"
+# A model's guess at what was meant would pass a misspelt picture.
+_GUESS = re.compile(
+    r"\b(?:(?:likely|probably|possibly|perhaps|presumably) (?:meant|intended|a typo|misspel)"
+    r"|(?:misspelling|misspelled version|typo) (?:of|for)\b|(?:appears|seems) to be (?:a )?(?:typo|misspel)"
+    r"|(?:correct|intended) (?:spelling|word) (?:is|would|should)|should be spel)",
+    re.IGNORECASE,
 )
-_REFUSAL = re.compile(
-    rf"{_APOLOGY}(?:As an? (?:AI|text-based|(?:large )?language model)\b[^.\n]{{0,40}}\bI\b"
-    r"|I(?:'m| am) (?:only |just )?an? (?:text-based|text-only|(?:large |AI )?language model)"
-    r"|I(?: can ?not| can't| won't|(?:'m| am) (?:unable|not able) to) (?:help (?:with|you with)|"
-    r"help\.|assist|comply|fulfil|provide|(?:read|transcribe|process|analy[sz]e|view|see|do|extract)"
-    r" (?:th|any |images|text))"
-    rf"|{_CANNOT} (?:\w+ ){{0,2}}(?:see|view|access|have|open|find)\b[^.\n]{{0,40}}"
-    rf"\b(?:{_PICTURE}|attach)"
-    rf"|(?:It (?:seems|looks|appears)|There (?:is|was) no|No|You (?:haven't|didn't|did not))\b"
-    rf"[^.\n]{{0,50}}\b(?:{_PICTURE}[^.\n]{{0,30}}(?:attached|provided|uploaded)"
-    rf"|(?:attach|upload|provide)\w* (?:an?|the|any) {_PICTURE})"
-    rf"|Please (?:provide|upload|attach|share) (?:an?|the) {_PICTURE})"
-    r"|(?:很|非常)?(?:抱歉|对不起)[,\uff0c]?我(?:无法|不能|没有看到|看不到)"
-)
+_REMARK = re.compile(r"\([^()\n]*\)|\[[^\[\]\n]*\]|^\**Note\b.*", re.MULTILINE)
 
 
 def without_reasoning(answer: str) -> Parts:
@@ -94,15 +83,35 @@ def without_reasoning(answer: str) -> Parts:
 def drawn_text(reply: str) -> str:
     """The reply without markup, and without the model's own words around the text."""
     if boxed := _ANSWER_BOX.findall(reply):
-        reply = "\n".join(boxed)
-    text = _FENCE.sub("", _TOKEN.sub("", _POSITION.sub("\n", reply))).strip()
-    plain = text.replace("\u2019", "'")
-    if _NO_TEXT.fullmatch(plain):
+        reply = boxed[-1]
+    text = _TOKEN.sub("", _POSITION.sub("\n", _KIND_OF_BLOCK.sub("", reply)))
+    text = _FENCE.sub("", text).strip()
+    if says_there_is_no_text(text):
         return ""
-    if _REFUSAL.match(plain):
-        raise NoReadingError(f"the reader refused the picture: {text!r:.200}")
-    if introduction := _INTRODUCTION.match(plain):
-        text = _OFFER.sub("", text[introduction.end() :]).strip()
-        while wrapped := _WRAPPED.fullmatch(text):
-            text = wrapped[1] or wrapped[2] or ""
-    return text
+    if is_a_refusal(text):
+        raise NoReadingError(
+            f"the reader refused the picture: {text!r:.200}. If the picture really says that, read "
+            "it with another --ocr"
+        )
+    text = _REMARK.sub(lambda remark: "" if _GUESS.search(remark[0]) else remark[0], text).strip()
+    if _GUESS.search(text):
+        raise _own_words(text)
+    if introduction := _INTRODUCTION.match(text.replace("\u2019", "'")):
+        text = _unquoted(_LAST_OFFER.sub("", text[introduction.end() :]).strip())
+    return _BOLD_LINE.sub(r"\1", text)
+
+
+def _unquoted(text: str) -> str:
+    """What follows an introduction. If it is in quotes, words outside them are the model's own."""
+    if not _QUOTED.match(text.lstrip("*")):
+        return text
+    if set(re.findall(r"\w+", _QUOTED.sub("", text))) - {"and", "和"}:
+        raise _own_words(text)
+    return "\n".join(_QUOTED.findall(text))
+
+
+def _own_words(text: str) -> NoReadingError:
+    return NoReadingError(
+        f"the reader mixed words of its own with the text: {text!r:.200}; choose another model, or "
+        "tell it not to with --ocr-options instruction=..."
+    )

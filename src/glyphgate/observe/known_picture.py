@@ -2,19 +2,21 @@
 
 import os
 import re
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from glyphgate.errors import RunError
 from glyphgate.metrics.characters import cer
-from glyphgate.observe.answers import NoReadingError
+from glyphgate.observe.answers import NoReadingError, without_reasoning
 from glyphgate.observe.observed import Instruction
 from glyphgate.observe.reader import CropReader, PromptedReader, Reader
 from glyphgate.outputs.images import Pixels
 
 # Digits, which the models of nearly all languages read.
 KNOWN, OTHER = "2748 5936", "6315 9082"
+SIZE = 320, 96
 _ERRORS = 0.15  # the share of the digits that may be misread
 _FEW_TOKENS = 64
 
@@ -43,16 +45,23 @@ def check_reader(name: str, reader: Reader) -> None:
             raise _broken(name, f"it read {reading!r:.200}", KNOWN, advice)
 
 
-def check_server(name: str, reader: PromptedReader, tokens: int, known: str = KNOWN) -> None:
+def check_server(
+    name: str, reader: PromptedReader, tokens: int, known: str, size: tuple[int, int] = SIZE
+) -> None:
     """Its reading must be the known text and nothing else, or its own words would be scored."""
-    pixels = picture_of(known).copy()
+    pixels = picture_of(known, size).copy()
     # Faint noise in a corner, so that no cache can answer in the model's place.
     pixels[0, :16] = 254 + np.frombuffer(os.urandom(48), np.uint8).reshape(16, 3) % 2
+    told = replace(reader.instructed(Instruction()), tokens=max(tokens, _FEW_TOKENS))
     advice = "check that the server runs a model that takes images and follows instructions"
+    answer, cut = reader.answer(pixels, told)
+    reader.reasons = without_reasoning(answer).reasoned
     try:
-        lines = reader.read_as_asked(pixels, Instruction(tokens=max(tokens, _FEW_TOKENS)))
+        lines = reader.lines_of(answer, cut, told)
     except NoReadingError as error:
-        raise _broken(name, str(error), known, advice) from error
+        if cut:
+            raise RunError(f"the {name} engine did not finish its test image: {error}") from error
+        raise _broken(name, f"it answered {answer!r:.200}", known, advice) from error
     if _error_rate(reading := " ".join(line.text for line in lines), known) > _ERRORS:
         raise _broken(name, f"it read {reading!r:.200}", known, advice)
 
@@ -62,10 +71,12 @@ def digits_of(text: str) -> str:
     return re.sub(r"\D", "", text)
 
 
-def picture_of(text: str) -> Pixels:
-    """The test image."""
-    page = Image.new("RGB", (320, 96), "white")
-    ImageDraw.Draw(page).text((160, 48), text, "black", ImageFont.load_default(44), "mm")
+def picture_of(text: str, size: tuple[int, int] = SIZE) -> Pixels:
+    """The test image. It is at least as large as `SIZE`."""
+    width, height = max(size[0], SIZE[0]), max(size[1], SIZE[1])
+    font = ImageFont.load_default(44 * min(width // SIZE[0], height // SIZE[1]))
+    page = Image.new("RGB", (width, height), "white")
+    ImageDraw.Draw(page).text((width // 2, height // 2), text, "black", font, "mm")
     return np.asarray(page)
 
 

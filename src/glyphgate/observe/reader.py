@@ -48,7 +48,7 @@ class CropReader(Reader):
 class PromptedReader(Reader):
     """A vision-language model. It is told what to do, and answers with text alone."""
 
-    _reasons = False  # whether it has been seen to reason
+    reasons = False  # whether it reasoned about the test image
 
     @abstractmethod
     def answer(self, image: Pixels, instruction: Instruction) -> tuple[str, bool]:
@@ -63,15 +63,14 @@ class PromptedReader(Reader):
 
     def read_as_told(self, image: Pixels, instruction: Instruction) -> list[TextLine]:
         """With a protocol's instruction, which the user's options may change."""
-        return self.read_as_asked(image, self.instructed(instruction))
+        told = self.instructed(instruction)
+        return self.lines_of(*self.answer(image, told), told)
 
-    def read_as_asked(self, image: Pixels, instruction: Instruction) -> list[TextLine]:
+    def lines_of(self, answer: str, cut: bool, instruction: Instruction) -> list[TextLine]:
         """An answer that is no whole reading is an error."""
-        answer, cut = self.answer(image, instruction)
         reply, reasoned = without_reasoning(answer)
-        # A model that has reasoned before may have been cut off before the tag that ends it.
-        still_reasoning = self._reasons and not reasoned
-        self._reasons = self._reasons or reasoned
+        # A model that reasons may have been cut off before the tag that ends it.
+        still_reasoning = self.reasons and not reasoned
         if cut and (still_reasoning or not reply.strip() or not instruction.cut):
             raise NoReadingError(
                 f"the reader's answer was cut short at {count(instruction.tokens, 'token')}; "

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from glyphgate.background import started
 from glyphgate.errors import RunError, fatal
-from glyphgate.observe.known_picture import KNOWN, OTHER, check_server, digits_of
+from glyphgate.observe.known_picture import KNOWN, OTHER, SIZE, check_server, digits_of
 from glyphgate.observe.observed import Instruction, TextLine
 from glyphgate.observe.reader import PromptedReader
 from glyphgate.outputs.images import Pixels
@@ -20,6 +20,7 @@ from glyphgate.outputs.images import Pixels
 @dataclass(eq=False)
 class _Request:
     answer: Future[list[TextLine]]
+    size: tuple[int, int]  # of its image
     checked: bool = False
     fault: RunError | None = None
 
@@ -36,9 +37,11 @@ class Served:
     def start(self, image: Pixels, instruction: Instruction) -> Callable[[], list[TextLine]]:
         """Send an image. Returns a function that waits for its lines."""
         if not self._sound:
-            self.check(instruction)
+            self._check(instruction, KNOWN, SIZE)
         self._room.acquire()
-        request = _Request(started(lambda: self._read(image, instruction)))
+        request = _Request(
+            started(lambda: self._read(image, instruction)), (image.shape[1], image.shape[0])
+        )
         self._unchecked.append(request)
 
         def lines() -> list[TextLine]:
@@ -51,16 +54,18 @@ class Served:
 
         return lines
 
-    def check(self, instruction: Instruction, known: str = KNOWN) -> None:
+    def _check(self, instruction: Instruction, known: str, size: tuple[int, int]) -> None:
         """The test image gets as many tokens as the outputs do."""
         self._sound, tokens = False, self._reader.instructed(instruction).tokens
         with fatal(f"the {self._name} engine could not read its test image"):
-            check_server(self._name, self._reader, tokens, known)
+            check_server(self._name, self._reader, tokens, known, size)
         self._sound = True
 
     def _read(self, image: Pixels, instruction: Instruction) -> list[TextLine]:
+        """An empty reading is asked for again: one of several replicas may be unable to see."""
         try:
-            return self._reader.read_as_told(image, instruction)
+            first = self._reader.read_as_told(image, instruction)
+            return first or self._reader.read_as_told(image, instruction)
         finally:
             self._room.release()
 
@@ -68,11 +73,14 @@ class Served:
         """One check covers all that were sent. One that hangs is left for a later check."""
         wait([one.answer for one in self._unchecked], self._reader.options.timeout / 2)
         batch = [one for one in self._unchecked if one.answer.done()]
-        read = (line for one in batch if not one.answer.exception() for line in one.answer.result())
+        answered = [one for one in batch if not one.answer.exception()]
         # A server that repeats its answer to the test image would pass that test again.
-        repeats = any(digits_of(KNOWN) in digits_of(line.text) for line in read)
+        read = (line.text for one in answered for line in one.answer.result())
+        known = OTHER if any(digits_of(KNOWN) in digits_of(text) for text in read) else KNOWN
+        # One that finds no text may be unable to see images of that size.
+        size = max((one.size for one in answered if not one.answer.result()), default=SIZE)
         try:
-            self.check(instruction, OTHER if repeats else KNOWN)
+            self._check(instruction, known, size)
         except RunError as error:
             batch = self._unchecked
             for request in batch:

@@ -122,8 +122,10 @@ def _folder(path: Path) -> Clip:
 def _array(path: Path) -> Clip:
     def mapped() -> NDArray[np.generic]:
         """Mapped anew for each frame, so that the pages already read are given back."""
-        array = layout.without_batch(np.lib.format.open_memmap(path, mode="r"))
-        return layout.as_frames(array, layout.guessed(array.shape))
+        stored = np.lib.format.open_memmap(path, mode="r")
+        array = layout.without_batch(stored)
+        one_frame = stored.ndim > 3 and array.ndim == 3  # it was saved with an axis for frames
+        return layout.as_frames(array, layout.guessed(array.shape, 1 if one_frame else None))
 
     def decode(number: int) -> Pixels:
         with _array_errors(path):
@@ -158,6 +160,7 @@ def _animation(path: Path) -> Clip:
             if image.format != "GIF":  # the others give a duration once they are decoded
                 picture.load()
             durations.append(picture.info.get("duration") or 100)  # as browsers show a zero
+    images.check_levels(path, (decode() for decode in _pictures(path)))
     step = min(durations)
     repeats = [round(duration / step) for duration in durations]
     if sum(repeats) > limits.FRAMES:  # no rate lies behind such durations

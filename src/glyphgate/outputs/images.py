@@ -112,13 +112,20 @@ def check_levels(path: Path | str, frames: Iterable[Pixels]) -> None:
     """Refuse an output that was meant to run from 0 to 1. One frame of a fade may look so."""
     highest = 0
     for frame in frames:
-        if (highest := max(highest, int(frame.max()))) > 1:
+        if (highest := max(highest, _highest_level(frame))) > 1:
             return
     if highest:
         raise GlyphgateError(
             f"{path} has 8-bit pixels of only 0 and 1, so that it looks black; "
             "they must run to 255, or be floats or booleans"
         )
+
+
+def _highest_level(frame: Pixels) -> int:
+    """Of its colours if it is opaque, and else of its alpha, in which black letters may be drawn."""
+    if frame.shape[2] == 3 or frame[..., 3].min() == 255:
+        return int(frame[..., :3].max())
+    return int(frame[..., 3].max())
 
 
 def check_frames(path: Path | str, frames: int) -> None:

@@ -37,10 +37,13 @@ def guessed(shape: Sequence[int], length: int | None = None) -> str:
         raise GlyphgateError(f"an array of shape {tuple(shape)} is not a picture or a clip")
     if fitting[0][-1] == "C":  # no picture with text in it is four pixels wide
         return fitting[0]
-    as_long = [layout for layout in fitting if _frames(layout, shape) == length]
-    if as_long == ["CTHW"] and length == 1:  # a grey batch looks just the same
-        as_long = []
-    if len(as_long) == 1:
+    if length == 1 and fitting[0] == "CHW":
+        return "CHW"
+    # A model may round the length, so that decides only for the usual clip, which is RGB.
+    as_long = [
+        one for one in fitting if _frames(one, shape) == length and _channels(one, shape) == 3
+    ]
+    if len(as_long) == 1 and length != 1:
         return as_long[0]
     if len(fitting) > 1:
         meanings = " or ".join(f"{_meaning(one, shape)} ({one})" for one in fitting)
@@ -73,7 +76,11 @@ def _frames(layout: str, shape: Sequence[int]) -> int:
     return shape[layout.index("T")] if "T" in layout else 1
 
 
+def _channels(layout: str, shape: Sequence[int]) -> int:
+    return shape[layout.index("C")] if "C" in layout else 1
+
+
 def _meaning(layout: str, shape: Sequence[int]) -> str:
-    channels = shape[layout.index("C")] if "C" in layout else 1
+    channels = _channels(layout, shape)
     colours, frames = {1: "grey", 3: "RGB", 4: "RGBA"}[channels], _frames(layout, shape)
     return f"one {colours} picture" if frames == 1 else f"{frames} {colours} frames"

@@ -46,6 +46,7 @@ class _VisionLanguage(PromptedReader):
 
     def instructed(self, instruction: Instruction) -> Instruction:
         text, tokens = self._settings.instruction, self._settings.max_tokens
+        tokens = tokens or self._further.get("max_completion_tokens")  # OpenAI's name for it
         return replace(
             instruction, text=text or instruction.text, tokens=tokens or instruction.tokens
         )
@@ -162,10 +163,12 @@ class Chat(_VisionLanguage):
             {"type": "text", "text": instruction.text},
         ]
         limit = (
-            {} if "max_completion_tokens" in self._further else {"max_tokens": instruction.tokens}
+            "max_completion_tokens" if "max_completion_tokens" in self._further else "max_tokens"
         )
         body = {"model": self._model, "messages": [{"role": "user", "content": content}]}
-        answer = self._client.post({**body, "temperature": 0, **limit, **self._further})
+        answer = self._client.post(
+            {**body, "temperature": 0, **self._further, limit: instruction.tokens}
+        )
         try:
             choice = answer.json()["choices"][0]
             message, ending = choice["message"], choice.get("finish_reason")
