@@ -51,8 +51,8 @@ class OwnFiles:
         for name in names:
             if (self.folder / name).exists() and not self.holds(name):
                 raise GlyphgateError(
-                    f"{self.folder / name} is in the way and would be lost, since glyphgate did "
-                    "not write it as it is now; move it, or choose another --out"
+                    f"{self.folder / name} is in the way and would be lost: it was edited, or is "
+                    "not glyphgate's. Move it, or choose another --out"
                 )
 
     @contextmanager

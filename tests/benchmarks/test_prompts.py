@@ -92,6 +92,7 @@ def test_a_numbered_folder_is_paired_in_natural_order_and_never_shifted():
 def test_files_that_are_shifted_against_the_prompts_give_no_verdict():
     words = numbered([*WORDS[1:3], WORDS[0]])
     run(*words, "--min=spelling=90").exits(2, "3 outputs fit another prompt", "0000 fits 0001")
+    run(*words, "--min=spelling=90", "--limit=2").exits(2, "2 outputs fit another prompt")
 
 
 @pytest.mark.parametrize(
@@ -111,7 +112,7 @@ def test_files_that_are_shifted_against_the_prompts_give_no_verdict():
 )
 def test_a_shift_is_told_from_a_poor_model(drawn, shifted):
     """`drawn` has, for each prompt, the place of the prompt whose text its file shows."""
-    shifts = Shifts()
+    shifts = Shifts({word: word for word in WORDS})
     for word, place in zip(WORDS, drawn, strict=True):
         reading = "xq" if place == "x" else WORDS[int(place)]
         found = {"reading": reading, "metrics": {"spelling": 100 * (reading == word)}}

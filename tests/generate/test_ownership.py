@@ -106,6 +106,11 @@ def test_generated_outputs_beside_the_users_own_must_be_chosen_between():
     picture("gorden").save("0000.png")
     run("a.txt").exits(2, "outputs/a-txt", "0000.png", "--outputs")
     assert reading("a.txt", outputs=".") == "gorden"
+    Path("0000.png").rename("outputs/0000.png")
+    run("a.txt").exits(2, "outputs/0000.png")
+    for name in ("one.png", "two.png"):
+        picture("gorden").save(name)
+    run("a.txt", "--match=order").exits(2, "one.png")
 
 
 def test_the_synthetic_pictures_that_init_leaves_are_no_models():
@@ -131,6 +136,36 @@ def test_resuming_several_suites_makes_only_what_is_missing():
     Path("broken market").unlink()
     glyphgate(*words, "--resume").exits(0)
     assert Path("drawn").read_text().split() == ["garden", "market"]
+
+
+def test_a_suite_that_had_its_verdict_is_not_resumed_by_another_command():
+    Path("broken market").touch()
+    glyphgate("run", "a.txt", "b.txt", *OPTIONS, "--metrics=text").exits(2)
+    run("a.txt", *OPTIONS, "--resume").exits(0, "1 made now")
+
+
+def test_two_suite_files_of_one_list_do_not_share_an_unidentified_models_outputs():
+    for name in ("one", "two"):
+        Path(f"{name}.toml").write_text('samples = "a.txt"\noutputs = "shared"')
+    run("one.toml", *OPTIONS).exits(0)
+    run("two.toml", *OPTIONS).exits(2, "belongs to the suite one.toml")
+
+
+def test_test_modules_that_each_bring_a_model_get_a_folder_each():
+    for name in ("one", "two"):
+        Path(f"test_{name}.py").write_text(
+            "import pytest\nfrom glyphgate.generate.synthetic import render\n"
+            'pytestmark = pytest.mark.glyphgate("a.txt", size="320x96", metrics="text")\n'
+            '@pytest.fixture(scope="session")\ndef glyphgate_generator(): return render'
+        )
+        Done(*warm.call("pytest", [f"test_{name}.py"])).exits(0, f"outputs/a-txt-test_{name}")
+
+
+def test_another_lists_output_is_refused_through_its_path_and_through_its_reading():
+    run("a.txt", *OPTIONS, out="a").exits(0)
+    run("b.txt", "--readings=a/samples.jsonl").exits(2, "for another prompt")
+    row = {"prompt": 'A sign "market"', "output": "outputs/a-txt/0000.png"}
+    assert "made for another prompt" in reading(jsonl("m.jsonl", [row]))
 
 
 @pytest.mark.parametrize("suffix", [".png", ".mkv"])

@@ -49,7 +49,7 @@ def test_a_command_that_fails_withdraws_the_verdict_and_nothing_else(mistake):
     assert (report()["verdict"], report()["withdrawn"]["verdict"]) == ("no verdict", "passed")
     assert not [name for name in SHOWING_A_VERDICT if "PASSED" in Path("out", name).read_text()]
     assert "garden" in Path("out/report.html").read_text()
-    glyphgate("compare", "out", "out").exits(0)
+    glyphgate("compare", "out", "out").exits(0, "NOT JUDGED")
     assert not list(Path("out").glob(".glyphgate-draft*"))
 
 
@@ -170,3 +170,19 @@ def test_a_comparison_that_fails_keeps_the_last_ones_figures():
     after = json.loads(Path("compared/comparison.json").read_text())
     assert (after["passed"], after["metrics"]) == (False, before["metrics"])
     assert "PASSED" not in Path("compared/report.html").read_text()
+
+
+def test_no_verdict_stays_above_the_folders_of_several_runs():
+    for name in "ab":
+        jsonl(f"{name}.jsonl", [{"id": name, "text": "garden", "reading": "garden"}])
+        Path(f"{name}.toml").write_text(f'samples = "{name}.jsonl"\nreadings = "{name}.jsonl"')
+    run("a.toml", "--min=spelling=90").exits(0)
+    glyphgate("run", "a.toml", "b.toml", "--out=out").exits(0)
+    assert (report()["verdict"], report()["samples"]) == ("no verdict", 1)
+
+
+def test_a_mistyped_command_finds_its_folder_wherever_the_suite_stands():
+    words = "run", "--metrics", "text", "--resume", readings(), "--readings", "read.jsonl"
+    glyphgate(*words).exits(0)
+    glyphgate(*words, "--no-such-flag").exits(2)
+    assert report("glyphgate-runs/read")["verdict"] == "no verdict"

@@ -98,7 +98,7 @@ def test_an_update_shows_old_against_new_and_claims_no_check():
     assert "spelling 100.00 50.00 -50.00" in " ".join(done.text.split())
     assert report()["gates"][-1]["result"] == "updated"
     readings(3)
-    run_readings(HELD, "--snapshot-update").exits(0, "lacks 7 samples")
+    run_readings(HELD, "--snapshot-update").exits(0, "no longer has 7 samples")
 
 
 def test_a_part_of_the_suite_does_not_replace_the_baseline_of_the_whole():
@@ -108,6 +108,12 @@ def test_a_part_of_the_suite_does_not_replace_the_baseline_of_the_whole():
         run_readings("--limit=4", f"--shard={number}/2", out=f"s{number}").exits(0)
     glyphgate("merge", "s1", "s2", "--out=out", HELD, "--snapshot-update").exits(2, "leaves out 6")
     assert Path("b.json").read_bytes() == before
+
+
+def test_nor_does_another_list():
+    part = readings(2, path="part.jsonl")
+    run_readings(HELD, "--snapshot-update", path=part).exits(2, "leaves out 8 samples", "of read")
+    run_readings(HELD, "--snapshot-update", path=readings(path="renamed.jsonl")).exits(0)
 
 
 def test_nor_does_a_run_with_fewer_seeds_or_fewer_metrics():
@@ -189,6 +195,7 @@ def test_a_baseline_that_another_program_saved_is_the_same(saved):
     before = Baseline.read(path).text()
     path.write_bytes(saved(before))
     assert json.loads(Baseline.read(path).text()) == json.loads(before)
+    run_readings(HELD, "--snapshot-update").exits(0)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Text that was read elsewhere."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from glyphgate import limits
 from glyphgate.benchmarks.rows import Columns
@@ -9,14 +9,32 @@ from glyphgate.benchmarks.tables import read_rows
 from glyphgate.errors import GlyphgateError
 from glyphgate.metrics.characters import composed
 from glyphgate.observe.observed import FrameText, Observed, TextLine
+from glyphgate.sample import Sample
 
 _FIELDS = ("id", "reading", "error", "frames", "source_frames")
 
 
-def load_readings(path: Path) -> dict[str, Observed]:
-    """By id. A null reading is a failed read: left out, not taken as empty."""
+class Readings(NamedTuple):
+    """What a file of readings holds."""
+
+    path: Path
+    by_id: dict[str, Observed]
+    prompts: dict[str, str]  # of the outputs that were read, where the file is a run's own
+
+    def check_made_for(self, sample: Sample) -> None:
+        """Refuse a reading that is known to be of another prompt's output."""
+        prompt = self.prompts.get(sample.id)
+        if prompt and sample.prompt and composed(prompt) != composed(sample.prompt):
+            raise GlyphgateError(
+                f"its reading in {self.path} is of an output for another prompt, {prompt!r:.80}"
+            )
+
+
+def load_readings(path: Path) -> Readings:
+    """A null reading is a failed read: left out, not taken as empty."""
     readings: dict[str, Observed] = {}
     seen: set[str] = set()
+    prompts: dict[str, str] = {}
     for where, fields in read_rows(path, Columns(_FIELDS, {})):
         if type(fields.get("id")) not in (str, int) or not {"reading", "frames"} & set(fields):
             raise GlyphgateError(
@@ -27,12 +45,14 @@ def load_readings(path: Path) -> dict[str, Observed]:
         seen.add(name)
         if fields.get("error"):
             continue
+        if "counts" in fields and isinstance(fields.get("prompt"), str):
+            prompts[name] = fields["prompt"]
         source = _frames(fields, "source_frames", where)
         if fields.get("reading") is not None and not isinstance(fields.get("frames"), list):
             readings[name] = Observed((_frame(0, fields["reading"], where),), source)
         elif frames := _frames(fields, "frames", where):
             readings[name] = Observed(frames, source)
-    return readings
+    return Readings(path, readings, prompts)
 
 
 def _frames(fields: dict[str, Any], name: str, where: str) -> tuple[FrameText, ...] | None:

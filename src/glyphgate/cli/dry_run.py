@@ -42,7 +42,7 @@ def _show(suite: Suite, console: Console) -> bool:
     folder = OutputFolder(
         settings.outputs if settings.readings else suite.outputs(bool(settings.generator))
     )
-    readings = load_readings(settings.readings) if settings.readings else None
+    readings = load_readings(settings.readings).by_id if settings.readings else None
     for sample in suite.part:
         try:
             if readings is not None and sample.id not in readings:

@@ -12,6 +12,7 @@ from glyphgate.publish.compared import withdraw_comparison
 from glyphgate.publish.folder import withdraw
 from glyphgate.publish.withdrawal import named_files
 from glyphgate.suite.layers import anchored, layer
+from glyphgate.suite.options import OPTIONS
 from glyphgate.suite.suite import SuiteSpec
 
 
@@ -32,7 +33,10 @@ def withdraw_runs(
 def withdraw_for(words: Sequence[str], comparison: Path, reason: str) -> None:
     """For a command line that may not parse. `comparison` is the default folder of `compare`."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    for flag in ("--out", "--shard"):
+    flags = {
+        "-n" if name == "n" else f"--{name}".replace("_", "-"): o for name, o in OPTIONS.items()
+    }
+    for flag in (flag for flag, option in flags.items() if option.kind != "flag"):
         parser.add_argument(flag, nargs="?")
     options, (command, *rest) = parser.parse_known_args(words)
     if command == "compare":
@@ -40,5 +44,7 @@ def withdraw_for(words: Sequence[str], comparison: Path, reason: str) -> None:
     elif command == "merge" and options.out:
         withdraw_runs([""], {"out": options.out, "merge": rest}, reason, words)
     elif command == "run":
-        suites = list(takewhile(lambda word: not word.startswith("-"), rest))
+        # What follows an unknown option may be its value.
+        known = (word for word in rest if word not in flags)
+        suites = list(takewhile(lambda word: not word.startswith("-"), known))
         withdraw_runs(suites or [""], vars(options), reason, words)

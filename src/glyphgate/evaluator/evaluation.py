@@ -9,7 +9,8 @@ from pydantic import Field, PrivateAttr, ValidationError
 
 from glyphgate.errors import GlyphgateError, invalid, some, unknown
 from glyphgate.files import digest, user_path, write
-from glyphgate.publish.folder import ClaimedFolder
+from glyphgate.publish.folder import ClaimedFolder, withdraw
+from glyphgate.publish.withdrawal import named_files
 from glyphgate.report.build import build_report
 from glyphgate.report.distances import add_distances
 from glyphgate.report.folder import PREVIEWS
@@ -127,7 +128,12 @@ class Evaluation(Report):
 
     def save(self, folder: str | Path, **gates: Any) -> Verdict:
         """Write a run folder with its page, which `glyphgate compare` takes. Judges as `judge`."""
-        verdict, out = self.judge(**gates), user_path(folder)
+        out = user_path(folder)
+        try:
+            verdict = self.judge(**gates)
+        except GlyphgateError as error:
+            withdraw(out, str(error), named_files(gates.values()))
+            raise
         baseline = self._gating(gates).baseline
         with ClaimedFolder(out, [baseline] if baseline else []) as claimed:
             for score, _, preview in (entry.measured for entry in self._entries):
@@ -138,8 +144,8 @@ class Evaluation(Report):
 
     def save_baseline(self, path: str | Path) -> None:
         """Accept it as the baseline at `path`, unless it has only some of the samples there."""
-        file, ids = user_path(path), {score.id for score in self.scores}
-        check_renewal(file, ids, self.signature, left_out=lambda _: True)
+        file, digests = user_path(path), {score.id: score.digest for score in self.scores}
+        check_renewal(file, self.suite, digests, self.signature, left_out=lambda _: True)
         write(file, Baseline.of(self).text())
 
 

@@ -85,7 +85,7 @@ class Evaluator:
                 _ = models.embedder(family).runner
 
     def _start_after_fork(self) -> None:
-        """The parent's models may be locked by a thread that is gone, so the child loads its own."""
+        """The child loads its own models: the parent's may be locked by a thread that is gone."""
         settings, cache = self._scorer.settings, self._scorer.models.cache
         unlock_cached_properties()
         self._scorer = Scorer(settings, Models(settings, cache, safe_threads()))

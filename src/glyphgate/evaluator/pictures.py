@@ -45,7 +45,7 @@ class Pictures:
                 f"{name} must hold one entry for each sample; put a single one in a list"
             )
         if shape or isinstance(value, list | tuple):
-            return iter(value)
+            return (entry for entry in value)
         return self._copied(value)
 
     def _copied(self, pictures: Iterable[Any]) -> Iterator[Output | None]:

@@ -34,15 +34,13 @@ def check_made_for(sample: Sample, path: Path, record: Record) -> None:
 
 
 def check_replaceable(path: Path, old: Record, new: Record, folder: Path) -> None:
-    """Refuse to overwrite what another suite has made in `folder`, unless it asked for the same."""
+    """Refuse to overwrite what another suite has made in `folder`."""
     if not (old.made_for and new.made_for):
         return
     theirs, ours = (Owner.of(one.suite, folder) for one in (old.made_for, new.made_for))
     if theirs == ours or theirs.has_moved_to(ours):
         return
-    if old.made_for.request == new.made_for.request and (
-        old.model == new.model or not theirs.exists
-    ):
+    if old.made_for.request == new.made_for.request and not theirs.exists:  # it was renamed
         return
     raise RunError(
         f"{short(path)} belongs to the suite {theirs}, and would be lost; give each suite a folder "

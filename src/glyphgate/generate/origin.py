@@ -39,13 +39,31 @@ def origin_of(source: Source, settings: Settings) -> Origin:
     return Origin(label=source.label, model=model)
 
 
-def with_epoch(origin: Origin, settings: Settings, folder: Path, suite: list[str]) -> Origin:
+def with_epoch(
+    origin: Origin, settings: Settings, folder: Path, suite: list[str], session: str
+) -> Origin:
     """For a model that nothing identifies: a new epoch, unless the run resumes the last one."""
     ticket = folder / RECORDS / f"unfinished-{digest([origin.model, settings.shard, suite])}"
-    if not (resumed := settings.resume and ticket.exists()):
+    reserved = _reservation(ticket)
+    ours = not reserved.exists() or reserved.read_text("ascii") == session
+    if not (resumed := settings.resume and ticket.exists() and ours):
         write(ticket, uuid.uuid4().hex)
+        reserved.unlink(missing_ok=True)
     epoch = content_digest(ticket)
     return origin.model_copy(update={"epoch": epoch, "ticket": ticket, "resumed": resumed})
+
+
+def end_epoch(ticket: Path, unfinished_session: str | None) -> None:
+    """The run has a verdict. If its session has none as a whole, that session may resume it."""
+    if unfinished_session:
+        write(_reservation(ticket), unfinished_session)
+    else:
+        ticket.unlink(missing_ok=True)
+        _reservation(ticket).unlink(missing_ok=True)
+
+
+def _reservation(ticket: Path) -> Path:
+    return ticket.with_suffix(".session")
 
 
 def _declared(name: str) -> str:

@@ -48,6 +48,7 @@ class Supplier:
         self._suite, self._settings, self.source = suite, suite.settings, source
         self._video, self._loaded = video, loaded
         self.loading = False  # stays true if loading is broken off
+        self._stores: dict[Path, Store] = {}  # of other folders than the suite's own
 
     @cached_property
     def _root(self) -> Path:
@@ -64,9 +65,10 @@ class Supplier:
 
     @cached_property
     def _owner(self) -> list[str]:
-        return self._suite.owner.seen_from(self._root)
+        return self._suite.maker.seen_from(self._root)
 
-    def origin(self) -> Origin | None:
+    def origin(self, session: str) -> Origin | None:
+        """`session` stands for the suites that the command runs."""
         if not self.source:
             return None
         settings, samples = self._settings, self._suite.samples
@@ -90,7 +92,7 @@ class Supplier:
             ):
                 check_replaceable(*old, self._record(sample, origin), self._root)
         if self.source.opaque and not settings.checkpoint:
-            return with_epoch(origin, settings, self._root, self._owner)
+            return with_epoch(origin, settings, self._root, self._owner, session)
         return origin
 
     def supply(self, sample: Sample, origin: Origin | None) -> Supplied:
@@ -103,6 +105,13 @@ class Supplier:
         # A generator may have given the file another suffix than the manifest does.
         renamed = ours and not self._folder.candidates(sample)
         path = ours[0] if ours and renamed else self._folder.find(sample)
+        if not ours and path.parent != self._root:  # the manifest may reach into such a folder
+            store = self._stores.setdefault(path.parent, Store(path.parent))
+            ours = (
+                store.find(sample.model_copy(update={"output": path.name}))
+                if store.in_use
+                else None
+            )
         if ours and path.samefile(ours[0]):
             check_made_for(sample, *ours)
             return Supplied(from_file(path, ours[1].content), "found", ours[1])

@@ -66,7 +66,8 @@ _LAST_OFFER = re.compile(rf"\n{_OFFER}[^\n]*\Z")
 # A model's guess at what was meant would pass a misspelt picture.
 _GUESS = re.compile(
     r"\b(?:(?:likely|probably|possibly|perhaps|presumably) (?:meant|intended|a typo|misspel)"
-    r"|(?:misspelling|misspelled version|typo) (?:of|for)\b|(?:appears|seems) to be (?:a )?(?:typo|misspel)"
+    r"|(?:misspelling|misspelled version|typo) (?:of|for)\b"
+    r"|(?:appears|seems) to be (?:a )?(?:typo|misspel)"
     r"|(?:correct|intended) (?:spelling|word) (?:is|would|should)|should be spel)",
     re.IGNORECASE,
 )

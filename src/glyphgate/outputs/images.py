@@ -122,7 +122,7 @@ def check_levels(path: Path | str, frames: Iterable[Pixels]) -> None:
 
 
 def _highest_level(frame: Pixels) -> int:
-    """Of its colours if it is opaque, and else of its alpha, in which black letters may be drawn."""
+    """Of its colours if it is opaque. Otherwise of its alpha, where black letters may be."""
     if frame.shape[2] == 3 or frame[..., 3].min() == 255:
         return int(frame[..., :3].max())
     return int(frame[..., 3].max())

@@ -8,7 +8,7 @@ import cv2
 import pytest
 
 from glyphgate.errors import GlyphgateError, RunError
-from glyphgate.files import write
+from glyphgate.files import digest, write
 from glyphgate.plugin import collection, selection
 from glyphgate.plugin.collection import GENERATOR
 from glyphgate.plugin.gates import whole_report
@@ -75,8 +75,11 @@ class Fixtures:
         idle = [m.run.suite.name for m in self._runs.by_key.values() if m not in members]
         views, refusal = [], None
         try:
-            check_apart([(marked.run.suite, marked.own_generator_fixture) for marked in members])
+            fixtures = {marked: marked.adopt_fixture() for marked in members}
+            check_apart([(marked.run.suite, fixture) for marked, fixture in fixtures.items()])
+            together = digest(sorted(marked.run.suite.owner.sources for marked in members))
             for marked, items in members.items():
+                marked.run.session = together
                 found = selection.collected(marked, items, self._config)
                 views.append(RunView(marked.run.ledger, found))
         except GlyphgateError as error:

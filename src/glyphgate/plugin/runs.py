@@ -1,5 +1,6 @@
 """Which run a test belongs to: the one for its marker's suite and settings."""
 
+import inspect
 import os
 from collections import Counter
 from contextlib import nullcontext
@@ -35,13 +36,19 @@ class MarkedRun:
     has_own_samples: bool = False
     generator_fixture: object = None
     generator_known: bool = False
+    within: Path | None = None  # the folder that it was given, if it has to share that
 
-    @property
-    def own_generator_fixture(self) -> object:
-        """The definition of the user's `glyphgate_generator`, if there is one."""
+    def adopt_fixture(self) -> object:
+        """If the user's `glyphgate_generator` makes the outputs, tell the suite and return it."""
         function = getattr(self.generator_fixture, "func", None)
-        ours = getattr(function, "__module__", "glyphgate.").startswith("glyphgate.")
-        return None if ours else self.generator_fixture
+        if (
+            not function
+            or function.__module__.startswith("glyphgate.")
+            or self.run.settings.generator
+        ):
+            return None
+        self.run.suite = self.run.suite.with_fixture(Path(inspect.getfile(function)))
+        return self.generator_fixture
 
     @cached_property
     def floors(self) -> list[Bound]:
@@ -110,6 +117,7 @@ class Runs:
         for marked in runs:
             out, name = marked.run.out, marked.run.suite.name
             if folders[out] > 1:
+                marked.within = out
                 marked.run.out = out / (
                     name if names[out, name] == 1 else f"{name}-{marked.spec.key}"
                 )

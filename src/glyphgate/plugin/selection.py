@@ -94,6 +94,8 @@ def collected(marked: MarkedRun, items: list[pytest.Item], config: pytest.Config
         settings=settings,
         catalog=suite.catalog,
         out=run.out,
+        within=marked.within,
+        session=run.session,
         owner=suite.owner.seen_from(run.out),
         schedule=[suite.numbers[sample.id] for sample in suite.schedule],
         cases=cases,

@@ -6,6 +6,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Generator, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -61,6 +62,8 @@ class SessionLog:
         if self._session.testsfailed:
             self._fault = self._fault or "a test module could not be collected"
         self._unstarted += [str(view.collected.out) for view in runs]
+        for folder in {view.collected.within for view in runs}:
+            withdraw(folder, "a later command has written its runs to the folders within this one")
         if self._fault and not self._config.option.continue_on_collection_errors:
             return self._stop(self._fault)
         held = Counter(path for view in runs for path in view.collected.baselines)
@@ -204,10 +207,9 @@ class SessionLog:
             self._fault = f"no test has a glyphgate marker, so {some(asked)} would check nothing"
         for suite in self._suites:
             self._verdicts.append(suite.close(self._fault, self._cut_short, self._outside()))
-        # If one suite must be run again, `--resume` keeps the others' outputs too.
-        if all(verdict.result != "no verdict" for verdict in self._verdicts):
-            for suite in self._suites:
-                suite.end_epoch()
+        judged = [verdict.result != "no verdict" for verdict in self._verdicts]
+        for suite in compress(self._suites, judged):
+            suite.end_epoch(all(judged))
         if not self._suites and config.option.glyphgate_out and not config.option.glyphgate_merge:
             self._unstarted.append(str(home(config) / config.option.glyphgate_out))
         spared = named_files(config.invocation_params.args)

@@ -9,6 +9,7 @@ from typing import Literal
 
 from glyphgate.errors import GlyphgateError, some
 from glyphgate.files import short, write
+from glyphgate.generate.origin import end_epoch
 from glyphgate.generate.supplier import REFUSED
 from glyphgate.plugin.state import CaseReport
 from glyphgate.publish.contents import ForMerge
@@ -126,10 +127,11 @@ class SuiteLog:
         self.unwritten = [path for path in offered if path not in accepted]
         return verdict
 
-    def end_epoch(self) -> None:
-        """From now on, `--resume` does not keep the outputs of this run."""
+    def end_epoch(self, all_judged: bool) -> None:
+        """After its verdict, `--resume` keeps its outputs only to finish the same command."""
         if (plan := self.view.plan()) and plan.origin and plan.origin.ticket:
-            plan.origin.ticket.unlink(missing_ok=True)
+            with suppress(GlyphgateError):
+                end_epoch(plan.origin.ticket, None if all_judged else self.collected.session)
 
     def _verdict(self, fault: str | None) -> Verdict:
         report, asked = self.view.report(), self.collected.checklist

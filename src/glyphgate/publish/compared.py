@@ -55,6 +55,8 @@ def compare_runs(paths: Sequence[Path], gating: Gating, out: Path) -> Verdict:
     rank(runs)
     verdict = _verdict(runs, gates, others)
     verdict.reason += withdrawn_note(filter(None, (old, *others)))
+    if verdict.passed and withdrawn_note(others):  # the model that was meant may never have run
+        verdict.result = "not judged"
     ids = dict.fromkeys(name for run in others for name in run.ids)
     scores = (_with_previews(run, ids, out) if run else [None] * len(ids) for run in (old, *others))
     earlier = previews_in(out / PAGE)
@@ -69,7 +71,8 @@ def compare_runs(paths: Sequence[Path], gating: Gating, out: Path) -> Verdict:
 
 def _document(verdict: Verdict) -> str:
     if len(verdict.runs) == 2:
-        return verdict.comparisons[0].model_dump_json(indent=1)
+        comparison = verdict.comparisons[0].model_copy(update={"passed": verdict.passed})
+        return comparison.model_dump_json(indent=1)
     stored = [run.model_dump(mode="json") | {"result": run.result} for run in verdict.runs]
     head = {"glyphgate": "comparison", "format": 1, "passed": verdict.passed}
     return json.dumps({**head, "runs": stored}, indent=1, ensure_ascii=False)

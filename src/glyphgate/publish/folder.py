@@ -61,7 +61,8 @@ class ClaimedFolder:
             self._replace(verdict, lines, for_merge)
             written = self.out
         for picture in pictures - self._pictures():
-            picture.unlink(missing_ok=True)
+            if not picture.parent.is_symlink():  # to another run's pictures, perhaps
+                picture.unlink(missing_ok=True)
         for folder in (self._attempt.folder / PREVIEWS, self._attempt.folder):
             with suppress(OSError):  # it is absent, or not empty
                 folder.rmdir()

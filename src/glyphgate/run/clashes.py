@@ -66,7 +66,7 @@ def _clash(first: Suite, second: Suite, place: Path, name: str) -> GlyphgateErro
     if second.settings.readings:
         return GlyphgateError(
             f"{both} would both take the reading {name} from {short(place)}, for different "
-            "prompts; run them apart, or set readings in each suite file"
+            "prompts; give each suite its own readings, in its suite file or its own command"
         )
     return GlyphgateError(
         f"{both} would both use the output {short(place / name)}, for different prompts or "

@@ -31,6 +31,8 @@ class Collected(BaseModel):
     settings: Settings
     catalog: Catalog
     out: Path
+    within: Path | None  # the folder that it was given, if several runs have divided that
+    session: str  # stands for all the suites that run together
     owner: list[str]  # the suite, as its run folder records it
     schedule: list[int]  # the samples' numbers, in the order in which they run
     cases: dict[str, Role]  # by node id

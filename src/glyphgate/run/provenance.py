@@ -32,6 +32,7 @@ class RunPlan(Plan):
     label: str | None = None
     remote: bool = False  # whether the reader is a server
     in_order: bool = False  # whether samples were paired with files by their order
+    listed: dict[str, str] = {}  # and if so, the text of every prompt in the list
     notes: list[str] = []
 
 
@@ -81,7 +82,7 @@ def summed(
     name: str, settings: Settings, plan: RunPlan, scores: Iterable[Score], ledger: Ledger
 ) -> Report:
     """The report of a run."""
-    obtained, shifts = Counter[str](), Shifts()
+    obtained, shifts = Counter[str](), Shifts(plan.listed)
     # Each maps what was met to the first sample that has it.
     models, epochs, sources = (dict[str, str]() for _ in range(3))
 

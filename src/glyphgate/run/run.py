@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from glyphgate.background import started
-from glyphgate.benchmarks.readings import load_readings
+from glyphgate.benchmarks.readings import Readings, load_readings
 from glyphgate.devices import choose_device
 from glyphgate.errors import GlyphgateError, OverdueError, RunError, cause, fatal, some
 from glyphgate.files import BusyError, short, write
 from glyphgate.generate.request import Generator
 from glyphgate.generate.sources import from_callable, from_spec
 from glyphgate.generate.supplier import Supplied, Supplier
-from glyphgate.observe.observed import Observed
 from glyphgate.outputs.locate import reference_files
 from glyphgate.outputs.output import Output, from_file, reference_of, tile_of
 from glyphgate.report.distances import add_distances
@@ -54,6 +53,7 @@ class Run:
         self.baselines: list[Path] = []  # those that the run will be held against
         self.spare_baselines: list[Path] = []  # those of gates that were deselected
         self.renewed_baselines: list[Path] = []  # those that it is to replace
+        self.session = ""  # stands for all the suites that run together
         self.generator: Generator | None = None  # from a fixture
         self.selected: Collection[str] | None = None  # the samples that have cases, if not all
         self._resources = resources
@@ -142,8 +142,8 @@ class Run:
                 "--positions ignore to score it wherever it is, or --positions use if you mean it"
             )
         notes = []
-        if source and suite.own_outputs:
-            notes.append(f"The outputs are in {short(suite.outputs(generating=True))}.")
+        if not self.settings.readings and suite.outputs(generating) == suite.own_outputs:
+            notes.append(f"The outputs are in {short(suite.outputs(generating))}.")
         return RunPlan(
             **{name: getattr(plan, name) for name in type(plan).model_fields}
             | {"differences": [*suite.differences, *(plan.differences or ())]},
@@ -151,12 +151,13 @@ class Run:
             label=label_of(suite, source),
             remote=reading and self._scorer.models.ocr.reader.remote,
             in_order=self.settings.match == "order",
+            listed=suite.listed,
             notes=notes,
             idle=idle_options(suite, plan, generating),
         )
 
     def _with_origin(self, plan: RunPlan) -> RunPlan:
-        return plan.model_copy(update={"origin": self._supplier.origin()})
+        return plan.model_copy(update={"origin": self._supplier.origin(self.session)})
 
     def _digests(self) -> Mapping[str, str | None]:
         return {sample.id: sample.digest for sample in self.suite.samples}
@@ -185,8 +186,10 @@ class Run:
         if plan.embedded:
             self._embed_ahead(sample)
         read_elsewhere = self.settings.readings and "text" in plan.families
-        if read_elsewhere and not (given := self._readings.get(sample.id)):
+        if read_elsewhere and not (given := self._readings.by_id.get(sample.id)):
             raise GlyphgateError(f"{self.settings.readings} holds no reading for it")
+        if given:
+            self._readings.check_made_for(sample)
         scored = scorer.start(plan, sample, supplied.output if supplied else None, given)
 
         def finish() -> Measurement:
@@ -262,7 +265,7 @@ class Run:
             """By an option, or as one of more seeds than this run has."""
             return self._left_out(tally) or tally.cluster in prompts
 
-        check_renewal(path, self.suite.numbers, plan.signature, left_out)
+        check_renewal(path, self.suite.name, self._digests(), plan.signature, left_out)
 
     @cached_property
     def _scorer(self) -> Scorer:
@@ -285,7 +288,7 @@ class Run:
         return Supplier(self.suite, source, video, self._resources.generators)
 
     @cached_property
-    def _readings(self) -> dict[str, Observed]:
+    def _readings(self) -> Readings:
         assert self.settings.readings
         with fatal("--readings"):
             return load_readings(self.settings.readings)

@@ -1,6 +1,7 @@
 """Files that were paired with samples by their order may still be the wrong ones."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from glyphgate.errors import count, some
@@ -21,19 +22,21 @@ class _Output(NamedTuple):
 
 
 class Shifts:
-    """Takes the scores in the list's order."""
+    """`listed` has the text of each prompt in the list's order, also of those that are left out."""
 
-    def __init__(self) -> None:
-        self._targets: dict[str, str] = {}  # by prompt
+    def __init__(self, listed: Mapping[str, str]) -> None:
+        self._targets = dict(listed)
+        self._places = {prompt: place for place, prompt in enumerate(listed)}
         self._outputs = Counter[str]()
         self._poor: list[_Output] = []
 
     def add(self, score: Score) -> None:
         prompt = score.cluster or score.id
-        self._targets.setdefault(prompt, score.text)
+        self._targets.setdefault(prompt, score.text)  # a shard of release 0.1 has no list
+        place = self._places.setdefault(prompt, len(self._places))
         self._outputs[prompt] += 1
         if score.reading and (own := score.metrics.get("spelling", 100)) <= 100 - _BETTER:
-            place, turn = len(self._targets) - 1, self._outputs[prompt]
+            turn = self._outputs[prompt]
             self._poor.append(_Output(score.id, place, turn, score.reading, own))
 
     def fault(self) -> str | None:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os.path import normpath
 from pathlib import Path
@@ -17,7 +17,7 @@ from glyphgate.files import digest, short
 from glyphgate.metrics.metric import Catalog
 from glyphgate.observe.cache import Cache
 from glyphgate.observe.models import Models
-from glyphgate.outputs.locate import RECORDS
+from glyphgate.outputs.locate import RECORDS, media_in
 from glyphgate.report.model import groups_of
 from glyphgate.sample import Sample
 from glyphgate.scoring.official import UNPUBLISHED
@@ -47,6 +47,20 @@ class Suite:
     owner: Owner = field(default_factory=Owner)
     own_outputs: Path | None = None  # where a generator writes, unless the user named a folder
     other_output: Path | None = None  # a file of the user's, beside outputs that were generated
+    fixture: Path | None = None  # the file whose `glyphgate_generator` makes its outputs
+    listed: dict[str, str] = field(default_factory=dict)  # with `match = order`: each prompt's text
+
+    def with_fixture(self, file: Path) -> "Suite":
+        """Test modules that each bring a model for one list of samples each get a folder."""
+        own = self.own_outputs
+        if own and file.name != "conftest.py":
+            own = own.with_name(f"{own.name}-{file.stem}")
+        return replace(self, own_outputs=own, fixture=file)
+
+    @property
+    def maker(self) -> Owner:
+        """Whose the outputs are that it generates."""
+        return Owner.of([*self.owner.sources, str(self.fixture)]) if self.fixture else self.owner
 
     def outputs(self, generating: bool) -> Path:
         """The folder that a generator fills, or that is scored as it is."""
@@ -184,18 +198,19 @@ class SuiteSpec:
         given, repeats = frozenset(chosen.model_fields_set), len(samples) // prompts
         differences = tuple(_differences(found, prompts, repeats, settings))
         suite = Suite(
-            self.name,
-            settings,
-            samples,
-            catalog,
-            given,
-            left_out,
-            repeats,
-            differences,
-            (*found.notes,),
-            self.owner,
-            own,
-            other,
+            name=self.name,
+            settings=settings,
+            samples=samples,
+            catalog=catalog,
+            given=given,
+            left_out=left_out,
+            repeats=repeats,
+            differences=differences,
+            notes=(*found.notes,),
+            owner=self.owner,
+            own_outputs=own,
+            other_output=other,
+            listed={one.id: one.text for one in found.samples} if settings.match == "order" else {},
         )
         check_gating(settings, settings.protocol, catalog, suite.groups, self.source)
         return suite
@@ -263,11 +278,23 @@ def _with_default_outputs(
     if not (generated or settings.generator or settings.reuse_existing):
         return settings, None
     if settings.reuse_existing or not settings.generator:
-        with suppress(GlyphgateError):  # the files there do not fit the samples
-            theirs = first_output(settings.outputs, _arranged(prompts, found, settings, False))
+        theirs = _an_output_of_the_users(prompts, found, settings)
+    if generated and not (theirs or settings.generator):
+        beside = settings.model_copy(update={"outputs": own.parent})
+        theirs = _an_output_of_the_users(prompts, found, beside)
     if theirs and not generated:
         return settings, None
     return settings.model_copy(update={"outputs": own}), theirs
+
+
+def _an_output_of_the_users(
+    prompts: list[Sample], found: sources.SampleList, settings: Settings
+) -> Path | None:
+    if settings.match == "order":
+        return next(iter(media_in(settings.outputs)), None)
+    with suppress(GlyphgateError):  # the files there do not fit the samples
+        return first_output(settings.outputs, _arranged(prompts, found, settings, False))
+    return None
 
 
 def _arranged(

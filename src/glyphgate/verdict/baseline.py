@@ -31,6 +31,7 @@ class Baseline(Described):
     metrics: dict[str, FiniteFloat]
     subsets: dict[str, dict[str, FiniteFloat]]
     columns: list[str]
+    suite: str | None = None  # the name of the one that it was made from; unknown in older files
     limited: bool = False  # whether `limit` chose its samples from a longer list
     tallies: list[InstanceOf[Tally]]  # `samples` in the file
 
@@ -57,6 +58,7 @@ class Baseline(Described):
             metrics=_rounded(report.metrics),
             subsets={label: _rounded(part.metrics) for label, part in report.subsets.items()},
             columns=names,
+            suite=report.suite,
             limited="limit" in report.left_out,
             tallies=[
                 replace(tally, counts=_rounded_counts(tally, names))
@@ -115,17 +117,8 @@ class Baseline(Described):
 
     def pieces(self) -> Iterator[str]:
         """The same, a little at a time."""
-        order: tuple[str, ...] = (
-            "glyphgate",
-            "format",
-            "signature",
-            "metrics",
-            "subsets",
-            "primary",
-            "columns",
-        )
-        if self.limited:
-            order = (*order, "limited")
+        order = ["glyphgate", "format", "suite", "signature", "metrics", "subsets", "primary"]
+        order += ["limited", "columns"] if self.limited else ["columns"]
         fields = self.model_dump(mode="json", exclude={"tallies"})
         head = json.dumps({name: fields[name] for name in order}, indent=1, ensure_ascii=False)
         catalog = (f'"{name}": {json.dumps(metric)}' for name, metric in fields["catalog"].items())

@@ -89,7 +89,7 @@ def what_changes(report: Report, path: Path, seed: int) -> Comparison | None:
             if dropped := sorted({tally.id for tally in old.tallies} - {r.id for r in new.tallies}):
                 lost = count(len(dropped), "sample")
                 shown.notes.append(
-                    f"Warning: this run lacks {lost} of the old baseline: {some(dropped)}."
+                    f"The suite no longer has {lost} of the old baseline: {some(dropped)}."
                 )
         return shown
     return None

@@ -1,6 +1,7 @@
 """What may replace a baseline. Later runs would pass against one that has lost a part."""
 
-from collections.abc import Callable, Collection
+import re
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,11 +13,16 @@ from glyphgate.verdict.baseline import Baseline
 
 
 def check_renewal(
-    path: Path, ids: Collection[str], signature: Signature, left_out: Callable[[Tally], bool]
+    path: Path,
+    suite: str,
+    digests: Mapping[str, str | None],
+    signature: Signature,
+    left_out: Callable[[Tally], bool],
 ) -> None:
-    """Refuse a run of `ids` as the baseline at `path`, if it is only a part of what is there.
+    """Refuse a run as the baseline at `path`, if it is only a part of what is there.
 
-    `left_out` tells the samples that the run could have scored, and was told not to.
+    `digests` are those of its samples, by id. `left_out` tells the samples that it could have
+    scored, and was told not to. Only the baseline's own suite may edit or remove samples.
     """
     _check_is_a_baseline(path)
     old = None
@@ -25,14 +31,19 @@ def check_renewal(
     if old is None:
         return
     lacking = ""
-    if samples := [tally.id for tally in old.tallies if tally.id not in ids and left_out(tally)]:
+    if old.suite not in (None, suite):
+        samples = [one.id for one in old.tallies if digests.get(one.id) != one.digest]
+    else:
+        samples = [one.id for one in old.tallies if one.id not in digests and left_out(one)]
+    if samples:
         lacking = f"{count(len(samples), 'sample')} ({some(samples, 3)})"
     elif families := [one for one in FAMILIES if one in old.signature and one not in signature]:
         lacking = f"the {some(families)} metrics"
     if lacking:
+        whose = f" of {old.suite}" if old.suite not in (None, suite) else ""
         raise GlyphgateError(
-            f"this run leaves out {lacking} that the baseline {short(path)} holds, so it does not "
-            "replace it. Run the whole suite; or, if a smaller baseline is meant, delete the file"
+            f"this run leaves out {lacking}{whose} that the baseline {short(path)} holds, so it "
+            "does not replace it. Run the whole suite; or, if that is meant, delete the file first"
         )
 
 
@@ -40,8 +51,10 @@ def _check_is_a_baseline(path: Path) -> None:
     """A slip in `--baseline` must not cost the user a file. A damaged baseline may be replaced."""
     if path.is_dir():
         raise GlyphgateError(f"{path} is a folder; name the baseline's file")
-    if path.exists():
-        with path.open("rb") as stream:
-            start = stream.read(4096)
-        if start.strip() and b'"glyphgate":"baseline"' not in b"".join(start.split()):
-            raise GlyphgateError(f"{path} is not a glyphgate baseline, so it is not overwritten")
+    content = path.read_bytes() if path.exists() else b""
+    if (
+        content
+        and not content.isspace()
+        and not re.search(rb'"glyphgate"\s*:\s*"baseline"', content)
+    ):
+        raise GlyphgateError(f"{path} is not a glyphgate baseline, so it is not overwritten")
