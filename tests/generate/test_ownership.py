@@ -126,7 +126,7 @@ def test_the_synthetic_pictures_that_init_leaves_are_no_models():
 
 def test_one_file_of_readings_does_not_serve_two_lists():
     jsonl("r.jsonl", [{"id": "0000", "reading": "garden"}])
-    glyphgate("run", "a.txt", "b.txt", "--readings=r.jsonl").exits(2, "reading 0000", "apart")
+    glyphgate("run", "a.txt", "b.txt", "--readings=r.jsonl").exits(2, "reading 0000", "its own")
 
 
 def test_resuming_several_suites_makes_only_what_is_missing():
@@ -158,7 +158,8 @@ def test_test_modules_that_each_bring_a_model_get_a_folder_each():
             'pytestmark = pytest.mark.glyphgate("a.txt", size="320x96", metrics="text")\n'
             '@pytest.fixture(scope="session")\ndef glyphgate_generator(): return render'
         )
-        Done(*warm.call("pytest", [f"test_{name}.py"])).exits(0, f"outputs/a-txt-test_{name}")
+        Done(*warm.call("pytest", [f"test_{name}.py"])).exits(0, f"-test_{name}.")
+    assert len(list(Path("outputs").glob("*/0000.png"))) == 2
 
 
 def test_another_lists_output_is_refused_through_its_path_and_through_its_reading():
