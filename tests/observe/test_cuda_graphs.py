@@ -111,10 +111,10 @@ def test_a_replay_of_the_real_networks_follows_each_inputs_own_size(cuda):
     for size in ((96, 160), (224, 128)):
         heats = recorded.detect(view(*size)), plain.detect(view(*size))
         np.testing.assert_allclose(*heats, atol=1e-4)
-    lines = [view(48, width) for width in (340, 500, 420)]
+    lines = [view(48, width) for width in (340, 500, 420, 600, 380)]
     for ours, theirs in zip(recorded.classify(lines), plain.classify(lines), strict=True):
         assert np.array(ours) == pytest.approx(np.array(theirs), abs=2e-4)
-    assert (recorded.graphs.captures, recorded.graphs.replays) == (2, 2)
+    assert (recorded.graphs.captures, recorded.graphs.replays) == (2, 3)
 
 
 def test_a_thread_beside_a_trainers_replays_but_never_captures(runtime):

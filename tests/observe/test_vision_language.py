@@ -194,6 +194,7 @@ def test_calibrate_shows_a_reader_that_repairs_typos():
         "The text shown in the image is:\n\n**{}**",
         "**Transcription:** {}",
         "**{}**",
+        'The sign says "{}" in black letters on a garden wall.',
         "```{}\n```",
         "{}\n\n(Note: likely meant garden)",
         "{} [probably a typo for garden]",
@@ -347,7 +348,7 @@ def test_an_evaluator_checks_its_server_in_every_call_and_goes_on_once_it_is_bac
     [
         'The text reads "gorden", which must be "garden".',
         "gorden. This is a misspelling of garden.",
-        'The sign says "gorden" in black letters on a garden wall.',
+        'The sign says: "gorden" on a garden wall.',
     ],
 )
 def test_an_answer_that_mixes_text_and_comment_is_no_reading(answer):

@@ -98,17 +98,20 @@ def drawn_text(reply: str) -> str:
     if _GUESS.search(text):
         raise _own_words(text)
     if introduction := _INTRODUCTION.match(text.replace("\u2019", "'")):
-        text = _unquoted(_LAST_OFFER.sub("", text[introduction.end() :]).strip())
+        rest = _LAST_OFFER.sub("", text[introduction.end() :]).strip()
+        text = _unquoted(rest, in_a_sentence=not re.search("[:\uff1a]", introduction[0]))
     return _BOLD_LINE.sub(r"\1", text)
 
 
-def _unquoted(text: str) -> str:
+def _unquoted(text: str, in_a_sentence: bool) -> str:
     """What follows an introduction. If it is in quotes, words outside them are the model's own."""
     if not _QUOTED.match(text.lstrip("*")):
         return text
-    if set(re.findall(r"\w+", _QUOTED.sub("", text))) - {"and", "和"}:
+    quotes, others = _QUOTED.findall(text), set(re.findall(r"\w+", _QUOTED.sub("", text)))
+    # A sentence may go on to describe its one quote. A second quote could be a guess at the first.
+    if others - {"and", "和"} and not (in_a_sentence and len(quotes) == 1):
         raise _own_words(text)
-    return "\n".join(_QUOTED.findall(text))
+    return "\n".join(quotes)
 
 
 def _own_words(text: str) -> NoReadingError:

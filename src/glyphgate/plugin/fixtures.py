@@ -81,6 +81,7 @@ class Fixtures:
             for marked, items in members.items():
                 marked.run.session = together
                 found = selection.collected(marked, items, self._config)
+                found.place = len(views)
                 views.append(RunView(marked.run.ledger, found))
         except GlyphgateError as error:
             refusal = CaseReport("error", str(error), True, (), self._runs.likely_folders())

@@ -84,6 +84,7 @@ class SessionLog:
         runs = [
             RunView(one, Collected.model_validate_json(one.get(COLLECTED) or "")) for one in ledgers
         ]
+        runs.sort(key=lambda view: view.collected.place)
         if any(view.collected.settings.stop_early for view in runs):
             self._xdist.sched.maxschedchunk = 1  # keep the workers near the seeded order
         idle, refusal = json.loads((work / worker).read_bytes())

@@ -28,6 +28,7 @@ class Collected(BaseModel):
     """With this, the reporting process need not load the suite."""
 
     name: str
+    place: int = 0  # among the session's runs
     settings: Settings
     catalog: Catalog
     out: Path

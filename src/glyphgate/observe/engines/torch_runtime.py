@@ -180,7 +180,7 @@ class OnTorch:
 
     def _download(self, result: Any) -> Any:
         """Start copying a result to the host. Its values are there after `_downloaded`."""
-        return result.to("cpu", non_blocking=True)
+        return result.to("cpu", non_blocking=True, copy=True)  # a graph reuses its output
 
     def _downloaded(self, started: Sequence[Any]) -> list[NDArray[np.float32]]:
         if self._stream is not None:
