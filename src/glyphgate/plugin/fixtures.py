@@ -73,7 +73,7 @@ class Fixtures:
                 members.setdefault(item.stash[RUN], []).append(item)
         members = {k: items for k, items in members.items() if any(ROLE in i.stash for i in items)}
         idle = [m.run.suite.name for m in self._runs.by_key.values() if m not in members]
-        views, refusal = [], None
+        views, refusal = list[RunView](), None
         try:
             fixtures = {marked: marked.adopt_fixture() for marked in members}
             check_apart([(marked.run.suite, fixture) for marked, fixture in fixtures.items()])

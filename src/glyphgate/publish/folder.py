@@ -60,7 +60,7 @@ class ClaimedFolder:
         else:
             self._replace(verdict, lines, for_merge)
             written = self.out
-        for picture in pictures - self._pictures():
+        for picture in (self.out / name for name in pictures - self._pictures()):
             if not picture.parent.is_symlink():  # to another run's pictures, perhaps
                 picture.unlink(missing_ok=True)
         for folder in (self._attempt.folder / PREVIEWS, self._attempt.folder):
@@ -103,11 +103,11 @@ class ClaimedFolder:
         for name in (SUMMARY, JUNIT):  # CI looks for these in one place, and should see the errors
             self._files.write(name, (self._attempt.folder / name).read_bytes())
 
-    def _pictures(self) -> set[Path]:
-        """Those that the folder's scores refer to. A run writes its own here as it goes."""
-        tried = previews_in(self._attempt.folder / SAMPLES)
-        here = {self.out / PREVIEWS / name for name in previews_in(self.out / SAMPLES) | tried}
-        return here | {self._attempt.folder / PREVIEWS / name for name in tried}
+    def _pictures(self) -> set[str]:
+        """Those that its scores refer to, by their paths in the folder."""
+        tried = previews_in(self._attempt.folder / SAMPLES)  # a run first writes its own to the top
+        top = {f"{PREVIEWS}/{name}" for name in previews_in(self.out / SAMPLES) | tried}
+        return top | {f"{LAST_ATTEMPT}/{PREVIEWS}/{name}" for name in tried}
 
 
 def withdraw(out: Path | None, reason: str, spared: Collection[Path] = ()) -> None:

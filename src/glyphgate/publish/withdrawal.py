@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Container, Iterable
 from html import escape
 from pathlib import Path
@@ -73,8 +74,14 @@ def withdraw_views(
         comparison |= {"passed": False, "withdrawn": reason}
         files.write(COMPARISON, json.dumps(comparison, indent=1, ensure_ascii=False))
     if ours(PAGE):
-        page = (files.folder / PAGE).read_text("utf-8")
-        files.write(PAGE, _page_without_verdict(page, reason, attempt))
+        with files.draft() as draft:
+            with (files.folder / PAGE).open("rb") as old, (draft / PAGE).open("wb") as new:
+                front = b""
+                while (line := old.readline(2**16)) and not line.startswith(b"<script"):
+                    front += line
+                new.write(_page_without_verdict(front.decode(), reason, attempt).encode() + line)
+                shutil.copyfileobj(old, new)  # the samples, which may take many megabytes
+            files.commit(draft, [PAGE])
 
 
 def _page_without_verdict(page: str, reason: str, attempt: bool) -> str:
