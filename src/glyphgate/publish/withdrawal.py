@@ -3,11 +3,10 @@
 import json
 import os
 import re
-import shutil
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from glyphgate.files import user_path
 from glyphgate.own_files import OwnFiles
@@ -17,6 +16,7 @@ from glyphgate.publish.names import COMPARISON, JUNIT, LAST_ATTEMPT, PAGE, SUMMA
 from glyphgate.report.folder import REPORT
 from glyphgate.verdict.verdict import Case
 
+_BLOCK = 2**16
 _VERDICT_ON_PAGE = re.compile(
     r'<header.*?</header>|<h2>Gates</h2>\s*<ul id="gates">.*?</ul>', re.DOTALL
 )
@@ -70,21 +70,38 @@ def withdraw_views(
     if ours(SUMMARY):
         files.write(SUMMARY, text.heading(f"NO VERDICT: {reason}"))
     if ours(COMPARISON):
-        comparison = json.loads((files.folder / COMPARISON).read_bytes())
-        comparison |= {"passed": False, "withdrawn": reason}
-        files.write(COMPARISON, json.dumps(comparison, indent=1, ensure_ascii=False))
+        _rewrite(files, COMPARISON, lambda lines: _comparison_without_verdict(lines, reason))
     if ours(PAGE):
-        with files.draft() as draft:
-            with (files.folder / PAGE).open("rb") as old, (draft / PAGE).open("wb") as new:
-                front = b""
-                while (line := old.readline(2**16)) and not line.startswith(b"<script"):
-                    front += line
-                new.write(_page_without_verdict(front.decode(), reason, attempt).encode() + line)
-                shutil.copyfileobj(old, new)  # the samples, which may take many megabytes
-            files.commit(draft, [PAGE])
+        _rewrite(files, PAGE, lambda lines: _page_without_verdict(lines, reason, attempt))
 
 
-def _page_without_verdict(page: str, reason: str, attempt: bool) -> str:
+def _rewrite(files: OwnFiles, name: str, change: Callable[[BinaryIO], Iterable[bytes]]) -> None:
+    """A little at a time, since a file on many samples takes many megabytes."""
+    with files.draft() as draft:
+        with (files.folder / name).open("rb") as old, (draft / name).open("wb") as new:
+            new.writelines(change(old))
+        files.commit(draft, [name])
+
+
+def _comparison_without_verdict(lines: BinaryIO, reason: str) -> Iterator[bytes]:
+    """We write it with one key to a line, and its own keys indented by one space."""
+    for line in lines:
+        if line.startswith(b' "passed":'):
+            yield f' "withdrawn": {json.dumps(reason)},\n'.encode()
+            yield line.replace(b"true", b"false")
+        elif not line.startswith(b' "withdrawn":'):
+            yield line
+
+
+def _page_without_verdict(page: BinaryIO, reason: str, attempt: bool) -> Iterator[bytes]:
+    front = b""
+    while (line := page.readline(_BLOCK)) and not line.startswith(b"<script"):
+        front += line
+    yield _front_without_verdict(front.decode(), reason, attempt).encode() + line
+    yield from iter(lambda: page.read(_BLOCK), b"")  # the samples, and the page's program
+
+
+def _front_without_verdict(page: str, reason: str, attempt: bool) -> str:
     link = f' <a href="{LAST_ATTEMPT}/{PAGE}">See how far it got.</a>' if attempt else ""
     header = (
         f'<header class="no-verdict"><h1>NO VERDICT</h1><p id="reason">{escape(reason)}</p>'

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from glyphgate.errors import GlyphgateError, count, some
@@ -10,6 +11,8 @@ from glyphgate.files import short
 from glyphgate.scoring.signature import FAMILIES, Signature
 from glyphgate.scoring.tally import Tally
 from glyphgate.verdict.baseline import Baseline
+
+_MARK = re.compile(rb'"glyphgate"\s*:\s*"baseline"')
 
 
 def check_renewal(
@@ -51,10 +54,12 @@ def _check_is_a_baseline(path: Path) -> None:
     """A slip in `--baseline` must not cost the user a file. A damaged baseline may be replaced."""
     if path.is_dir():
         raise GlyphgateError(f"{path} is a folder; name the baseline's file")
-    content = path.read_bytes() if path.exists() else b""
-    if (
-        content
-        and not content.isspace()
-        and not re.search(rb'"glyphgate"\s*:\s*"baseline"', content)
-    ):
-        raise GlyphgateError(f"{path} is not a glyphgate baseline, so it is not overwritten")
+    if path.exists():
+        with path.open("rb") as stream:
+            written = (line for line in stream if line.strip())
+            if (first := next(written, None)) and not any(
+                map(_MARK.search, chain([first], written))
+            ):
+                raise GlyphgateError(
+                    f"{path} is not a glyphgate baseline, so it is not overwritten"
+                )
