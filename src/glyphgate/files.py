@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -62,11 +61,6 @@ def write(path: Path, content: str | bytes) -> None:
     """Write a file so that readers see the old content or the new, never a part."""
     with replacing(path) as temporary:
         temporary.write_bytes(content.encode() if isinstance(content, str) else content)
-
-
-def user_path(name: str | Path) -> Path:
-    """A path as a user typed it, in which `~` is their home folder."""
-    return Path(os.path.expanduser(name))  # noqa: PTH111 - pathlib raises on a name like ~1
 
 
 def short(path: Path) -> Path:

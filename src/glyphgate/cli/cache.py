@@ -3,8 +3,8 @@
 import argparse
 
 from glyphgate.errors import GlyphgateError, count
-from glyphgate.files import user_path
 from glyphgate.observe.cache import Cache, is_observation
+from glyphgate.paths import user_path
 
 
 def main(args: argparse.Namespace) -> int:

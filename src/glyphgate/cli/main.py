@@ -8,8 +8,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from glyphgate.cli.streams import open_closed_streams, say
+from glyphgate.cli.streams import discard, open_closed_streams, say
 from glyphgate.errors import GlyphgateError, cause
+from glyphgate.paths import user_path
 from glyphgate.suite.options import GROUPS, OPTIONS, declare
 
 _EXITS = "exit codes: 0 all gates hold; 1 a gate failed; 2 no verdict"
@@ -35,11 +36,6 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _path(name: str) -> Path:
-    """A shell leaves the `~` in `--out=~/run` as it is."""
-    return Path(os.path.expanduser(name))  # noqa: PTH111 - pathlib raises on a name like ~1
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="glyphgate",
@@ -56,10 +52,12 @@ def _parser() -> argparse.ArgumentParser:
         return added
 
     demo = command("demo", "pass a synthetic renderer, then catch a degraded copy of it")
-    demo.add_argument("--out", type=_path, default="glyphgate-demo", metavar="DIR", help="where to")
+    demo.add_argument(
+        "--out", type=user_path, default="glyphgate-demo", metavar="DIR", help="where to"
+    )
 
     init = command("init", "write a suite file, samples and a test module to start from")
-    init.add_argument("folder", type=_path, nargs="?", default=".", metavar="DIR")
+    init.add_argument("folder", type=user_path, nargs="?", default=".", metavar="DIR")
 
     run = command("run", "score a suite and apply its gates")
     run.usage, run.epilog = "glyphgate run SUITE... [options] [-- PYTEST_ARGS]", _EXITS
@@ -74,15 +72,17 @@ def _parser() -> argparse.ArgumentParser:
     command("benchmarks", "list the benchmarks")
     prompts = command("prompts", "write a benchmark's requests as JSON Lines", _PROMPTS)
     prompts.add_argument("suite", metavar="NAME", help="a benchmark, or any suite")
-    prompts.add_argument("--out", dest="file", type=_path, metavar="FILE", help="or print them")
+    prompts.add_argument("--out", dest="file", type=user_path, metavar="FILE", help="or print them")
 
     compare = command("compare", "test whether runs are worse than the first", [*_PAIRED, "seed"])
-    compare.add_argument("old", type=_path, metavar="OLD_RUN", help="a run folder, or a baseline")
-    compare.add_argument("new", type=_path, nargs="+", metavar="NEW_RUN", help="run folders")
+    compare.add_argument(
+        "old", type=user_path, metavar="OLD_RUN", help="a run folder, or a baseline"
+    )
+    compare.add_argument("new", type=user_path, nargs="+", metavar="NEW_RUN", help="run folders")
     for name in ("tolerance", "ignore_changed"):
         declare(compare.add_argument, OPTIONS[name])
     compare.add_argument(
-        "--out", type=_path, default=_COMPARISON, metavar="DIR", help=f"or {_COMPARISON}"
+        "--out", type=user_path, default=_COMPARISON, metavar="DIR", help=f"or {_COMPARISON}"
     )
 
     merge = command(
@@ -124,7 +124,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return int(import_module(f"glyphgate.cli.{module}").main(args))
     except BrokenPipeError:  # as under `glyphgate prompts | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)
         return 2
     except KeyboardInterrupt:
         fault = "interrupted"

@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from glyphgate.errors import GlyphgateError
-from glyphgate.files import user_path
+from glyphgate.paths import user_path
 from glyphgate.publish.compared import withdraw_comparison
 from glyphgate.publish.folder import withdraw
 from glyphgate.publish.withdrawal import named_files

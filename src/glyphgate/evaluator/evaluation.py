@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from pydantic import Field, PrivateAttr, ValidationError
 
 from glyphgate.errors import GlyphgateError, invalid, some, unknown
-from glyphgate.files import digest, user_path, write
+from glyphgate.files import digest, write
+from glyphgate.paths import user_path
 from glyphgate.publish.folder import ClaimedFolder, withdraw
 from glyphgate.publish.withdrawal import named_files
 from glyphgate.report.build import build_report
@@ -130,12 +131,12 @@ class Evaluation(Report):
         """Write a run folder with its page, which `glyphgate compare` takes. Judges as `judge`."""
         out = user_path(folder)
         try:
-            verdict = self.judge(**gates)
+            gating = self._gating(gates)
+            verdict = judge(self, gating)
         except GlyphgateError as error:
             withdraw(out, str(error), named_files(gates.values()))
             raise
-        baseline = self._gating(gates).baseline
-        with ClaimedFolder(out, [baseline] if baseline else []) as claimed:
+        with ClaimedFolder(out, [gating.baseline] if gating.baseline else []) as claimed:
             for score, _, preview in (entry.measured for entry in self._entries):
                 if score.media:
                     write(out / PREVIEWS / score.media.preview, preview)

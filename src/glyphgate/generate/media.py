@@ -8,13 +8,13 @@ from typing import Any
 from PIL import Image
 
 from glyphgate.errors import GlyphgateError
-from glyphgate.files import user_path
 from glyphgate.outputs.clips import open_clip
 from glyphgate.outputs.grounds import on_showing_ground
 from glyphgate.outputs.images import Pixels
 from glyphgate.outputs.layout import LayoutError
 from glyphgate.outputs.locate import MEDIA_SUFFIXES
 from glyphgate.outputs.memory import frames_of
+from glyphgate.paths import user_path
 
 Media = Path | list[Pixels]
 

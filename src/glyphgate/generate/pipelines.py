@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from unittest.mock import patch
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -175,6 +174,8 @@ def _load(folder: Path, loading: Loading) -> Any:
 @contextmanager
 def _refusing_missing_tensors(kind: Any) -> Iterator[None]:
     """Both libraries fill the tensors that a file lacks at random, and a pipeline does not ask."""
+    from unittest.mock import patch
+
     load = kind.from_pretrained.__func__
 
     def load_whole(cls: type, folder: str, *more: Any, **options: Any) -> Any:

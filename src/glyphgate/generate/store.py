@@ -61,7 +61,7 @@ class Store:
     def find(self, sample: Sample) -> tuple[Path, Record] | None:
         """The sample's output, if a generator made it and nobody has changed it since."""
         with suppress(OSError, ValidationError):
-            record = Record.model_validate_json(self.record_path(sample).read_bytes())
+            record = self._record(sample)
             for own in filter(None, (record, record.earlier)):
                 path = self._path(sample, own.suffix)
                 if (
@@ -75,7 +75,7 @@ class Store:
     def suite_of(self, sample: Sample) -> list[str] | None:
         """The suite that the sample's record names. Unlike `find`, it does not read the output."""
         with suppress(OSError, ValidationError):
-            purpose = Record.model_validate_json(self.record_path(sample).read_bytes()).made_for
+            purpose = self._record(sample).made_for
             return purpose.suite if purpose else None
         return None
 
@@ -131,6 +131,9 @@ class Store:
 
     def record_path(self, sample: Sample) -> Path:
         return self.root / RECORDS / f"{digest(stem_of(sample))}.json"
+
+    def _record(self, sample: Sample) -> Record:
+        return Record.model_validate_json(self.record_path(sample).read_bytes())
 
     def _path(self, sample: Sample, suffix: str) -> Path:
         return self.root / (stem_of(sample) + suffix)

@@ -87,10 +87,10 @@ class Supplier:
         self._store.check_names(samples)
         origin = origin_of(self.source, settings)
         for sample in self._suite.part:
-            if self._store.suite_of(sample) not in (None, self._owner) and (
-                old := self._store.find(sample)
-            ):
-                check_replaceable(*old, self._record(sample, origin), self._root)
+            foreign = self._store.suite_of(sample) not in (None, self._owner)
+            if foreign and (old := self._store.find(sample)):
+                new = self._record(sample, request_for(sample, settings, self._video), origin)
+                check_replaceable(*old, new, self._root)
         if self.source.opaque and not settings.checkpoint:
             return with_epoch(origin, settings, self._root, self._owner, session)
         return origin
@@ -133,7 +133,7 @@ class Supplier:
         assert self.source
         settings, files = self._settings, self.source.files
         request = request_for(sample, settings, self._video)
-        record, ours = self._record(sample, origin), self._store.find(sample)
+        record, ours = self._record(sample, request, origin), self._store.find(sample)
         others = [
             path
             for path in self._folder.candidates(sample)
@@ -172,10 +172,9 @@ class Supplier:
         path, record = self._store.put(sample, media, record, ours)
         return Supplied(from_file(path, record.content), "made", record)
 
-    def _record(self, sample: Sample, origin: Origin) -> Record:
+    def _record(self, sample: Sample, request: Request, origin: Origin) -> Record:
         """What is known of the sample's output before it is made."""
         assert self.source
-        request = request_for(sample, self._settings, self._video)
         asked = {**asdict(request), "device": None}
         purpose = Purpose(
             suite=self._owner,

@@ -12,7 +12,8 @@ import xxhash
 from pydantic import BaseModel, Field
 
 from glyphgate.errors import GlyphgateError
-from glyphgate.files import digest, sha256, user_path, write
+from glyphgate.files import digest, sha256, write
+from glyphgate.paths import user_path
 
 _DAY = 86_400
 OBSERVATIONS, SCORES = "observations-1", "scores-1"  # its shelves; scores are made of the first

@@ -46,7 +46,7 @@ def check_reader(name: str, reader: Reader) -> None:
 
 
 def check_server(
-    name: str, reader: PromptedReader, tokens: int, known: str, size: tuple[int, int] = SIZE
+    name: str, reader: PromptedReader, tokens: int, known: str, size: tuple[int, int]
 ) -> None:
     """Its reading must be the known text and nothing else, or its own words would be scored."""
     pixels = picture_of(known, size).copy()

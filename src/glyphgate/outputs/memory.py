@@ -9,9 +9,9 @@ from PIL import Image, ImageSequence
 
 from glyphgate import limits
 from glyphgate.errors import GlyphgateError
-from glyphgate.files import user_path
 from glyphgate.outputs import images, layout
 from glyphgate.outputs.images import Pixels
+from glyphgate.paths import user_path
 
 
 def frames_of(value: object, axes: str | None = None, length: int | None = 1) -> list[Pixels]:
@@ -61,7 +61,7 @@ def _array(value: Any) -> Any:
 def _array_frames(array: Any, axes: str | None, length: int | None) -> Iterator[Pixels]:
     if axes is None:
         array = layout.without_batch(array)
-        if array.ndim == 3 and len(array) == 3 and (array == array[0]).all():
+        if length != 1 and array.ndim == 3 and len(array) == 3 and (array == array[0]).all():
             length = 1  # three equal planes show the same, whether they are colours or frames
         axes = layout.guessed(array.shape, length)
         if axes == "THW" and length != len(array):

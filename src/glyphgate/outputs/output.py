@@ -8,10 +8,11 @@ from typing import NamedTuple
 import xxhash
 
 from glyphgate.errors import GlyphgateError
-from glyphgate.files import content_digest, digest, user_path
+from glyphgate.files import content_digest, digest
 from glyphgate.outputs.clips import Clip, even_clip, open_clip
 from glyphgate.outputs.images import Pixels, decode_image
 from glyphgate.outputs.memory import frames_of
+from glyphgate.paths import user_path
 from glyphgate.sample import Sample, Tile
 
 

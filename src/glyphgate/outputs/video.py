@@ -26,7 +26,7 @@ _WITH_ALPHA = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
-        # Its tags are never used, and may be in any encoding.
+        # Its tags may be in any encoding, and the one that we use is ASCII.
         with av.open(str(path.absolute()), options=_OPTIONS, metadata_errors="ignore") as container:
             moving = (s for s in container.streams.video if not s.disposition & _COVER)
             if (stream := next(moving, None)) is None:
@@ -95,10 +95,9 @@ def _pixels(frame: av.VideoFrame, aspect: Fraction | None) -> Pixels:
     pixels = frame.to_ndarray(format="rgba" if transparent or frame.format.has_palette else "rgb24")
     if (size := _as_shown(frame.width, frame.height, aspect)) != (frame.width, frame.height):
         pixels = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
-    rotation = frame.rotation
     if _is_mirrored(frame):
         pixels = pixels[::-1]
-    return np.ascontiguousarray(np.rot90(pixels, round(rotation / 90)), np.uint8)
+    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)), np.uint8)
 
 
 def _as_shown(width: int, height: int, aspect: Fraction | None) -> tuple[int, int]:

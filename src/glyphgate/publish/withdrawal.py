@@ -8,8 +8,8 @@ from html import escape
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from glyphgate.files import user_path
 from glyphgate.own_files import OwnFiles
+from glyphgate.paths import user_path
 from glyphgate.publish import text
 from glyphgate.publish.junit import junit
 from glyphgate.publish.names import COMPARISON, JUNIT, LAST_ATTEMPT, PAGE, SUMMARY

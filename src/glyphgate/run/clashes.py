@@ -9,9 +9,8 @@ from glyphgate.errors import GlyphgateError
 from glyphgate.files import digest, short
 from glyphgate.generate.store import stem_of
 from glyphgate.sample import Sample
+from glyphgate.suite.outputs import MAKING
 from glyphgate.suite.suite import Suite
-
-_MAKING = {"generator", "generator_options", "checkpoint", "seed", "size", "length"}
 
 
 class _Use(NamedTuple):
@@ -42,7 +41,7 @@ def _uses(suite: Suite, fixture: object) -> Iterator[tuple[tuple[Path, str], _Us
             yield (file, sample.id), _Use(suite, sample, None)
     elif not settings.merge:
         generator = settings.generator or fixture
-        model = generator and (generator, digest(settings.model_dump(include=_MAKING)))
+        model = generator and (generator, digest(settings.model_dump(include=MAKING)))
         folder = suite.outputs(generating=bool(model)).resolve()
         for sample in suite.part:
             path = Path(normpath(folder / stem_of(sample)))

@@ -11,7 +11,8 @@ from pydantic import ValidationError
 from glyphgate import limits
 from glyphgate.benchmarks.sources import is_name
 from glyphgate.errors import GlyphgateError, invalid, unknown
-from glyphgate.files import read_text, user_path
+from glyphgate.files import read_text
+from glyphgate.paths import user_path
 from glyphgate.suite.options import OPTIONS
 from glyphgate.suite.settings import Settings
 from glyphgate.verdict.gating import Gating

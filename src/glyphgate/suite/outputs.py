@@ -11,9 +11,9 @@ from glyphgate.outputs.locate import OutputFolder
 from glyphgate.sample import Sample
 from glyphgate.suite.layers import Layer
 
-# Settings that change which outputs are made.
-_MAKING = {"samples", "dataset", "columns", "protocol", "seed", "size", "length"}
-_MAKING |= {"generator", "generator_options", "checkpoint"}
+# The settings that change how a sample's output is made, and those that also change the samples.
+MAKING = {"generator", "generator_options", "checkpoint", "seed", "size", "length"}
+_MAKING_OR_CHOOSING = MAKING | {"samples", "dataset", "columns", "protocol"}
 
 
 def own_outputs(source: str, name: str, markers: Sequence[Layer], home: Path) -> Path:
@@ -25,7 +25,12 @@ def own_outputs(source: str, name: str, markers: Sequence[Layer], home: Path) ->
         path = Path(source)
         home = path if path.is_dir() else path.parent
         name = re.sub(r"[^\w-]+", "-", path.resolve().name if path.is_dir() else path.name)
-    chosen = {key: value for layer in markers for key, value in layer.items() if key in _MAKING}
+    chosen = {
+        key: value
+        for layer in markers
+        for key, value in layer.items()
+        if key in _MAKING_OR_CHOOSING
+    }
     if chosen:
         name += "-" + digest(json.dumps(chosen, sort_keys=True).replace(str(home), ""))[:6]
     return home / "outputs" / name

@@ -33,8 +33,8 @@ def check_renewal(
         old = Baseline.outline(path)
     if old is None:
         return
-    lacking = ""
-    if old.suite not in (None, suite):
+    lacking, foreign = "", old.suite not in (None, suite)
+    if foreign:
         samples = [one.id for one in old.tallies if digests.get(one.id) != one.digest]
     else:
         samples = [one.id for one in old.tallies if one.id not in digests and left_out(one)]
@@ -43,7 +43,7 @@ def check_renewal(
     elif families := [one for one in FAMILIES if one in old.signature and one not in signature]:
         lacking = f"the {some(families)} metrics"
     if lacking:
-        whose = f" of {old.suite}" if old.suite not in (None, suite) else ""
+        whose = f" of {old.suite}" if foreign else ""
         raise GlyphgateError(
             f"this run leaves out {lacking}{whose} that the baseline {short(path)} holds, so it "
             "does not replace it. Run the whole suite; or, if that is meant, delete the file first"
