@@ -14,14 +14,14 @@ from glyphgate import EngineOptions
 from glyphgate.benchmarks import sources
 from glyphgate.cli.calibration import token_f1
 from glyphgate.devices import cores
-from glyphgate.observe.ocr import Ocr
-from glyphgate.outputs.grounds import on_showing_ground
+from glyphgate.outputs.backgrounds import on_contrasting_background
 from glyphgate.outputs.images import load_image
 from glyphgate.outputs.locate import OutputFolder
+from glyphgate.read.checked_reader import CheckedReader
 
 
 def ours(profile):
-    reader = Ocr("rapidocr", EngineOptions(threads=cores(), profile=profile))
+    reader = CheckedReader("rapidocr", EngineOptions(threads=cores(), profile=profile))
     return lambda rgb: [line.text for line in reader.read(rgb)]
 
 
@@ -36,7 +36,7 @@ if __name__ == "__main__":
             sources.load([str(manifest)], {}, None).samples,
         )
         sets[manifest.name] = [
-            (on_showing_ground(load_image(folder.find(s))), s.text) for s in samples
+            (on_contrasting_background(load_image(folder.find(s))), s.text) for s in samples
         ]
     peer = peers.rapidocr(None)
     readers = {

@@ -117,21 +117,21 @@ def texts_of(scores):
 
 
 def measure(workload, routes, work):
-    """Yields a column of the table for each route, and whether its checks held."""
+    """Yields a column of the table for each backend, and whether its checks held."""
     common = {"metrics": "text", **workload.settings}
     checked = workloads.first(workload.manifest, workload.checked)
     on_cpu = whole_run(checked, common | CPU, work)
     total = len(on_cpu.scores)
-    for name, route in routes.items():
-        if "profile" in route and workload.name == "clips":
+    for name, backend in routes.items():
+        if "profile" in backend and workload.name == "clips":
             continue
-        alone = one_worker(checked, common | route)
-        sharing = cores() if route["device"] == "cpu" else 1  # a GPU takes its workers in turn
+        alone = one_worker(checked, common | backend)
+        sharing = cores() if backend["device"] == "cpu" else 1  # a GPU takes its workers in turn
         each = max(alone.networks / sharing, (alone.host + alone.networks) / cores())
         timed = workloads.first(
             workload.manifest, max(total, int(SECONDS / (3 * len(routes)) / each))
         )
-        run = whole_run(timed, common | route, work)
+        run = whole_run(timed, common | backend, work)
         alike = agreeing(texts_of(run.scores), texts_of(on_cpu.scores), ["texts"])
         # The counts hold confidences, so these are equal only if the networks' bits were.
         equal = agreeing(run.scores, alone.scores, ["reading", "counts", "detections", "lines"])
@@ -152,7 +152,7 @@ def measure(workload, routes, work):
             "The networks ran": "; ".join({s["execution"] or "without graphs" for s in run.scores}),
         }
         print(*column.values(), sep=" | ", file=sys.stderr, flush=True)
-        yield column, equal == total and ("profile" in route or total - alike <= total / 39)
+        yield column, equal == total and ("profile" in backend or total - alike <= total / 39)
 
 
 def main():

@@ -11,7 +11,8 @@ from glyphgate.devices import Worker, cores
 from glyphgate.run.ledger import Ledger
 from glyphgate.run.resources import Resources
 from glyphgate.run.run import Run
-from glyphgate.suite.suite import SuiteSpec
+from glyphgate.suite.load import load_suite
+from glyphgate.suite.spec import SuiteSpec
 
 
 class Work(NamedTuple):
@@ -57,14 +58,14 @@ class Stopwatch:
 def work_on(manifest, settings):
     cv2.setNumThreads(1)
     with tempfile.TemporaryDirectory() as folder:
-        suite = SuiteSpec.typed(manifest, {**settings, "cache": folder}, "one worker").load()
+        suite = load_suite(SuiteSpec.here(manifest, {**settings, "cache": folder}, "one worker"))
         resources = Resources(Worker(0, cores()))
         run, reader = (
             Run(suite, Ledger(), resources, Path(folder)),
             resources.models(suite.settings),
         )
-        on_torchs_gpu = (reader.ocr.device, reader.ocr.route.runtime) == ("cuda", "torch")
-        watch = Stopwatch(reader.ocr.reader.engine._networks.runtime)
+        on_torchs_gpu = (reader.ocr.device, reader.ocr.backend.runtime) == ("cuda", "torch")
+        watch = Stopwatch(reader.ocr.reader._networks.runtime)
         _, start = run.plan, time.perf_counter()
         scores = [run.score(sample).model_dump(mode="json") for sample in suite.samples]
         host = time.perf_counter() - start - watch.seconds - watch.start_up

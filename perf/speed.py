@@ -70,10 +70,10 @@ def evaluator():
     """In one process, with the models loaded."""
     from glyphgate import EngineOptions, Evaluator
     from glyphgate.devices import cores
-    from glyphgate.observe.ocr import Ocr
+    from glyphgate.read.checked_reader import CheckedReader
 
     images, texts = zip(*map(workloads.dense_page, range(16)), strict=True)
-    scorer, alone = Evaluator(), Ocr("rapidocr", EngineOptions(threads=cores()))
+    scorer, alone = Evaluator(), CheckedReader("rapidocr", EngineOptions(threads=cores()))
     ours, theirs = alternating(
         3,
         lambda: timeit(lambda: scorer.score(images, texts), number=1),

@@ -10,7 +10,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from glyphgate.observe.engines.onnx_file import metadata
+from glyphgate.read.ppocr.runtimes import metadata
 
 
 def _models_of(package):

@@ -7,7 +7,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from glyphgate.observe.engines.cuda_graphs import Graphs
+from glyphgate.read.ppocr.on_torch.cuda_graphs import Graphs
 
 
 def install_gpu(monkeypatch, capability=(7, 0), built=("sm_75", "sm_80", "sm_90", "compute_120")):

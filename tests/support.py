@@ -22,7 +22,8 @@ from glyphgate.run.ledger import Ledger
 from glyphgate.run.resources import Resources
 from glyphgate.run.run import Run
 from glyphgate.suite.layers import layer
-from glyphgate.suite.suite import SuiteSpec
+from glyphgate.suite.load import load_suite
+from glyphgate.suite.spec import SuiteSpec
 
 ROOT = Path(__file__).parent.parent
 GLYPHGATE = [sys.executable, "-m", "glyphgate"]
@@ -93,7 +94,7 @@ def video(path, frames, codec="libx264", pixels="yuv420p", times=None, **options
 
 def suite(source, **settings):
     here = Path.cwd()
-    return SuiteSpec.of(str(source), [layer(settings, here, "the test")], here).load()
+    return load_suite(SuiteSpec.of(str(source), here, layer(settings, here, "the test")))
 
 
 def open_run(source, **settings):

@@ -13,7 +13,7 @@ import pytest
 from support import ROOT, glyphgate, jsonl, picture, report, scores, suite
 
 import glyphgate as package
-from glyphgate.cli.main import _parser
+from glyphgate.cli.arguments import parse
 from glyphgate.scoring.registry import every_protocol
 from glyphgate.suite.layers import layer, merged
 from glyphgate.suite.settings import Settings
@@ -39,7 +39,7 @@ def test_every_command_parses():
     found = commands("".join(blocks("(?:sh|yaml)")))
     assert len(found) > 12
     for words in found:
-        _parser().parse_args(words[: words.index("--")] if "--" in words else words)
+        assert parse(words).command == words[0]
 
 
 def test_every_suite_file_is_valid():
@@ -149,3 +149,9 @@ def test_links_lead_somewhere():
 
 def test_ci_runs_the_readmes_test_command():
     assert (ROOT / ".ci/run").read_text().splitlines()[-1] in PAGES["README"].read_text()
+
+
+def test_the_files_that_the_architecture_names_exist():
+    names = re.findall(r"`((?:\w+/)*\w+\.py)`", PAGES["architecture"].read_text())
+    assert len(names) > 30
+    assert not [name for name in names if not (ROOT / "src/glyphgate" / name).exists()]

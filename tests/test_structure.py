@@ -36,7 +36,7 @@ def test_no_modules_import_each_other_in_a_circle():
 
 
 def test_packages_import_only_from_those_above_them_in_the_manual():
-    table = (ROOT / "docs/architecture.md").read_text().partition("\n## ")[0]
+    table = (ROOT / "docs/architecture.md").read_text().split("\n## ")[2]
     order = re.findall(r"^\| `(\w+)`", table, re.M)
     for module, used in GRAPH.items():
         if module.count(".") > 1:
@@ -45,7 +45,8 @@ def test_packages_import_only_from_those_above_them_in_the_manual():
 
 
 def test_the_core_knows_nothing_of_runs():
-    core = {m for m in TREES if m.split(".")[1] in ("scoring", "protocols", "observe", "report")}
+    packages = "read", "embed", "observe", "scoring", "protocols", "report", "verdict"
+    core = {module for module in TREES if module.split(".")[1] in packages}
     foreign = r"(_?pytest|xdist|syrupy|signal|glyphgate\.(generate|run|suite|plugin|cli))\b"
     assert not [(m, name) for m in core for name in imported(m) if re.match(foreign, name)]
 
@@ -58,20 +59,36 @@ def test_nothing_outside_a_protocols_file_asks_which_protocol_it_is():
             tree = ast.Module(list(nodes), [])
         constants = {n.value for n in ast.walk(tree) if isinstance(n, ast.Constant)}
         named = constants & PROTOCOLS.built_in.keys()
-        assert named == ({"textatlas"} if module == "glyphgate.scoring.settings" else set()), module
+        assert named == ({"textatlas"} if module == "glyphgate.options.declarations" else set()), (
+            module
+        )
         assert not [name for name in GRAPH[module] if name.startswith("glyphgate.protocols.")]
 
 
-def test_every_class_and_function_that_a_module_offers_says_what_it_is():
-    bare = [
-        f"{module}.{node.name}"
-        for module, tree in TREES.items()
-        for node in tree.body
-        if isinstance(node, ast.ClassDef | ast.FunctionDef)
-        and not node.name.startswith(("_", "pytest_"))
-        and not ast.get_docstring(node)
-    ]
-    assert not bare
+def test_no_package_holds_a_fifth_of_the_source():
+    def lines(folder):
+        return sum(len(path.read_text().splitlines()) for path in folder.rglob("*.py"))
+
+    whole = lines(SOURCE)
+    assert not [one.name for one in SOURCE.iterdir() if one.is_dir() and 5 * lines(one) >= whole]
+
+
+def test_one_module_uses_the_private_names_of_pytest_and_syrupy():
+    for module, tree in TREES.items():
+        if module.split(".")[1] in ("plugin", "cli") and module != "glyphgate.plugin.internals":
+            assert not [name for name in imported(module) if name.startswith("_pytest")], module
+            private = {
+                node.attr
+                for node in ast.walk(tree)
+                if isinstance(node, ast.Attribute) and re.match("_[a-z]", node.attr)
+            }
+            own = {
+                node.name if isinstance(node, ast.FunctionDef) else node.attr
+                for node in ast.walk(tree)
+                if isinstance(node, ast.FunctionDef)
+                or (isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
+            }
+            assert private - own <= {"_exit", "_replace"}, module
 
 
 @pytest.mark.parametrize("name", glyphgate.__all__)

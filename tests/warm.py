@@ -41,7 +41,7 @@ def _work(program, words, folder, environment, log):
         os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), stream)
     if program == "pytest":
         return int(pytest.main([*words, "-Wignore::pytest.PytestAssertRewriteWarning"]))
-    run.run = lambda *order: session.main(*json.loads(json.dumps(order)), os.getppid())
+    run.run = lambda words: session.main(words, os.getppid())
     return main.main(words)
 
 

@@ -16,15 +16,17 @@ if TYPE_CHECKING:
     from glyphgate.evaluator.evaluator import load_samples as load_samples
     from glyphgate.generate.request import Request as Request
     from glyphgate.metrics.metric import Metric as Metric
-    from glyphgate.observe.engines.interface import Detection as Detection
-    from glyphgate.observe.engines.interface import Engine as Engine
-    from glyphgate.observe.engines.interface import EngineOptions as EngineOptions
-    from glyphgate.observe.observed import Instruction as Instruction
     from glyphgate.observe.observed import Needs as Needs
     from glyphgate.observe.observed import Observed as Observed
-    from glyphgate.observe.observed import TextLine as TextLine
-    from glyphgate.observe.reader import CropReader as CropReader
-    from glyphgate.observe.reader import Reader as Reader
+    from glyphgate.read.lines import Detection as Detection
+    from glyphgate.read.lines import TextLine as TextLine
+    from glyphgate.read.options import EngineOptions as EngineOptions
+    from glyphgate.read.prompted import Instruction as Instruction
+    from glyphgate.read.prompted import PromptedReader as PromptedReader
+    from glyphgate.read.reader import Backend as Backend
+    from glyphgate.read.reader import CropReader as CropReader
+    from glyphgate.read.reader import Engine as Engine
+    from glyphgate.read.reader import Reader as Reader
     from glyphgate.report.model import Report as Report
     from glyphgate.report.model import Summary as Summary
     from glyphgate.sample import Line as Line
@@ -41,9 +43,11 @@ _MODULES = {
     "evaluator.evaluator": ["Evaluator", "load_samples"],
     "generate.request": ["Request"],
     "metrics.metric": ["Metric"],
-    "observe.engines.interface": ["Detection", "Engine", "EngineOptions"],
-    "observe.observed": ["Instruction", "Needs", "Observed", "TextLine"],
-    "observe.reader": ["CropReader", "Reader"],
+    "observe.observed": ["Needs", "Observed"],
+    "read.lines": ["Detection", "TextLine"],
+    "read.options": ["EngineOptions"],
+    "read.prompted": ["Instruction", "PromptedReader"],
+    "read.reader": ["Backend", "CropReader", "Engine", "Reader"],
     "report.model": ["Report", "Summary"],
     "sample": ["Line", "Sample"],
     "scoring.protocol": ["Protocol", "Scored"],

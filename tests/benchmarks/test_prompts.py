@@ -10,7 +10,7 @@ from support import WORDS, jsonl, picture, report, rows, run, suite
 
 from glyphgate import GlyphgateError, Sample, Score
 from glyphgate.benchmarks.quotes import quoted
-from glyphgate.run.shifts import Shifts
+from glyphgate.run.order_check import OrderCheck
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_files_that_are_shifted_against_the_prompts_give_no_verdict():
 )
 def test_a_shift_is_told_from_a_poor_model(drawn, shifted):
     """`drawn` has, for each prompt, the place of the prompt whose text its file shows."""
-    shifts = Shifts({word: word for word in WORDS})
+    shifts = OrderCheck({word: word for word in WORDS})
     for word, place in zip(WORDS, drawn, strict=True):
         reading = "xq" if place == "x" else WORDS[int(place)]
         found = {"reading": reading, "metrics": {"spelling": 100 * (reading == word)}}

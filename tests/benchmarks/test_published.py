@@ -289,7 +289,7 @@ def test_a_report_says_what_keeps_it_from_the_published_numbers():
 
 def test_the_authors_reader_on_their_samples_is_comparable(monkeypatch):
     """Only Paddle's child is replaced: its own weights are not needed to see what is signed."""
-    from glyphgate.observe.engines.paddle import Paddle
+    from glyphgate.read.paddle import Paddle
 
     told = {"version": "2.9.1", "weights": "the defaults of paddleocr 2.9.1", "language": "en"}
     monkeypatch.setattr(Paddle, "_ask", lambda *_: told)

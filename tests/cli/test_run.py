@@ -7,8 +7,6 @@ from pathlib import Path
 import pytest
 from support import (
     GLYPHGATE,
-    ROOT,
-    figures,
     glyphgate,
     jsonl,
     picture,
@@ -24,7 +22,7 @@ from support import (
 def test_the_run_folder_holds_what_the_contract_says():
     run(signs(), "--min=word_acc=100").exits(0, "PASSED")
     found = report()
-    assert (found["format"], found["protocol"], found["complete"]) == (1, "textatlas", True)
+    assert (found["format"], found["protocol"], found["complete"]) == (2, "textatlas", True)
     assert (found["subsets"], found["not_measured"], found["devices"]) == (
         {},
         {},
@@ -154,26 +152,9 @@ def test_stop_early(workers):
     assert not report()["complete"]
     assert report()["samples"] < 200
     run_readings("--baseline=b.json", "--stop-early", "--snapshot-update").exits(
-        2, "not go together"
+        0, "no effect: stop_early"
     )
-
-
-def test_format_1_still_opens():
-    stored = ROOT / "fixtures/format-1"
-    common = {"path": stored / "read.jsonl"}
-    run_readings(f"--baseline={stored}/baseline.json", "--strict", **common).exits(0)
-    assert figures()["metrics"].items() > figures(stored / "run")["metrics"].items()
-    glyphgate("compare", stored / "run", "out").exits(0)
-    glyphgate("compare", stored / "baseline.json", stored / "run").exits(0)
-    glyphgate("compare", stored / "clips", stored / "clips", "--out=clips").exits(0)
-    glyphgate("merge", stored / "shard-1", stored / "shard-2", "--out=merged").exits(0, "PASSED")
-    glyphgate("run", stored / "suite.toml", "--out=again").exits(0, "PASSED")
-
-
-def test_a_later_format_is_refused():
-    readings()
-    Path("b.json").write_text('{"glyphgate": "baseline", "format": 3}')
-    run_readings("--baseline=b.json").exits(2, "upgrade glyphgate")
+    assert report()["samples"] == 400
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs a shell and /dev/full")

@@ -318,7 +318,7 @@ FORKING = """
 import gc, os, signal, sys, threading
 from PIL import Image
 from glyphgate import Evaluator
-from glyphgate.observe.search import search
+from glyphgate.read.ppocr.search import search
 
 evaluator, page = Evaluator(), Image.open("a.png")
 inside, forked, find = threading.Event(), threading.Event(), search.Ink.__init__

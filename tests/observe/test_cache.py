@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from support import glyphgate, jsonl, picture, scores, signs
 
-from glyphgate.observe.cache import Cache
-from glyphgate.observe.engines.ppocr import PPOCR
+from glyphgate.cache import Cache
+from glyphgate.read.ppocr.engine import PPOCR
 
 
 @pytest.fixture
@@ -65,5 +65,5 @@ def test_a_remembered_score_is_the_counted_one_and_follows_every_edit(monkeypatc
     assert list(Path("out/media").iterdir())
     assert scores(jsonl("m.jsonl", [{"id": "garden", "text": "gordon"}]))["garden"].word_acc == 0
     assert scores("m.jsonl", word_similarity=50)["garden"].word_acc == 100
-    monkeypatch.setattr("glyphgate.scoring.remembered._code", lambda: "edited")
+    monkeypatch.setattr("glyphgate.scoring.score_cache._code", lambda: "edited")
     assert (scores("signs.jsonl"), len(counted)) == (first, 4)

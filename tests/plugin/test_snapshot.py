@@ -78,7 +78,7 @@ def test_other_snapshots_keep_syrupys_own_ways(project):
     assert "test_gone" in Path("__snapshots__/test_gate.ambr").read_text()
     project(REPORT + other)("--snapshot-update", code=0)
     assert "test_gone" not in Path("__snapshots__/test_gate.ambr").read_text()
-    assert json.loads(BASELINE.read_text())["format"] == 2
+    assert json.loads(BASELINE.read_text())["format"] == 3
 
 
 @pytest.mark.parametrize("workers", ["-n0", pytest.param("-n2", marks=pytest.mark.full)])

@@ -128,7 +128,7 @@ def test_auto_fills_the_machine(visible, gibibytes, settings, expected, monkeypa
     monkeypatch.setattr(devices, "cores", lambda: 24)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=gibibytes << 30))
     monkeypatch.setattr("glyphgate.container.memory_left", lambda: None)
-    monkeypatch.setattr("glyphgate.observe.engines.runtimes.torch_gpu", lambda: "cuda")
+    monkeypatch.setattr("glyphgate.read.ppocr.runtimes.torch_gpu", lambda: "cuda")
     assert workers_for(Settings(**settings)) == expected
 
 

@@ -58,7 +58,7 @@ def test_what_it_stored_opens_without_it(monkeypatch):
 
 TEXT_ONLY = """
 from glyphgate import Reader, TextLine
-from glyphgate.observe.engines.registry import make_reader
+from glyphgate.read.registry import make_reader
 
 class Plain(Reader):
     batch = 2
@@ -71,7 +71,7 @@ class Plain(Reader):
         return self.inner.load()
 
     def read(self, images):
-        return [[TextLine(line.text) for line in lines] for lines in self.inner.read(images)]
+        return [[TextLine(line.text) for line in self.inner.read(image)] for image in images]
 """
 
 

@@ -112,8 +112,8 @@ def test_a_frozen_clip_is_flagged():
 @pytest.mark.full
 def test_real_clips_without_positions(real_data):
     found = scores(real_data / "data/videos/unpositioned.jsonl", protocol="text-animator")
-    assert min(found[name].sen_acc for name in ("hello", "cafe", "welcome")) >= 0.9
-    assert found["christmas_text_animator"].sen_acc > 0.5
+    assert min(found[name].sen_acc for name in ("hello", "cafe", "welcome")) >= 15 / 16
+    assert found["christmas_text_animator"].sen_acc >= 14 / 16
     assert found["christmas_gen2"].sen_acc == found["christmas_pika"].sen_acc == 0
     assert found["wan22_5b_i2v"].lines[1].collapse is not None
     assert [line.collapse for line in found["wan21_14b_i2v"].lines] == [None, None]
@@ -122,7 +122,7 @@ def test_real_clips_without_positions(real_data):
 def test_real_clips_with_positions(real_data):
     manifest = real_data / "data/videos/tracked.jsonl"
     run = open_run(manifest, protocol="text-animator")
-    assert run.report.sen_acc >= 0.9
+    assert run.report.sen_acc >= 0.95
     (line,) = run.suite.samples[run.suite.numbers["cafe"]].lines
     row = {"id": "cafe", "text": [{"text": line.text, "box": line.track[0]}]}
     settings = {"protocol": "text-animator", "outputs": manifest.parent, "follow": True}

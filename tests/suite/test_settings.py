@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from support import readings, suite
 
 from glyphgate import GlyphgateError
-from glyphgate.suite.options import OPTIONS
 from glyphgate.suite.settings import Settings
 
 
@@ -15,10 +14,6 @@ def suite_file(text, path="gate/suite.toml"):
     readings(path="gate/read.jsonl")
     Path(path).write_text(f'samples = "read.jsonl"\n{text}', encoding="utf-8")
     return path
-
-
-def test_every_option_is_a_key():
-    assert set(OPTIONS) == set(Settings.model_fields) - {"format", "samples"}
 
 
 def test_the_command_line_wins_key_by_key():

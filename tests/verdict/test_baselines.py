@@ -1,11 +1,10 @@
 """Baselines as a team's list of prompts changes."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT, glyphgate, jsonl, readings, report, rows, run, run_readings
+from support import glyphgate, jsonl, readings, report, rows, run, run_readings
 
 from glyphgate import GlyphgateError
 from glyphgate.verdict.baseline import Baseline
@@ -162,25 +161,6 @@ def test_a_small_subset_does_not_block_the_others():
     glyphgate("compare", "a", "b", "--gate=*.spelling").exits(1, "FAILED: odd.spelling")
 
 
-def test_format_1_gates_as_it_did():
-    shutil.copytree(ROOT / "fixtures/format-1", ".", dirs_exist_ok=True)
-    old = "--baseline=baseline.json"
-    edit(lambda samples: [sample.update(reading=f"{sample['reading']} xq") for sample in samples])
-    run_readings(old, "--baseline-test=paired").exits(0, "PASSED", "not compared: spelling")
-    run_readings(old).exits(1, "word_precision went from")
-    run_readings(old, "--tolerance=spelling=1").exits(2, "does not hold it")
-    run_readings(old, "--limit=3").exits(2, "samples.count was 6 and is 3")
-    run_readings(old, "--snapshot-update").exits(0, "word_precision")
-    assert json.loads(Path("baseline.json").read_text())["format"] == 2
-
-
-def test_format_2_still_opens():
-    stored = ROOT / "fixtures/format-2/baseline.json"
-    path = ROOT / "fixtures/format-1/read.jsonl"
-    run_readings(f"--baseline={stored}", "--strict", path=path).exits(0, "PASSED")
-    run_readings(f"--baseline={stored}", "--strict", "--limit=3", path=path).exits(0, "partial")
-
-
 @pytest.mark.parametrize(
     "saved",
     [
@@ -207,7 +187,7 @@ def test_a_baseline_that_another_program_saved_is_the_same(saved):
         (lambda text: text[:-40].encode(), "damaged"),
         (lambda text: f"<<<<<<< HEAD\n{text}".encode(), "line 1 column 1"),
         (lambda text: Path("old/report.json").read_bytes(), "is not a glyphgate baseline"),
-        (lambda text: b'{"glyphgate": "baseline", "format": 3, "samples": {}}', "upgrade"),
+        (lambda text: b'{"glyphgate": "baseline", "format": 4, "samples": {}}', "upgrade"),
     ],
     ids=["UTF-16", "cp1252", "empty", "cut short", "in conflict", "a report", "a later format"],
 )

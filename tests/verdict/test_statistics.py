@@ -16,14 +16,15 @@ ROLLS = [1, pytest.param(8, marks=pytest.mark.full)]
 
 @pytest.mark.parametrize("more", ROLLS)
 def test_false_alarms_stay_within_the_level(more):
-    assert simulate.alarms(90, 0, 125 * more) <= 0.05
-    assert np.isfinite(simulate.stops(300, 0, 40 * more)).mean() <= 0.05
+    """Only a drop fails, so the rate is under half of the level of 0.05. The rolls are seeded."""
+    assert simulate.alarms(90, 0, 125 * more) <= 0.02
+    assert np.isfinite(simulate.stops(300, 0, 40 * more)).mean() <= 0.01
 
 
 @pytest.mark.parametrize("more", ROLLS)
 def test_a_real_drop_is_caught(more):
-    assert simulate.alarms(1000, 5, 7 * more) >= 0.95
-    assert median(simulate.stops(1000, 10, 7 * more)) <= 200
+    assert simulate.alarms(1000, 5, 7 * more) == 1
+    assert median(simulate.stops(1000, 10, 7 * more)) <= 105
 
 
 def report_of(number, wrong=()):

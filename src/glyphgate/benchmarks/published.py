@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from glyphgate import limits
+from glyphgate.cache import cache_folder
 from glyphgate.errors import GlyphgateError
 from glyphgate.files import read_text
-from glyphgate.observe.cache import cache_folder
-from glyphgate.observe.weights import from_url
+from glyphgate.networks.weights import from_url
 
 GITHUB = "https://raw.githubusercontent.com"
 _PATIENCE = 600

@@ -5,7 +5,7 @@ from bisect import bisect_left
 
 from glyphgate import limits
 from glyphgate.errors import GlyphgateError
-from glyphgate.metrics.units import UNSPACED
+from glyphgate.metrics.characters import UNSPACED
 
 _LETTER = f"[^\\W_{UNSPACED}]"  # of a script in which an apostrophe may touch it
 _SINGLE = "'\u2018\u2019"

@@ -8,7 +8,8 @@ from glyphgate.benchmarks.rows import Columns
 from glyphgate.benchmarks.tables import read_rows
 from glyphgate.errors import GlyphgateError
 from glyphgate.metrics.characters import composed
-from glyphgate.observe.observed import FrameText, Observed, TextLine
+from glyphgate.observe.observed import FrameText, Observed
+from glyphgate.read.lines import TextLine
 from glyphgate.sample import Sample
 
 _FIELDS = ("id", "reading", "error", "frames", "source_frames")

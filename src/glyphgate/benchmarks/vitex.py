@@ -7,7 +7,7 @@ from glyphgate.benchmarks.benchmark import Benchmark
 from glyphgate.benchmarks.rows import Columns
 from glyphgate.benchmarks.tables import read_rows
 from glyphgate.errors import GlyphgateError
-from glyphgate.observe.alphabet import script_of
+from glyphgate.read.alphabet import script_of
 from glyphgate.sample import Sample, make_sample
 
 _LANGUAGES = {"Han": "zh", "Kana": "ja", "Hangul": "ko", "Cyrillic": "ru"}

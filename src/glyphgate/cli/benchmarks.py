@@ -7,7 +7,7 @@ from glyphgate.benchmarks.sources import BENCHMARKS, benchmark_named
 from glyphgate.errors import GlyphgateError
 from glyphgate.publish.diffs import printable
 from glyphgate.scoring.registry import protocol_class
-from glyphgate.scoring.settings import Scoring
+from glyphgate.scoring.settings import ScoringSettings
 
 
 def main(args: argparse.Namespace) -> int:
@@ -22,7 +22,7 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _described(benchmark: Benchmark) -> list[str]:
-    protocol = protocol_class(benchmark.protocol or Scoring().protocol)
+    protocol = protocol_class(benchmark.protocol or ScoringSettings().protocol)
     size = benchmark.size
     if benchmark.prompts:
         size = f"{benchmark.prompts * max(1, len(benchmark.parts)):,} prompts"

@@ -2,8 +2,8 @@
 
 import argparse
 
+from glyphgate.cache import Cache, is_observation
 from glyphgate.errors import GlyphgateError, count
-from glyphgate.observe.cache import Cache, is_observation
 from glyphgate.paths import user_path
 
 

@@ -8,17 +8,17 @@ from pathlib import Path
 from statistics import fmean
 
 from glyphgate.benchmarks import sources
+from glyphgate.cache import Cache
 from glyphgate.cli.calibration import CONTRASTS, FAIR, SIZES, Known, Trial, notices, rendered
 from glyphgate.cli.doctor import bare_settings, for_engine
 from glyphgate.errors import GlyphgateError, count, some
-from glyphgate.observe.cache import Cache
-from glyphgate.observe.engines.registry import ENGINES
 from glyphgate.observe.models import Models
 from glyphgate.outputs.locate import OutputFolder
 from glyphgate.outputs.output import from_file
 from glyphgate.paths import user_path
 from glyphgate.publish.diffs import printable
 from glyphgate.publish.text import plain
+from glyphgate.read.registry import ENGINES
 from glyphgate.suite.layers import anchored
 from glyphgate.suite.settings import Settings
 

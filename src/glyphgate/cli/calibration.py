@@ -11,16 +11,16 @@ from statistics import fmean
 from rapidfuzz import fuzz, process
 
 from glyphgate.benchmarks import sources
+from glyphgate.cache import NoCache
 from glyphgate.generate.request import Request
 from glyphgate.generate.synthetic import misspelt, render
 from glyphgate.metrics.characters import cer, composed
-from glyphgate.observe.answers import NoReadingError
-from glyphgate.observe.cache import NoCache
 from glyphgate.observe.models import Models
 from glyphgate.observe.observed import Needs
 from glyphgate.observe.observer import observe
 from glyphgate.observe.text import TextObserver
 from glyphgate.outputs.output import Output, from_value
+from glyphgate.read.answers import NoReadingError
 from glyphgate.sample import Line, Sample
 from glyphgate.scoring.common_counts import common_counts
 from glyphgate.scoring.readable import UnreadableError, check_readable

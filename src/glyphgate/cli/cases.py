@@ -1,15 +1,20 @@
-"""The test module that `glyphgate run` collects. The plugin adds the samples and the gates."""
+"""The test module that `glyphgate run` collects. It is also a plugin, so that it can mark itself.
 
-import json
-import os
+It holds no tests. For each marker, glyphgate's plugin adds the cases of the samples and the gates.
+"""
 
 import pytest
 
-from glyphgate.cli.several import SEVERAL
+from glyphgate.plugin.invocation import invocation
+from glyphgate.suite.spec import SuiteSpec
 
-if _suites := json.loads(os.environ.get(SEVERAL, "[]")):
-    for _name, _source, _settings in _suites:
-        _marker = pytest.mark.glyphgate(_source, **_settings)
-        globals()[f"Test_{_name}"] = _marker(type(f"Test_{_name}", (), {}))
-else:
-    pytestmark = pytest.mark.glyphgate()
+
+@pytest.hookimpl(trylast=True)  # after the marker has been registered
+def pytest_configure(config: pytest.Config) -> None:
+    specs = [SuiteSpec(**fields) for fields in invocation(config).specs]
+    if len(specs) == 1:
+        globals()["pytestmark"] = pytest.mark.glyphgate(specs[0])
+        return
+    for spec in specs:
+        name = f"Test_{spec.name}"
+        globals()[name] = pytest.mark.glyphgate(spec)(type(name, (), {}))

@@ -9,16 +9,16 @@ from pydantic import ValidationError
 
 from glyphgate.cli.console import Console
 from glyphgate.errors import GlyphgateError, invalid
+from glyphgate.options.flags import typed_options
 from glyphgate.publish.compared import compare_runs
 from glyphgate.suite.layers import layer
-from glyphgate.suite.options import given
 from glyphgate.verdict.gating import Gating
 from glyphgate.verdict.verdict import Verdict
 
 
 def main(args: argparse.Namespace) -> int:
     """Returns the exit code."""
-    options = {name: value for name, value in given(args).items() if name != "out"}
+    options = {name: value for name, value in typed_options(args).items() if name != "out"}
     verdict = compared([args.old, *args.new], args.out, options)
     Console(sys.stdout).show(verdict, args.out)
     return verdict.exit_code
@@ -27,7 +27,9 @@ def main(args: argparse.Namespace) -> int:
 def compared(runs: list[Path], out: Path, options: dict[str, Any]) -> Verdict:
     """`options` are as the command line gives them."""
     try:
-        gating = Gating(baseline_test="paired", **layer(options, Path.cwd(), "compare"))
+        gating = Gating.model_validate(
+            {"baseline_test": "paired", **layer(options, Path.cwd(), "compare")}
+        )
     except ValidationError as error:
         raise GlyphgateError(f"compare: {invalid(error)}") from error
     return compare_runs(runs, gating, out)

@@ -10,16 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
+from glyphgate.cache import Cache, NoCache
 from glyphgate.cli.cache import size_of
 from glyphgate.cli.calibration import Trial, notices, rendered
 from glyphgate.devices import choose_device, cores, visible_gpus
 from glyphgate.errors import GlyphgateError, cause, count, require
 from glyphgate.files import write
-from glyphgate.observe.cache import Cache, NoCache
-from glyphgate.observe.engines.registry import ENGINES
 from glyphgate.observe.models import Models
+from glyphgate.options.flags import typed_options
+from glyphgate.read.registry import ENGINES
 from glyphgate.suite.layers import layer, merged
-from glyphgate.suite.options import given
 from glyphgate.suite.settings import Settings
 
 _DEFAULT = "OCR rapidocr"
@@ -54,7 +54,7 @@ def main(args: argparse.Namespace) -> int:
 
 def bare_settings(args: argparse.Namespace) -> Settings:
     """The options of a command that has no suite."""
-    options = {name: value for name, value in given(args).items() if name != "ocr"}
+    options = {name: value for name, value in typed_options(args).items() if name != "ocr"}
     return merged([{"samples": "demo-pages"}, layer(options, Path.cwd(), "")], args.command)
 
 
@@ -70,12 +70,12 @@ def _engine(settings: Settings) -> str:
     with closing(Models(settings, Cache(settings.cache))) as models:
         _ = models.ocr.signature
         device = models.ocr.device
-        route = models.ocr.route
+        backend = models.ocr.backend
         if models.ocr.reader.remote:  # a server is checked only when it is used
             models.ocr.read(np.full((64, 64, 3), 255, np.uint8))
     idle = device == "cpu" and choose_device(settings.device) != "cpu"
-    how = f"reads the test image, on {device}" + f" ({route.runtime})" * bool(route.runtime)
-    return how + f"; not on the GPU: {route.why_not_gpu}" * idle
+    how = f"reads the test image, on {device}" + f" ({backend.runtime})" * bool(backend.runtime)
+    return how + f"; not on the GPU: {backend.why_not_gpu}" * idle
 
 
 def _agreement(settings: Settings) -> str:
@@ -85,14 +85,14 @@ def _agreement(settings: Settings) -> str:
     trials, speeds = [], []
     for each in (settings, plain):
         with closing(Models(each, NoCache())) as models:
-            device, route = models.ocr.device, models.ocr.route
-            if each is settings and (device, route.runtime) == ("cpu", "onnxruntime"):
+            device, backend = models.ocr.device, models.ocr.backend
+            if each is settings and (device, backend.runtime) == ("cpu", "onnxruntime"):
                 there = choose_device(settings.device) != "cpu"
-                raise GlyphgateError(route.why_not_gpu if there else "no GPU is visible")
+                raise GlyphgateError(backend.why_not_gpu if there else "no GPU is visible")
             models.ocr.warm_up()
             Trial().add(models, pages[:2])  # the first pages load kernels
             trials.append(trial := Trial().add(models, pages))
-            how = ", ".join(filter(None, (route.runtime, models.ocr.reader.execution)))
+            how = ", ".join(filter(None, (backend.runtime, models.ocr.reader.execution)))
         speeds.append(f"{60 / (trial.mean('seconds') or 1):,.0f} on {device} ({how})")
     same = sum(text == trials[1].readings[name] for name, text in trials[0].readings.items())
     return f"{same} of {len(pages)} pages read alike; pages a minute: {', '.join(speeds)}"

@@ -2,35 +2,26 @@
 
 import argparse
 import sys
-from pathlib import Path
 
 from glyphgate.benchmarks.readings import load_readings
 from glyphgate.cli.console import Console
-from glyphgate.cli.several import DIVIDED, divide
+from glyphgate.cli.many_suites import resolve_suites
 from glyphgate.errors import GlyphgateError, count, some
 from glyphgate.files import short
 from glyphgate.generate.store import stem_of
+from glyphgate.options.flags import typed_options
 from glyphgate.outputs.locate import OutputFolder
 from glyphgate.publish.diffs import printable
 from glyphgate.publish.text import plain
 from glyphgate.run.clashes import check_apart
-from glyphgate.suite.layers import layer
-from glyphgate.suite.options import given
-from glyphgate.suite.suite import Suite, SuiteSpec
+from glyphgate.suite.load import load_suite
+from glyphgate.suite.suite import Suite
 
 
 def main(args: argparse.Namespace) -> int:
     """Exits with 2 if the run would lack an output."""
-    home, console = Path.cwd(), Console(sys.stdout)
-    specs = [SuiteSpec.typed(args.suites[0], given(args), "the command line")]
-    if args.suites[1:]:
-        flags = layer(given(args), home, "the command line")
-        common = {key: value for key, value in flags.items() if key not in DIVIDED}
-        specs = [
-            SuiteSpec.of(source, [own, common], home)
-            for _, source, own in divide(args.suites, flags, home)
-        ]
-    suites = [spec.load() for spec in specs]
+    console = Console(sys.stdout)
+    suites = [load_suite(spec) for spec in resolve_suites(args.suites, typed_options(args))]
     check_apart([(suite, None) for suite in suites])
     lacking = [_show(suite, console) for suite in suites]
     console.line("Dry run: nothing was generated, read or judged.")

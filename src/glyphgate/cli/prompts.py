@@ -8,14 +8,15 @@ from glyphgate.errors import GlyphgateError
 from glyphgate.files import write
 from glyphgate.generate.request import request_for
 from glyphgate.generate.store import stem_of
+from glyphgate.options.flags import typed_options
 from glyphgate.scoring.registry import takes_clips
-from glyphgate.suite.options import given
-from glyphgate.suite.suite import SuiteSpec
+from glyphgate.suite.load import load_suite
+from glyphgate.suite.spec import SuiteSpec
 
 
 def main(args: argparse.Namespace) -> int:
     """The seeds are those that `glyphgate run` would give a generator."""
-    suite = SuiteSpec.typed(args.suite, given(args), "prompts").load(generating=True)
+    suite = load_suite(SuiteSpec.here(args.suite, typed_options(args), "prompts"), generating=True)
     video, lines = takes_clips(suite.settings.make_protocol()), []
     for sample in suite.samples:
         request = request_for(sample, suite.settings, video)

@@ -5,7 +5,6 @@ may say 0 or 1, so the child leaves its exit code in a file.
 """
 
 import argparse
-import json
 import os
 import signal
 import subprocess
@@ -14,14 +13,12 @@ import tempfile
 import threading
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from glyphgate import container
 from glyphgate.devices import cores
 from glyphgate.errors import GlyphgateError
 from glyphgate.processes import end_processes
-from glyphgate.run import warden
-from glyphgate.suite.options import given
+from glyphgate.run import watchdog
 
 EXIT_CODE = "exit-code"  # that file, in the folder that the child is given
 _CLOSING = 60  # seconds that an interrupted session gets to write what it has
@@ -31,21 +28,21 @@ def main(args: argparse.Namespace) -> int:
     """Returns the exit code."""
     if getattr(args, "dry_run", False):
         return int(import_module("glyphgate.cli.dry_run").main(args))
-    return run(getattr(args, "suites", [""]), given(args), args.pytest_args)
+    return run(args.words)
 
 
-def run(suites: list[str], options: dict[str, Any], pytest_args: list[str]) -> int:
-    """`options` are as the command line gives them."""
-    order = json.dumps([suites, options, pytest_args, os.getpid()])
+def run(words: list[str]) -> int:
+    """Run a command line in a child process, and return its exit code."""
+    child = [sys.executable, "-P", "-m", "glyphgate.cli.session", str(os.getpid()), *words]
     try:
         scratch = tempfile.TemporaryDirectory(prefix="glyphgate-")
     except OSError as error:
         raise GlyphgateError(f"cannot write a temporary folder; set TMPDIR: {error}") from error
     with scratch as folder:
-        status = _supervised([sys.executable, "-P", "-m", "glyphgate.cli.session", order], folder)
+        status = _supervised(child, folder)
         if (code := Path(folder, EXIT_CODE)).exists():
             return int(code.read_text("ascii") or 2)
-        if (told := Path(folder, warden.LAST_WORDS)).exists():
+        if (told := Path(folder, watchdog.REASON)).exists():
             raise GlyphgateError(f"{told.read_text('utf-8')}. Finished work is kept")
     how = signal.strsignal(-status) if status < 0 else f"status {status}"
     raise GlyphgateError(
@@ -61,7 +58,7 @@ def _thread_limit() -> dict[str, str]:
 
 def _supervised(words: list[str], folder: str) -> int:
     sys.stdout.flush()
-    environment = {**_thread_limit(), **os.environ, warden.FOLDER: folder}
+    environment = {**_thread_limit(), **os.environ, watchdog.FOLDER: folder}
     with subprocess.Popen(words, env=environment) as child:
 
         def end() -> None:
@@ -70,7 +67,7 @@ def _supervised(words: list[str], folder: str) -> int:
 
         def interrupt(*_: object) -> None:
             """The child gets the interrupt, and the time to write what it has."""
-            Path(folder, warden.INTERRUPTED).touch()
+            Path(folder, watchdog.INTERRUPTED).touch()
             timer = threading.Timer(_CLOSING, end)
             timer.daemon = True
             timer.start()

@@ -1,6 +1,7 @@
 """The report of an `Evaluator`: it adds up, pickles, can be judged, and can be saved."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from pydantic import Field, PrivateAttr, ValidationError
 
 from glyphgate.errors import GlyphgateError, invalid, some, unknown
 from glyphgate.files import digest, write
+from glyphgate.options.declarations import taken_by
 from glyphgate.paths import user_path
 from glyphgate.publish.folder import ClaimedFolder, withdraw
 from glyphgate.publish.withdrawal import named_files
@@ -24,11 +26,26 @@ from glyphgate.scoring.score import Score
 from glyphgate.scoring.scorer import Measurement
 from glyphgate.scoring.signature import LANGUAGES, differences, section
 from glyphgate.suite import layers
-from glyphgate.verdict.baseline import SETS, Baseline
+from glyphgate.verdict.baseline import SAMPLE_SET_KEYS, Baseline
 from glyphgate.verdict.gating import Gating
 from glyphgate.verdict.judge import judge
-from glyphgate.verdict.renewal import check_renewal
+from glyphgate.verdict.renewal import check_renewal, describe_renewal
 from glyphgate.verdict.verdict import Verdict
+from glyphgate.verdict.versions import OtherVersionError
+
+GATES = taken_by("Evaluator") & Gating.model_fields.keys()
+
+
+@contextmanager
+def advising_renewal(baseline: Path | None) -> Iterator[None]:
+    """Add to the error about a baseline of another version how a program renews it."""
+    try:
+        yield
+    except OtherVersionError as error:
+        raise GlyphgateError(
+            f"{error}. To renew it, score the accepted model's outputs with an Evaluator that has "
+            f"baseline=None, and call save_baseline({str(baseline)!r}) on the result"
+        ) from error
 
 
 class Entry(NamedTuple):
@@ -90,7 +107,7 @@ class Evaluation(Report):
                 | {"references": digest(sorted(report._context.references))[:8]}
                 for report in (self, other)
             )
-            if found := differences(ours, theirs, SETS):
+            if found := differences(ours, theirs, SAMPLE_SET_KEYS):
                 raise GlyphgateError(f"the reports were scored in unlike ways: {some(found, 3)}")
         entries = [entry for report in (self, *others) for entry in report._entries]
         signature = deepcopy(self._context.plan.signature)
@@ -115,12 +132,14 @@ class Evaluation(Report):
 
         They add to the evaluator's own. What would be no verdict raises `GlyphgateError`.
         """
-        return judge(self, self._gating(gates))
+        gating = self._gating(gates)
+        with advising_renewal(gating.baseline):
+            return judge(self, gating)
 
     def _gating(self, gates: dict[str, Any]) -> Gating:
-        known = Gating.model_fields.keys() - {"stop_early"}
-        if foreign := [name for name in gates if name not in known]:
-            raise GlyphgateError(unknown("gate", foreign[0], known))
+        for name in gates:
+            if name not in GATES:
+                raise GlyphgateError(unknown("gate", name, GATES))
         own = self._context.gating.model_dump(exclude_unset=True)
         try:
             return Gating(**layers.stacked([own, layers.layer(gates, Path(), "judge")]))
@@ -132,7 +151,7 @@ class Evaluation(Report):
         out = user_path(folder)
         try:
             gating = self._gating(gates)
-            verdict = judge(self, gating)
+            verdict = self.judge(**gates)
         except GlyphgateError as error:
             withdraw(out, str(error), named_files(gates.values()))
             raise
@@ -143,11 +162,18 @@ class Evaluation(Report):
             claimed.publish(verdict, lambda: (s.model_dump_json().encode() for s in self.scores))
         return verdict
 
-    def save_baseline(self, path: str | Path) -> None:
-        """Accept it as the baseline at `path`, unless it has only some of the samples there."""
+    def save_baseline(self, path: str | Path) -> str | None:
+        """Accept it as the baseline at `path`. Raises if that would drop samples or metrics.
+
+        If it replaces a baseline, it returns a phrase that says whether the two were made from the
+        same outputs.
+        """
         file, digests = user_path(path), {score.id: score.digest for score in self.scores}
         check_renewal(file, self.suite, digests, self.signature, left_out=lambda _: True)
-        write(file, Baseline.of(self).text())
+        baseline = Baseline.of(self)
+        renewal = describe_renewal(baseline, file, self._context.gating.seed)
+        write(file, baseline.text())
+        return renewal.outputs if renewal else None
 
 
 def _at(number: int, entry: Entry) -> Entry:

@@ -2,39 +2,46 @@
 
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+from glyphgate.cache import Cache, NoCache
 from glyphgate.errors import GlyphgateError
-from glyphgate.evaluator.evaluation import Context, Entry, Evaluation, check_distinct
+from glyphgate.evaluator.evaluation import (
+    GATES,
+    Context,
+    Entry,
+    Evaluation,
+    advising_renewal,
+    check_distinct,
+)
 from glyphgate.evaluator.inputs import columns, samples_of
 from glyphgate.evaluator.pictures import Pictures, naming
 from glyphgate.forks import safe_threads, unlock_cached_properties
-from glyphgate.observe.cache import Cache, NoCache
 from glyphgate.observe.models import Models
+from glyphgate.options.declarations import GROUPS, taken_by
 from glyphgate.outputs.locate import reference_files
-from glyphgate.outputs.output import from_file, reference_of
+from glyphgate.outputs.output import from_file
 from glyphgate.sample import Sample, identity
+from glyphgate.scoring.batch import Result, score_batch
+from glyphgate.scoring.definition import ScoreDefinition
 from glyphgate.scoring.features import Features
 from glyphgate.scoring.plan import Plan
 from glyphgate.scoring.registry import takes_clips
-from glyphgate.scoring.scorer import Measurement, Scorer
-from glyphgate.scoring.settings import Scoring
-from glyphgate.suite.suite import SuiteSpec
+from glyphgate.scoring.scorer import Inputs, Measurement, Scorer
+from glyphgate.scoring.signature import Signature
+from glyphgate.suite.load import load_suite
+from glyphgate.suite.spec import SuiteSpec
 from glyphgate.verdict.baseline import Baseline
-from glyphgate.verdict.baseline_gate import pinned
 from glyphgate.verdict.gating import Gating
-
-_GATING = Gating.model_fields.keys() - {"stop_early"}
-_SCORING = (Scoring.model_fields.keys() - {"readings"}) | _GATING | {"cache"}
-_SELECTING = {"samples", "dataset", "columns", "limit", "seed", "seeds", "skip_unreadable"}
+from glyphgate.verdict.versions import check_versions
 
 
 def load_samples(suite: str | Path, **settings: Any) -> list[Sample]:
     """The samples of a benchmark, a manifest or a suite file. Keywords are as in a suite file."""
-    return SuiteSpec.typed(suite, settings, "load_samples").load().samples
+    return load_suite(SuiteSpec.here(suite, settings, "load_samples")).samples
 
 
 class Evaluator:
@@ -46,33 +53,40 @@ class Evaluator:
 
     def __init__(self, suite: str | Path | None = None, **settings: Any) -> None:
         self._arguments = suite, settings
-        spec = SuiteSpec.typed(suite, settings, "Evaluator")
-        usable = _SCORING | _SELECTING if suite else _SCORING
-        if foreign := [name for name in spec.layers()[-1] if name not in usable]:
-            raise GlyphgateError(
-                f"Evaluator: {foreign[0]} is a setting of runs, and has no use here"
-            )
-        loaded = spec.load() if suite else None
-        chosen = loaded.settings if loaded else spec.official()
+        spec = SuiteSpec.here(suite, settings, "Evaluator")
+        _check_keywords(spec.typed, has_suite=bool(suite))
+        loaded = load_suite(spec) if suite else None
+        chosen = loaded.settings if loaded else spec.settings_without_samples()
         self.samples: list[Sample] = loaded.samples if loaded else []
         self._name = loaded.name if loaded else "evaluator"
         self._left_out = loaded.left_out_counts if loaded else {}
         self._published = None if not loaded or loaded.differences else identity(loaded.samples)
-        self._gating = Gating(**chosen.model_dump(include=_GATING, exclude_unset=True))
+        self._gating = Gating(**chosen.model_dump(include=GATES, exclude_unset=True))
         self._needed = chosen.named_metrics()
-        if chosen.baseline and chosen.baseline.exists():
-            baseline = Baseline.read(chosen.baseline)
-            self._needed |= set(baseline.metrics)
-            chosen = pinned(chosen, [baseline.signature])
-
         chosen = chosen.model_copy(update={"metrics": chosen.metrics or ["text"], "readings": None})
         cache = Cache(chosen.cache) if chosen.cache else NoCache()
         self._scorer = Scorer(chosen, Models(chosen, cache, safe_threads()))
-        if idle := [name for name in chosen.idle_shorthands() if name in settings]:
-            raise GlyphgateError(f"Evaluator: {idle[0]} means nothing to {chosen.protocol}")
+        for name in chosen.ignored_shorthands():
+            if name in settings:
+                raise GlyphgateError(f"Evaluator: {name} means nothing to {chosen.protocol}")
+        if chosen.baseline and chosen.baseline.exists():
+            self._prepare_for_baseline(chosen.baseline)
         self._lock, self._process = threading.Lock(), os.getpid()
         self._references: Features | None = None
         self._load(chosen.metrics)
+
+    def _prepare_for_baseline(self, path: Path) -> None:
+        """Measure what the baseline holds. Refuse an outdated one now, before a training run."""
+        baseline, protocol = Baseline.read(path, outline=True), self._scorer.protocol
+        self._needed |= set(baseline.metrics)
+        signature: Signature = {"protocol": protocol.name, "version": protocol.version}
+        if "text" in baseline.signature:
+            signature["text"] = dict(self._scorer.models.ocr.signature)
+        ours = ScoreDefinition(
+            signature=signature, primary=protocol.primary, catalog=protocol.catalog
+        )
+        with advising_renewal(path):
+            check_versions(baseline, ours, self._gating, f"the baseline {path}")
 
     def _load(self, families: Iterable[str]) -> None:
         """Now, while the caller waits: loading draws random numbers and captures CUDA graphs."""
@@ -124,10 +138,7 @@ class Evaluator:
         check_distinct(samples)
         with self._lock:
             plan = self._scorer.plan(samples, self._needed)
-            size, measured = self._scorer.settings.batch, list[Measurement]()
-            for start in range(0, len(samples), size):
-                indices = range(len(samples))[start : start + size]
-                measured += self._measure(plan, samples, given, pictures, indices)
+            measured = self._measure(plan, samples, given, pictures)
             context = Context(
                 self._name, plan, self._gating, self._shared(plan), self._left_out, self._published
             )
@@ -139,34 +150,31 @@ class Evaluator:
         return report
 
     def _measure(
-        self,
-        plan: Plan,
-        samples: list[Sample],
-        given: dict[str, list[Any]],
-        pictures: Pictures,
-        indices: range,
+        self, plan: Plan, samples: list[Sample], given: dict[str, list[Any]], pictures: Pictures
     ) -> list[Measurement]:
-        scorer, started, found = self._scorer, [], []
-        for index in indices:
-            with naming(index):
-                started.append(
-                    scorer.start(plan, samples[index], pictures.output(given["images"][index]))
-                )
-        for index, finish in zip(indices, started, strict=True):
-            with naming(index):
-                found.append(finish())
-        if plan.distances and not scorer.settings.references:
-            reals = []
-            for index, measured in zip(indices, found, strict=True):
-                with naming(index, "'s reference"):
-                    own = given.get("references")
-                    real = pictures.output(own[index]) if own else reference_of(samples[index])
-                    reals.append(scorer.start_reference(plan, real))
-                    measured.score.reference = real.content
-            for index, measured, features in zip(indices, found, reals, strict=True):
-                with naming(index, "'s reference"):
-                    measured.features.update(features())
-        return found
+        settings = self._scorer.settings
+        places = {sample.id: place for place, sample in enumerate(samples)}
+        uses_references = "references" in given and plan.distances and not settings.references
+
+        def obtain(sample: Sample) -> Inputs:
+            place = places[sample.id]
+            inputs = Inputs(pictures.output(given["images"][place]))
+            if not uses_references:
+                return inputs
+            try:
+                return inputs._replace(reference=pictures.output(given["references"][place]))
+            except GlyphgateError as error:
+                raise GlyphgateError(f"its reference: {error}") from error
+
+        def attempt(sample: Sample, work: Callable[[], Result]) -> Result:
+            with naming(places[sample.id]):
+                return work()
+
+        measured: list[Measurement] = []
+        for start in range(0, len(samples), settings.batch):
+            batch = samples[start : start + settings.batch]
+            measured += score_batch(self._scorer, plan, batch, obtain, attempt)
+        return measured
 
     def _shared(self, plan: Plan) -> Features:
         if self._references is None:
@@ -190,3 +198,12 @@ class Evaluator:
         """Trainers pickle their callbacks for other processes, where the models load anew."""
         suite, settings = self._arguments
         return partial(type(self), suite, **settings), ()
+
+
+def _check_keywords(names: Iterable[str], has_suite: bool) -> None:
+    usable = taken_by("Evaluator")
+    if not has_suite:
+        usable -= {option.name for option in GROUPS["samples"]}
+    for name in names:
+        if name not in usable:
+            raise GlyphgateError(f"Evaluator: {name} is a setting of runs, and has no use here")

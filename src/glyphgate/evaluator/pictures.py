@@ -66,11 +66,11 @@ class Pictures:
 
 
 @contextmanager
-def naming(index: int, what: str = "") -> Iterator[None]:
+def naming(index: int) -> Iterator[None]:
     """Say in an error which sample it is about."""
     try:
         yield
     except RunError:
         raise
     except Exception as error:
-        raise GlyphgateError(f"sample {index}{what}: {cause(error)}") from error
+        raise GlyphgateError(f"sample {index}: {cause(error)}") from error

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from glyphgate.errors import GlyphgateError, some
-from glyphgate.observe import weights
+from glyphgate.networks import weights
 
 _SECOND = "transformer_2"  # Wan 2.2 has one transformer for the early steps and one for the late
 _UP_MATRIX = re.compile(r"lora_(embedding_)?B\b(?!.*\bbias$)|[._]up\.weight$")

@@ -8,8 +8,8 @@ from typing import Any
 from PIL import Image
 
 from glyphgate.errors import GlyphgateError
+from glyphgate.outputs.backgrounds import on_contrasting_background
 from glyphgate.outputs.clips import open_clip
-from glyphgate.outputs.grounds import on_showing_ground
 from glyphgate.outputs.images import Pixels
 from glyphgate.outputs.layout import LayoutError
 from glyphgate.outputs.locate import MEDIA_SUFFIXES
@@ -57,4 +57,4 @@ def save(media: Media, path: Path) -> None:
     else:
         from glyphgate.outputs.video import write_lossless
 
-        write_lossless(path, list(map(on_showing_ground, media)))
+        write_lossless(path, list(map(on_contrasting_background, media)))

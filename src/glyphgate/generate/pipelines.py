@@ -12,12 +12,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 
 from glyphgate.devices import check_device, choose_device, idle_gpu, torch_device, why_not_torch
 from glyphgate.errors import GlyphgateError, RefusedError, invalid, require, some
-from glyphgate.fields import listed
 from glyphgate.files import content_digest
 from glyphgate.generate.loras import add_loras, lora_file
 from glyphgate.generate.media import Made
 from glyphgate.generate.prompt_watch import REWRITTEN, PromptWatch
 from glyphgate.generate.request import Request
+from glyphgate.options.types import Names
 
 _VERSION = 2  # raise it when the same weights and options may give other outputs than before
 _FRAMES = ("num_frames", "frames", "video_length")  # what pipelines call a clip's length
@@ -38,8 +38,8 @@ class Loading(BaseModel):
     revision: str | None = None
     offload: Literal["model", "sequential"] | None = None
     device_map: str | None = None
-    lora: Annotated[list[str], BeforeValidator(listed)] = []
-    lora_2: Annotated[list[str], BeforeValidator(listed)] = []
+    lora: Names = []
+    lora_2: Names = []
     lora_scale: Annotated[
         list[float], BeforeValidator(lambda v: v if isinstance(v, list) else [v])
     ] = [1.0]

@@ -44,7 +44,7 @@ class Record(BaseModel):
     epoch: str = ""
     sources: dict[str, str] | None = None  # the user's source files that were loaded by then
     remarks: list[str] = []
-    made_for: Purpose | None = None  # unknown for an output of release 0.1
+    made_for: Purpose | None = None  # if it is known
     earlier: "Record | None" = None  # of the output before, in case replacing it is interrupted
 
 

@@ -19,7 +19,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from glyphgate.errors import GlyphgateError, invalid
 from glyphgate.generate.request import Request
-from glyphgate.metrics.units import UNSPACED
+from glyphgate.metrics.characters import UNSPACED
 from glyphgate.outputs.images import Pixels
 
 LABEL = "synthetic renderer (not a model)"

@@ -6,7 +6,12 @@ from unicodedata import normalize
 
 from rapidfuzz.distance import Levenshtein
 
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")  # Thai, Lao, CJK
+# The scripts that put no spaces between words: Thai, Lao, Myanmar, Khmer, kana and Han.
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff"
+    "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+)
+_UNSPACED_OR_FULL_WIDTH = re.compile(f"[{UNSPACED}\u3000-\u303f\uff00-\uffef]")
 
 
 def composed(text: str) -> str:
@@ -39,7 +44,9 @@ def ned(reading: str, target: str) -> float:
 
 def unspaced(text: str) -> bool:
     """Whether most of a text is in a script that puts no spaces between words."""
-    return not text.isascii() and 2 * len(_UNSPACED.findall(text)) > len("".join(text.split()))
+    if text.isascii():
+        return False
+    return 2 * len(_UNSPACED_OR_FULL_WIDTH.findall(text)) > len("".join(text.split()))
 
 
 def substring_distance(pattern: str, text: str) -> int:

@@ -27,6 +27,7 @@ class Metric(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     name: str = Field(pattern=r"^[A-Za-z]\w*$")
+    version: int = 1  # raise it when the same reading could give another value
     direction: Literal["higher", "lower"] = "higher"  # which is better
     low: _End = 0.0
     high: _End = 1.0

@@ -1,1 +1,1 @@
-"""From outputs to observations: the text read, embeddings and previews. These are cached."""
+"""Decode an output once, and show it to the reader and the embedders that a protocol needs."""

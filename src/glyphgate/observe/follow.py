@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphgate.observe.geometry import Quad, sides
 from glyphgate.outputs.images import Pixels
+from glyphgate.read.geometry import Quad, sides
 
 Grey = NDArray[np.uint8]
 

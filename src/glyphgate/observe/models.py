@@ -3,26 +3,26 @@
 from dataclasses import replace
 from functools import cached_property
 
+from glyphgate.cache import Cache
 from glyphgate.devices import choose_device, cores
-from glyphgate.observe.cache import Cache
-from glyphgate.observe.embedders.models import find_model
-from glyphgate.observe.embedding import Embedder
-from glyphgate.observe.engines.interface import METHOD, EngineOptions
-from glyphgate.observe.ocr import Ocr
-from glyphgate.observe.settings import Observing
+from glyphgate.embed.embedder import Embedder
+from glyphgate.embed.weights import find_model
+from glyphgate.options.validation import ModelSettings
+from glyphgate.read.checked_reader import CheckedReader
+from glyphgate.read.options import EngineOptions
 
 
 class Models:
     """Without `threads`, the reader takes all cores and torch keeps the number that it has."""
 
-    def __init__(self, settings: Observing, cache: Cache, threads: int | None = None) -> None:
+    def __init__(self, settings: ModelSettings, cache: Cache, threads: int | None = None) -> None:
         self.cache = cache
         self._settings, self._threads = settings, threads
-        self._readers: dict[str | None, Ocr] = {}
+        self._readers: dict[str | None, CheckedReader] = {}
         self._embedders: dict[str, Embedder] = {}
 
     @cached_property
-    def ocr(self) -> Ocr:
+    def ocr(self) -> CheckedReader:
         """The reader for samples that name no language of their own."""
         settings = self._settings
         kind, _, index = choose_device(settings.device).partition(":")
@@ -37,23 +37,22 @@ class Models:
             python=settings.ocr_python,
             profile=settings.profile,
             timeout=settings.timeout,
-            method=settings.reading_method or METHOD,
             downloads=self.cache.downloads,
             source=settings.ocr.partition(":")[2],
             extra=settings.ocr_options,
             concurrency=settings.concurrency,
         )
-        self._readers[options.language] = Ocr(settings.engine, options, settings.device)
+        self._readers[options.language] = CheckedReader(settings.engine, options, settings.device)
         return self._readers[options.language]
 
-    def ocr_for(self, lang: str | None) -> Ocr:
-        """The reader for a sample's `lang`, which the first reading method knew nothing of."""
+    def ocr_for(self, lang: str | None) -> CheckedReader:
+        """The reader for a sample's `lang`."""
         reader, settings = self.ocr.reader, self._settings
-        if not lang or reader.options.method == 1:
+        if not lang:
             return self.ocr
         if (language := reader.language_for(lang)) not in self._readers:
             options = replace(reader.options, language=language)
-            self._readers[language] = Ocr(settings.engine, options, settings.device)
+            self._readers[language] = CheckedReader(settings.engine, options, settings.device)
         return self._readers[language]
 
     def embedder(self, family: str) -> Embedder:

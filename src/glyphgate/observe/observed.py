@@ -1,30 +1,13 @@
 """What a protocol may ask to see of an output, and what it is then shown."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from glyphgate.fields import Sampling
 from glyphgate.metrics.characters import joined
+from glyphgate.options.types import Sampling
+from glyphgate.read.lines import Polygon, TextLine
+from glyphgate.read.prompted import Instruction
 from glyphgate.sample import Line
-
-Polygon = tuple[tuple[float, float], ...]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Instruction:
-    """What a vision-language reader is told. It must never hold the target or the prompt."""
-
-    text: str = (
-        "Transcribe all text in this image exactly as it is written, misspellings included. "
-        "Reply with that text alone, or with <no text> if there is none."
-    )
-    nothing: str = "<no text>"  # the answer that means no text
-    tokens: int = 4096  # the longest answer
-    cut: bool = False  # whether an answer that reaches that length is scored; else it is an error
-
-    def says_nothing(self, answer: str) -> bool:
-        """Whether an answer is only the phrase for no text."""
-        return answer.strip(" \n.'\"").casefold() == self.nothing.casefold()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,25 +19,10 @@ class Needs:
     regions: tuple[Line, ...] = ()  # read one line at each of these positions
     follow: bool = False  # carry the regions along with moving text
     cutoff: float | None = None  # the confidence under which a line is no text; else the reader's
-    instruction: Instruction = Instruction()
+    instruction: Instruction = field(default_factory=Instruction)
     jpeg: bool = False  # read the picture as it is after being saved as a JPEG
     mask: Path | None = None  # a clip whose bright part says where to read each frame
     source: Path | None = None  # the clip that was edited, which is then read in the same way
-
-
-@dataclass(frozen=True)
-class TextLine:
-    """A line that was read. A reader that knows no positions or confidences leaves them out."""
-
-    text: str
-    polygon: Polygon | None = None  # four corners, clockwise from the text's top left
-    confidence: float | None = None  # 0 to 1
-    characters: tuple[float, ...] | None = None  # a confidence for each character of the text
-    unread: bool = False  # there is writing here, but it cannot be read
-
-    def reaches(self, cutoff: float) -> bool:
-        """Whether the reader was at least so sure of it."""
-        return self.confidence is None or self.confidence >= cutoff
 
 
 @dataclass(frozen=True)

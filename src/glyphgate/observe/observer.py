@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any, Generic
 
+from glyphgate.cache import Cache, Kind
 from glyphgate.errors import GlyphgateError
-from glyphgate.fields import Sampling
 from glyphgate.files import digest
-from glyphgate.observe.cache import Cache, Kind
+from glyphgate.options.types import Sampling
 from glyphgate.outputs.clips import Clip, Frame
 from glyphgate.outputs.output import Output
 
-_VERSION = 2  # raise it when a file may give other pixels than before, or an answer other lines
+_DECODING_VERSION = 2  # in cache keys; raise it when a file may give other pixels than before
 
 
 class NotStillError(GlyphgateError):
@@ -22,6 +22,7 @@ class Observer(ABC, Generic[Kind]):
     """Makes one kind of observation of one output."""
 
     kind: type[Kind]
+    defers = False  # whether its frames may wait in a queue, to be batched with other outputs'
     _known: Kind | None = None
 
     @property
@@ -38,12 +39,12 @@ class Observer(ABC, Generic[Kind]):
         """The observation of the frames seen."""
 
     def recall(self, cache: Cache, content: str, sampling: Sampling | None) -> bool:
-        self._cache, self._entry = cache, digest([_VERSION, content, sampling, self.key])
+        self._cache, self._entry = cache, digest([_DECODING_VERSION, content, sampling, self.key])
         self._known = cache.get(self._entry, self.kind)
         return self._known is not None
 
     def observation(self) -> Kind:
-        """Asked for late, so that the frames of several outputs can share a batch."""
+        """Return the observation. The first call finishes it, and puts it in the cache."""
         if self._known is None:
             self._known = self.finish()
             self._cache.put(self._entry, self._known)
@@ -53,12 +54,20 @@ class Observer(ABC, Generic[Kind]):
 def observe(
     output: Output, sampling: Sampling | None, observers: Iterable[Observer[Any]], cache: Cache
 ) -> None:
-    """With no `sampling`, the output must be a still image."""
-    if missing := [one for one in observers if not one.recall(cache, output.content, sampling)]:
-        clip = output.open()
-        if sampling is None and len(clip.times) > 1:
-            raise NotStillError(f"{clip.name} is a clip, not an image")
-        for frame in clip.frames(sampling or "first"):
-            for observer in missing:
-                observer.see(clip, frame)
-        output.check_unchanged()
+    """Decode an output and show its frames to the observers, unless all have a cached result.
+
+    With no `sampling`, the output must be a still image.
+    """
+    missing = [one for one in observers if not one.recall(cache, output.content, sampling)]
+    if not missing:
+        return
+    clip = output.open()
+    if sampling is None and len(clip.times) > 1:
+        raise NotStillError(f"{clip.name} is a clip, not an image")
+    for frame in clip.frames(sampling or "first"):
+        for observer in missing:
+            observer.see(clip, frame)
+    output.check_unchanged()
+    for observer in missing:
+        if not observer.defers:
+            observer.observation()  # cached now, so an interrupt later in the batch loses nothing

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from glyphgate.observe.cache import Observation
+from glyphgate.cache import Observation
 from glyphgate.observe.observer import Observer
 from glyphgate.outputs.clips import Clip, Frame
 from glyphgate.outputs.images import Pixels

@@ -1,24 +1,24 @@
 """Read the sampled frames: whole, or at the lines' positions. The reader is told no target."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from glyphgate.cache import Observation
 from glyphgate.errors import GlyphgateError
 from glyphgate.files import content_digest
-from glyphgate.observe.cache import Observation
+from glyphgate.networks.batch_queue import Pending, Ready
 from glyphgate.observe.follow import Follower
-from glyphgate.observe.geometry import LEAST_CONFIDENCE, Quad, box_quad, clipped, cut, straightened
-from glyphgate.observe.observed import FrameText, Needs, Observed, Polygon, TextLine
+from glyphgate.observe.mask import Mask, Placement, in_frame
+from glyphgate.observe.observed import FrameText, Needs, Observed
 from glyphgate.observe.observer import Observer
-from glyphgate.observe.ocr import Ocr
-from glyphgate.observe.window import Placement, Window, in_frame
 from glyphgate.outputs.clips import Clip, Frame
-from glyphgate.outputs.grounds import on_opposite_ground
 from glyphgate.outputs.images import Pixels, as_jpeg
+from glyphgate.read.checked_reader import CheckedReader
+from glyphgate.read.geometry import LEAST_CONFIDENCE, Quad, box_quad, clipped, cut, straightened
+from glyphgate.read.lines import Polygon, TextLine
 from glyphgate.sample import Line
 
 
@@ -31,9 +31,9 @@ class Reading(Observation):
     black: bool = False
 
 
-class _Pending(NamedTuple):
+class _QueuedFrame(NamedTuple):
     number: int
-    lines: Callable[[], list[TextLine]] | None
+    lines: Pending[list[TextLine]] | None
     crops: tuple[TextLine, ...]
     placement: Placement = ((0, 0), (1, 1))
 
@@ -43,12 +43,15 @@ class TextObserver(Observer[Reading]):
 
     kind = Reading
 
-    def __init__(self, ocr: Ocr, needs: Needs, size: tuple[int, int] | None = None) -> None:
+    def __init__(
+        self, ocr: CheckedReader, needs: Needs, size: tuple[int, int] | None = None
+    ) -> None:
         self._ocr, self._needs, self._size = ocr, needs, size
+        self.defers = ocr.defers
         self._followers: dict[int, Follower] = {}
-        self._frames: list[_Pending] = []
+        self._frames: list[_QueuedFrame] = []
         self._previous: tuple[Pixels, list[Polygon | None]] | None = None
-        self._window: Window | None = None
+        self._mask: Mask | None = None
         self._black = True
 
     @property
@@ -56,25 +59,24 @@ class TextObserver(Observer[Reading]):
         needs = self._needs
         places = [(line.box, line.polygon, line.track) for line in needs.regions]
         crops = [places, self._size, needs.follow] if places else None
-        told = self._ocr.told(needs.instruction)
+        told = self._ocr.instruction_key(needs.instruction)
         how = [needs.whole, crops, told, needs.jpeg, needs.mask and content_digest(needs.mask)]
-        return ["reading", self._ocr.signature, self._ocr.route[:2], how]
+        return ["reading", self._ocr.signature, self._ocr.backend[:2], how]
 
     def see(self, clip: Clip, frame: Frame) -> None:
         needs = self._needs
         if needs.mask:
-            self._window = self._window or Window(needs.mask)
-            self._window.advance()
+            self._mask = self._mask or Mask(needs.mask)
+            self._mask.advance()
         if not (frame.samples or (needs.follow and needs.regions)):
             return
-        first_method = self._ocr.reader.options.method == 1
-        pixels = on_opposite_ground(frame.picture()) if first_method else frame.pixels()
+        pixels = frame.pixels()
         quads = [self._position(n, clip, frame, pixels) for n in range(len(needs.regions))]
         if not frame.samples:
             return
         self._black = self._black and not pixels.any()
-        if self._window:
-            self._see_within(self._window, frame, pixels)
+        if self._mask:
+            self._see_within(self._mask, frame, pixels)
             return
         corners = [None if quad is None else _rounded(quad) for quad in quads]
         previous = self._previous
@@ -85,13 +87,15 @@ class TextObserver(Observer[Reading]):
             read = iter(self._ocr.read_crops(inside) if inside else ())
             crops = (replace(next(read), polygon=at) if at else TextLine("") for at in corners)
             lines = self._whole(pixels) if needs.whole else None
-            seen = _Pending(frame.number, lines, tuple(crops))
+            seen = _QueuedFrame(frame.number, lines, tuple(crops))
         self._previous = pixels, corners
         self._frames += [seen] * frame.samples
 
     def finish(self) -> Reading:
         frames = (
-            FrameText(number, tuple(_tidy(one, at) for one in lines()) if lines else None, crops)
+            FrameText(
+                number, tuple(_tidy(one, at) for one in lines.result()) if lines else None, crops
+            )
             for number, lines, crops, at in self._frames
         )
         return Reading(
@@ -108,20 +112,20 @@ class TextObserver(Observer[Reading]):
         frames = tuple(frame.above(*cutoffs) for frame in reading.frames)
         return Observed(frames, black=reading.black)
 
-    def _whole(self, pixels: Pixels) -> Callable[[], list[TextLine]]:
+    def _whole(self, pixels: Pixels) -> Pending[list[TextLine]]:
         needs = self._needs
-        return self._ocr.start(as_jpeg(pixels) if needs.jpeg else pixels, needs.instruction)
+        return self._ocr.queue(as_jpeg(pixels) if needs.jpeg else pixels, needs.instruction)
 
-    def _see_within(self, window: Window, frame: Frame, pixels: Pixels) -> None:
-        crop, placement = window.crop(pixels)
+    def _see_within(self, mask: Mask, frame: Frame, pixels: Pixels) -> None:
+        crop, placement = mask.crop(pixels)
         if crop is None:
-            lines: Callable[[], list[TextLine]] | None = list
+            lines: Pending[list[TextLine]] | None = Ready([])
         elif self._previous and np.array_equal(self._previous[0], crop):
             lines = self._frames[-1].lines
         else:
             lines = self._whole(crop)
         self._previous = None if crop is None else (crop, [])
-        self._frames += [_Pending(frame.number, lines, (), placement)] * frame.samples
+        self._frames += [_QueuedFrame(frame.number, lines, (), placement)] * frame.samples
 
     def _position(self, index: int, clip: Clip, frame: Frame, pixels: Pixels) -> Quad | None:
         line = self._needs.regions[index]

@@ -15,9 +15,9 @@ from PIL import ImageSequence
 
 from glyphgate import limits
 from glyphgate.errors import GlyphgateError
-from glyphgate.fields import Sampling
+from glyphgate.options.types import Sampling
 from glyphgate.outputs import images, layout
-from glyphgate.outputs.grounds import on_showing_ground
+from glyphgate.outputs.backgrounds import on_contrasting_background
 from glyphgate.outputs.images import Pixels
 from glyphgate.outputs.locate import IMAGE_SUFFIXES, VIDEO_SUFFIXES, media_in
 
@@ -35,7 +35,7 @@ class Frame:
 
     def pixels(self) -> Pixels:
         """RGB in which all that was drawn can be seen."""
-        return on_showing_ground(self.picture())
+        return on_contrasting_background(self.picture())
 
 
 @dataclass(frozen=True)

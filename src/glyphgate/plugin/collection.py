@@ -5,11 +5,11 @@ from collections.abc import Callable
 import pytest
 
 from glyphgate.errors import GlyphgateError
-from glyphgate.plugin import gates
+from glyphgate.plugin import gates, internals
 from glyphgate.plugin.runs import ROLE, RUN, MarkedRun, Runs
 from glyphgate.plugin.state import MARKER
 from glyphgate.report.model import Report
-from glyphgate.run.collected import Role
+from glyphgate.run.view import Role
 
 GENERATOR = "glyphgate_generator"
 
@@ -84,17 +84,16 @@ def _collect(host: Host, test: Callable[..., None], taken: set[str]) -> list[pyt
         name = f"{test.__name__}_{(number := number + 1)}"
     setattr(host.obj, name, staticmethod(test) if isinstance(host, pytest.Class) else test)
     try:
-        # Not through pytest_pycollect_makeitem, where `python_functions` could drop a gate unseen.
-        return list(host._genfunctions(name, test))
+        return internals.collect_function(host, name, test)
     finally:  # a subclass, or a later session in this process, must not find it there
         delattr(host.obj, name)
 
 
 def _check_one_generator(marked: MarkedRun, node: pytest.Item | pytest.Collector) -> None:
-    definitions = node.session._fixturemanager.getfixturedefs(GENERATOR, node)
-    if definitions:
-        marked.generator_fixture = marked.generator_fixture or definitions[-1]
-        if marked.generator_fixture is not definitions[-1]:
+    definition = internals.fixture_definition(node, GENERATOR)
+    if definition:
+        marked.generator_fixture = marked.generator_fixture or definition
+        if marked.generator_fixture is not definition:
             raise GlyphgateError(
                 f"the suite {marked.run.suite.name} has two {GENERATOR} fixtures; "
                 "give each model its own `outputs` in its marker"

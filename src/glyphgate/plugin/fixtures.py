@@ -16,12 +16,13 @@ from glyphgate.plugin.reporting import SCORE, USED, Phase
 from glyphgate.plugin.runs import ROLE, RUN, MarkedRun, Runs
 from glyphgate.plugin.session import session_log
 from glyphgate.plugin.snapshot import ReportSnapshot
-from glyphgate.plugin.state import COLLECTED, CaseReport, only_listing, this_worker, worker_input
+from glyphgate.plugin.state import CaseReport, only_listing, this_worker, worker_input
 from glyphgate.publish.diffs import printable
 from glyphgate.report.model import Report
 from glyphgate.run.clashes import check_apart
-from glyphgate.run.collected import RunView
+from glyphgate.run.ledger import COLLECTED
 from glyphgate.run.run import Run
+from glyphgate.run.view import RunView
 from glyphgate.scoring.score import Score
 
 
@@ -130,10 +131,7 @@ class Fixtures:
 
     def snapshot(self, request: pytest.FixtureRequest) -> ReportSnapshot:
         run = self._run(request)
-        if (
-            "report_snapshot" not in request.node._fixtureinfo.names_closure
-            or ROLE not in request.node.stash
-        ):
+        if "report_snapshot" not in request.node.fixturenames or ROLE not in request.node.stash:
             raise GlyphgateError("report_snapshot must be an argument of the test")
         return ReportSnapshot(request.node, run)
 

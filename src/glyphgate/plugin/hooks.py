@@ -5,12 +5,15 @@ pytest loads this in every project, so it imports nothing heavy until a `glyphga
 
 import os
 from collections.abc import Generator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from glyphgate.plugin.state import AUTO, MARKER, PREFIX, flags, this_worker
-from glyphgate.suite.options import OPTIONS, PYTEST_OWN, declare, given
+from glyphgate.options.declarations import OPTIONS
+from glyphgate.options.flags import PYTEST_PREFIX, add_flag
+from glyphgate.plugin.invocation import invocation
+from glyphgate.plugin.state import AUTO, MARKER, this_worker
 
 if TYPE_CHECKING:
     from glyphgate.plugin.fixtures import Fixtures
@@ -36,22 +39,22 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("glyphgate", "glyphgate: these override every suite's settings")
     group.addoption("--glyphgate-suite", metavar="SUITE", help="for markers that name no suite")
     for option in OPTIONS.values():
-        if option.name not in PYTEST_OWN:
-            declare(group.addoption, option, PREFIX)
+        if "pytest" in option.flag_in:
+            add_flag(group.addoption, option, PYTEST_PREFIX)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", f"{MARKER}(suite, **settings): the suite behind `score` and `report`"
     )
-    if flags(config):
+    if invocation(config).is_for_glyphgate:
         this_worker(config)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection(session: pytest.Session) -> None:
     """Options are a request too, so someone must be there to say if no test takes them up."""
-    if flags(session.config) and not hasattr(session.config, "workerinput"):
+    if invocation(session.config).is_for_glyphgate and not hasattr(session.config, "workerinput"):
         from glyphgate.plugin.session import session_log
 
         session_log(session.config)
@@ -85,22 +88,24 @@ def pytest_configure_node(node: Any) -> None:
 def pytest_xdist_auto_num_workers(config: pytest.Config) -> int | None:
     """As `glyphgate run` would choose, when a glyphgate option shows that this is such a run."""
     config.stash[AUTO] = True
-    if not flags(config):
+    if not invocation(config).is_for_glyphgate:
         return None
     from glyphgate.errors import GlyphgateError
     from glyphgate.run.workers import workers_for
-    from glyphgate.suite.layers import anchored, layer, merged
-    from glyphgate.suite.suite import SuiteSpec
+    from glyphgate.suite.layers import anchored, layer
+    from glyphgate.suite.spec import SuiteSpec
 
-    home, suite = config.invocation_params.dir, config.option.glyphgate_suite
+    typed = invocation(config)
+    home = Path(typed.home)
     try:
-        layers = [layer(given(config.option, PREFIX), home, "")]
-        settings = merged(layers, "")
-        if suite:
-            settings = SuiteSpec.of(anchored(suite, home), layers, home).official()
+        specs = [SuiteSpec(**fields) for fields in typed.specs]
+        if not specs:
+            source = typed.suite and anchored(typed.suite, home)
+            specs = [SuiteSpec.of(source, home, layer(typed.options, home, ""))]
+        each = [spec.settings_without_samples() for spec in specs]
     except GlyphgateError:  # the worker says what is wrong
         return 1
-    return workers_for(settings, unseen_generator=not (settings.readings or settings.merge))
+    return min(workers_for(one, unseen_generator=not (one.readings or one.merge)) for one in each)
 
 
 @pytest.fixture

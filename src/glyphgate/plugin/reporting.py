@@ -5,6 +5,7 @@ from typing import NoReturn
 import pytest
 
 from glyphgate.errors import GlyphgateError, RunError, brief, cause
+from glyphgate.plugin import internals
 from glyphgate.plugin.gates import RESULT
 from glyphgate.plugin.runs import RUN
 from glyphgate.plugin.snapshot import SNAPSHOT
@@ -50,7 +51,7 @@ class Phase:
             self._end_with(ending("; ".join(missed), pytrace=False))
         elif undefined:
             self._status = "empty"
-            self._end_with(pytest.skip.Exception(str(undefined), _use_item_location=True))
+            self._end_with(internals.skip_at_the_test(str(undefined)))
 
     def _end_with(self, ending: BaseException) -> None:
         """Without a traceback, which would tell the user nothing and is slow to lay out."""

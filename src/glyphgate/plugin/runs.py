@@ -4,24 +4,25 @@ import inspect
 import os
 from collections import Counter
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 import pytest
-from _pytest.nodes import Node
 
 from glyphgate.errors import GlyphgateError
-from glyphgate.plugin.state import MARKER, PREFIX, home, this_worker, worker_input
-from glyphgate.run.collected import Role
+from glyphgate.options.flags import PYTEST_PREFIX, typed_options
+from glyphgate.plugin.invocation import invocation
+from glyphgate.plugin.state import MARKER, this_worker, worker_input
 from glyphgate.run.ledger import Ledger, SharedLedger
+from glyphgate.run.merge import Shards
 from glyphgate.run.resources import Resources
 from glyphgate.run.run import Run
-from glyphgate.run.shards import MergedRun, Shards
+from glyphgate.run.view import Role
 from glyphgate.run.workers import provide_gpus
 from glyphgate.suite.layers import anchored, layer
-from glyphgate.suite.options import given
-from glyphgate.suite.suite import SuiteSpec
+from glyphgate.suite.load import load_suite
+from glyphgate.suite.spec import SuiteSpec
 from glyphgate.verdict.thresholds import Bound, bounds
 
 
@@ -58,6 +59,7 @@ class MarkedRun:
         return bounds(suite.settings, suite.catalog, suite.groups, each=True)
 
 
+Node = pytest.Item | pytest.Collector
 RUN = pytest.StashKey[MarkedRun]()  # on every test under a marker
 ROLE = pytest.StashKey[Role]()  # on those that take `score` or `report`
 
@@ -66,9 +68,10 @@ class Runs:
     """The runs of one session."""
 
     def __init__(self, config: pytest.Config) -> None:
-        self._config, self._home = config, home(config)
-        if config.option.glyphgate_suite:  # a remote worker must find a command's relative paths
-            os.chdir(self._home)
+        self._config, self._invocation = config, invocation(config)
+        self._home = Path(self._invocation.home)
+        if self._invocation.suite or self._invocation.specs:
+            os.chdir(self._home)  # a remote worker must find a command's relative paths
         self._by_mark: dict[tuple[int, Path], tuple[pytest.Mark, MarkedRun]] = {}
         self._specs: dict[str, SuiteSpec] = {}
         self.by_key: dict[str, MarkedRun] = {}
@@ -123,31 +126,36 @@ class Runs:
                 )
 
     def _spec(self, mark: pytest.Mark, node: Node) -> SuiteSpec:
-        options, folder = self._config.option, node.path.parent
-        source = anchored(mark.args[0], folder) if mark.args else ""
-        if not source and options.glyphgate_suite:
-            source = anchored(options.glyphgate_suite, self._home)
-        flags = given(options, PREFIX)
+        """Resolve a marker. Its spec is noted at once, for `likely_folders`."""
+        flags = typed_options(self._config.option, PYTEST_PREFIX)
         if self._config.getoption("update_snapshots", False):
             flags["snapshot_update"] = True
-        placing = {k: v for k, v in flags.items() if k in ("out", "shard", "merge")}
-        self._specs[source] = SuiteSpec.of(source, [layer(placing, self._home, "")], self._home)
+        if mark.args and isinstance(mark.args[0], SuiteSpec):  # `glyphgate run` has resolved it
+            spec = mark.args[0].overridden(layer(flags, self._home, "the command line"))
+            self._specs[spec.source] = spec
+            return spec
+
+        folder, source = node.path.parent, ""
+        if mark.args:
+            source = anchored(mark.args[0], folder)
+        elif self._invocation.suite:
+            source = anchored(self._invocation.suite, self._home)
+        self._specs[source] = SuiteSpec.placing_only(source, self._home, flags)
         if len(mark.args) > 1:
             raise GlyphgateError("the glyphgate marker takes one suite, and settings by keyword")
-        layers = [
-            layer(mark.kwargs, folder, f"the marker in {node.path.name}"),
-            layer(flags, self._home, "the command line"),
-        ]
-        self._specs[source] = SuiteSpec.of(source, layers, self._home)
+        marker = layer(mark.kwargs, folder, f"the marker in {node.path.name}")
+        typed = layer(flags, self._home, "the command line")
+        self._specs[source] = replace(self._specs[source], marker=marker)
+        self._specs[source] = SuiteSpec.of(source, self._home, typed, marker)
         return self._specs[source]
 
     def _open(self, spec: SuiteSpec) -> Run:
         told, shared = worker_input(self._config), self._resources
         ledger = SharedLedger(Path(told["work"], spec.key)) if told else Ledger()
-        if told and not spec.settings().merge:
-            provide_gpus(spec.settings(), this_worker(self._config), told["auto"])
-        shards = Shards(spec) if spec.settings().merge else None
-        suite = shards.suite if shards else spec.load()
+        if told and not spec.chosen.merge:
+            provide_gpus(spec.chosen, this_worker(self._config), told["auto"])
+        shards = Shards(spec) if spec.chosen.merge else None
+        suite = shards.suite if shards else load_suite(spec)
         _ = suite.schedule  # it refuses more shards than samples
         out = suite.settings.out or spec.default_folder(suite.name, suite.settings.shard)
-        return MergedRun(shards, ledger, shared, out) if shards else Run(suite, ledger, shared, out)
+        return Run(suite, ledger, shared, out, shards)

@@ -1,15 +1,18 @@
 """After pytest has selected: put the cases in order, and list what each run is asked to check."""
 
-from contextlib import suppress
+import os
 from pathlib import Path
 
 import pytest
-from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
 
 from glyphgate.errors import GlyphgateError
+from glyphgate.options.flags import PYTEST_PREFIX
+from glyphgate.plugin import internals
+from glyphgate.plugin.invocation import invocation
 from glyphgate.plugin.runs import ROLE, RUN, MarkedRun
 from glyphgate.plugin.snapshot import baseline_path, updates
-from glyphgate.run.collected import Collected, Role
+from glyphgate.run.baselines import Baselines, Command
+from glyphgate.run.view import CollectedRun, Role
 from glyphgate.verdict.baseline_gate import BASELINE
 from glyphgate.verdict.checklist import check_has_baseline, checklist, warnings_on
 
@@ -54,16 +57,14 @@ def _spare_copies(items: list[pytest.Item]) -> set[pytest.Item]:
     copies: dict[tuple[MarkedRun, Role], list[pytest.Item]] = {}
     for item in filter(_added, items):
         copies.setdefault((item.stash[RUN], item.stash[ROLE]), []).append(item)
-    return {item for each in copies.values() for item in sorted(each, key=_switched_off)[1:]}
+    return {
+        item
+        for each in copies.values()
+        for item in sorted(each, key=internals.is_skipped_or_xfailed)[1:]
+    }
 
 
-def _switched_off(item: pytest.Item) -> bool:
-    with suppress(pytest.fail.Exception):  # a bad condition fails the test that it is on
-        return bool(evaluate_skip_marks(item) or evaluate_xfail_marks(item))
-    return True
-
-
-def collected(marked: MarkedRun, items: list[pytest.Item], config: pytest.Config) -> Collected:
+def collected(marked: MarkedRun, items: list[pytest.Item], config: pytest.Config) -> CollectedRun:
     """`items` are the run's selected tests. It also tells the run its baselines."""
     run, chosen = marked.run, set(items)
     suite, settings = run.suite, run.settings
@@ -72,7 +73,7 @@ def collected(marked: MarkedRun, items: list[pytest.Item], config: pytest.Config
     running = set(cases.values())
     added = dict.fromkeys(r for r in dropped if r.kind == "gate" and not r.own and r not in running)
     deselected = [*(role for role in dropped if role.own), *added]
-    if getattr(config.pluginmanager.get_plugin("lfplugin"), "_skipped_files", 0):
+    if internals.last_failed_skipped_files(config):
         deselected.append(Role("gate", "any in the files that --lf left out", True))
 
     holders = [test for test in marked.tests if _holds_baseline(test)]
@@ -82,14 +83,16 @@ def collected(marked: MarkedRun, items: list[pytest.Item], config: pytest.Config
         active[settings.baseline] = None
     if not settings.shard:
         check_has_baseline(settings, bool(every))
-    if settings.snapshot_update and not every and config.option.glyphgate_merge:
+    if settings.snapshot_update and not every and "merge" in invocation(config).options:
         raise GlyphgateError("--snapshot-update needs --baseline PATH, the file to write")
     held = [path for path in every | active if not updates(run, path, config)]
     run.selected = {role.name for role in cases.values() if role.kind == "sample"}
-    run.baselines = [path for path in held if path in active]
-    run.renewed_baselines = [path for path in active if path not in held]
-    run.spare_baselines = [path for path in held if path not in active]
-    return Collected(
+    run.baselines = Baselines(
+        compared=[path for path in held if path in active],
+        renewed=[path for path in active if path not in held],
+        command=_command(marked, config),
+    )
+    return CollectedRun(
         name=suite.name,
         settings=settings,
         catalog=suite.catalog,
@@ -102,10 +105,22 @@ def collected(marked: MarkedRun, items: list[pytest.Item], config: pytest.Config
         deselected=deselected,
         others=[item.nodeid for item in items if ROLE not in item.stash],
         baselines=list[Path](active),
-        spare_baselines=run.spare_baselines,
+        deselected_baselines=[path for path in held if path not in active],
         checklist=checklist(settings, suite.catalog, suite.groups, held),
         notes=[*suite.notes, *warnings_on(settings, suite.catalog), *_always_updating(marked)],
     )
+
+
+def _command(marked: MarkedRun, config: pytest.Config) -> Command:
+    """The command that runs this suite again. Under pytest it names only the suite's modules."""
+    typed = invocation(config)
+    if typed.command:
+        positional = ("merge",) if typed.command[1] == "merge" else ()
+        options = {name: value for name, value in typed.options.items() if name not in positional}
+        return Command(typed.command, options)
+    modules = dict.fromkeys(os.path.relpath(test.path, typed.home) for test in marked.tests)
+    suite = [f"--glyphgate-suite={typed.suite}"] if typed.suite else []
+    return Command(["pytest", *modules, *suite], typed.options, PYTEST_PREFIX)
 
 
 def _holds_baseline(test: pytest.Function) -> bool:
@@ -116,9 +131,10 @@ def _holds_baseline(test: pytest.Function) -> bool:
 
 
 def _always_updating(marked: MarkedRun) -> list[str]:
-    *stored, _ = marked.spec.layers()
+    if not (marked.spec.stored | marked.spec.marker).get("snapshot_update"):
+        return []
     warning = (
         "Warning: snapshot_update is set in the suite file or the marker, so every run replaces "
         "the baseline and none is ever held against it. Remove it, and use --snapshot-update."
     )
-    return [warning] * any(layer.get("snapshot_update") for layer in stored)
+    return [warning]

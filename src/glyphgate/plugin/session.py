@@ -13,26 +13,22 @@ from typing import Any, NoReturn
 import pytest
 
 from glyphgate.errors import GlyphgateError, cause, some
+from glyphgate.options.declarations import GROUPS, OPTIONS
+from glyphgate.options.flags import PYTEST_PREFIX
+from glyphgate.plugin.invocation import Invocation, invocation
 from glyphgate.plugin.snapshot import correct_summary
-from glyphgate.plugin.state import COLLECTED, CaseReport, flags, home, only_listing
+from glyphgate.plugin.state import CaseReport, only_listing
 from glyphgate.plugin.suite_log import SuiteLog
 from glyphgate.plugin.terminal import terminal
 from glyphgate.publish.folder import withdraw
 from glyphgate.publish.withdrawal import named_files
-from glyphgate.run.collected import Collected, RunView
-from glyphgate.run.ledger import SharedLedger
-from glyphgate.run.warden import GRACE
+from glyphgate.run.ledger import COLLECTED, SharedLedger
+from glyphgate.run.view import CollectedRun, RunView
+from glyphgate.run.watchdog import GRACE
 from glyphgate.verdict.verdict import Verdict
 
-_RETRIES = 3  # the ledger blames a sample after two crashes; the next try reports that
-_MACHINE = {
-    "device",
-    "runtime",
-    "cache",
-    "timeout",
-    "batch",
-    "concurrency",
-}  # options that ask for nothing to be checked
+# The ledger gives up a batch after two crashes, and blames a sample after two more.
+_RETRIES = 4
 
 
 class SessionLog:
@@ -82,10 +78,11 @@ class SessionLog:
         """The same, from what an xdist worker has left in the work folder."""
         ledgers = (SharedLedger(path.parent) for path in sorted(work.glob(f"*/{COLLECTED}")))
         runs = [
-            RunView(one, Collected.model_validate_json(one.get(COLLECTED) or "")) for one in ledgers
+            RunView(one, CollectedRun.model_validate_json(one.get(COLLECTED) or ""))
+            for one in ledgers
         ]
         runs.sort(key=lambda view: view.collected.place)
-        if any(view.collected.settings.stop_early for view in runs):
+        if any(view.collected.settings.stops_early for view in runs):
             self._xdist.sched.maxschedchunk = 1  # keep the workers near the seeded order
         idle, refusal = json.loads((work / worker).read_bytes())
         self.start(runs, idle, refusal and CaseReport(*refusal))
@@ -134,9 +131,9 @@ class SessionLog:
         suite, ended = self._by_node.get(report.nodeid), CaseReport.on(report)
         if ended and suite:
             self._terminal.ended(case := suite.note(report.nodeid, ended, report.duration))
-            if not ended.fatal and (why := suite.hopeless(case)):
+            if not ended.fatal and (why := suite.reason_to_give_up(case)):
                 ended = ended._replace(detail=why, fatal=True)
-            if not ended.fatal and (why := suite.look()):
+            if not ended.fatal and (why := suite.reason_to_stop_early()):
                 self._stop(why)
         elif suite and report.nodeid in suite.cases:
             suite.cases[report.nodeid].seconds += report.duration
@@ -176,7 +173,10 @@ class SessionLog:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, None, None]:
         self._close()
-        correct_summary(self._config, [path for suite in self._suites for path in suite.unwritten])
+        correct_summary(
+            self._config,
+            [path for suite in self._suites for path in suite.published.refused_baselines],
+        )
         cases = (case for suite in self._suites for case in suite.cases.values())
         with self._terminal.trimmed(
             terminalreporter, {c.node for c in cases if c.kind == "sample"}
@@ -193,7 +193,7 @@ class SessionLog:
         codes = [verdict.exit_code for verdict in verdicts]
         if worst := 2 if self._fault else max(codes, default=0):
             session.exitstatus = worst
-        shown = [(v, s.written) for v, s in zip(verdicts, self._suites, strict=True)]
+        shown = [(v, s.published.folder) for v, s in zip(verdicts, self._suites, strict=True)]
         self._terminal.end(shown, self._last_line(verdicts))
 
     def _close(self) -> list[Verdict]:
@@ -203,7 +203,8 @@ class SessionLog:
         if only_listing(config):
             self._fault = None
             return []
-        asked = [f"--glyphgate-{n}".replace("_", "-") for n in flags(config) if n not in _MACHINE]
+        typed = invocation(config)
+        asked = _flags_that_ask_for_checks(typed)
         if asked and not (self._suites or self._idle or self._fault):
             self._fault = f"no test has a glyphgate marker, so {some(asked)} would check nothing"
         for suite in self._suites:
@@ -211,9 +212,9 @@ class SessionLog:
         judged = [verdict.result != "no verdict" for verdict in self._verdicts]
         for suite in compress(self._suites, judged):
             suite.end_epoch(all(judged))
-        if not self._suites and config.option.glyphgate_out and not config.option.glyphgate_merge:
-            self._unstarted.append(str(home(config) / config.option.glyphgate_out))
-        spared = named_files(config.invocation_params.args)
+        if not self._suites and "out" in typed.options and "merge" not in typed.options:
+            self._unstarted.append(str(Path(typed.home, typed.options["out"])))
+        spared = named_files(typed.words)
         for folder in set(self._unstarted) - {str(suite.collected.out) for suite in self._suites}:
             withdraw(Path(folder), self._fault or "no case was selected", spared)
         return self._verdicts
@@ -238,12 +239,19 @@ class SessionLog:
         if worst is None:
             return (
                 "NOT JUDGED: no test has a glyphgate marker"
-                if flags(self._config) and not only_listing(self._config)
+                if invocation(self._config).is_for_glyphgate and not only_listing(self._config)
                 else None
             )
         if worst.result == verdicts[-1].result:
             return None
         return f"{worst.result.upper()}: {worst.report.suite}: {worst.reason}"
+
+
+def _flags_that_ask_for_checks(typed: Invocation) -> list[str]:
+    """Options that only say how to use the machine may stand in a session without a suite."""
+    harmless = {option.name for option in GROUPS["this machine"]}
+    flags = [OPTIONS[name].flag(PYTEST_PREFIX) for name in typed.options if name not in harmless]
+    return [*flags, "--glyphgate-suite"] if typed.suite else flags
 
 
 def session_log(config: pytest.Config) -> SessionLog:

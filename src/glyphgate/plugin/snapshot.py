@@ -21,12 +21,15 @@ from syrupy.utils import import_module_member
 
 from glyphgate.errors import GlyphgateError
 from glyphgate.files import sha256
+from glyphgate.plugin import internals
 from glyphgate.report.model import Report
-from glyphgate.run.collected import baseline_entry, gating_of
+from glyphgate.run.ledger import baseline_entry
 from glyphgate.run.run import Run
+from glyphgate.run.view import gating_of
 from glyphgate.verdict.baseline import Baseline
-from glyphgate.verdict.baseline_gate import hold, what_changes
+from glyphgate.verdict.baseline_gate import compare_with_baseline
 from glyphgate.verdict.comparison import Comparison
+from glyphgate.verdict.renewal import describe_renewal
 from glyphgate.verdict.thresholds import GateResult
 
 
@@ -53,7 +56,7 @@ class ReportSnapshot(SnapshotAssertion):
         self.result: GateResult | None = None
         self.comparison: Comparison | None = None
         self.offered = ""  # the hash of the file that an update would write
-        session, location = item.config._syrupy, PyTestLocation(item)  # type: ignore[attr-defined]
+        session, location = internals.syrupy_session(item.config), PyTestLocation(item)
         super().__init__(session, _extension(self), location, updates(run, self.path, item.config))
         item.stash[SNAPSHOT] = self
         # syrupy seeks unused snapshots only in the formats that a session has used, if it used any.
@@ -66,26 +69,35 @@ class ReportSnapshot(SnapshotAssertion):
         ledger, settings = self._run.ledger, self._run.settings
         if self.update_snapshots:
             self._offer(report)
-            self.comparison = what_changes(report, self.path, settings.seed)
             self.result = GateResult(True, "this run is offered as the new baseline")
         else:
-            self.result, self.comparison = hold(report, self.path, gating_of(settings))
+            self.result, self.comparison = compare_with_baseline(
+                report, self.path, gating_of(settings)
+            )
         if self.comparison:
             content = self.comparison.model_dump_json().encode()
             ledger.put(baseline_entry("comparison", self.path), content)
-        self._assert(report)
+        internals.record_assertion(self, report)
         return self.result
 
     def _offer(self, report: Report) -> None:
+        baseline, ledger = Baseline.of(report), self._run.ledger
+        self._store(baseline)
+        renewal = describe_renewal(baseline, self.path, self._run.settings.seed)
+        if renewal:
+            self.comparison = renewal.comparison
+            ledger.put(baseline_entry("renewal", self.path), renewal.outputs.encode())
+
+    def _store(self, baseline: Baseline) -> None:
         content = io.BytesIO()
-        content.writelines(piece.encode() for piece in Baseline.of(report).pieces())
+        content.writelines(piece.encode() for piece in baseline.pieces())
         self.offered = hashlib.sha256(content.getvalue()).hexdigest()
         self._run.ledger.put(baseline_entry("accepted", self.path), content.getvalue())
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Report):
             raise GlyphgateError(f"report_snapshot is compared with `report`, not with {other!r}")
-        if self._exclude or self._include or self._matcher:
+        if internals.has_filter(self):
             raise GlyphgateError("report_snapshot takes no filter or matcher; set a tolerance")
         return self.judge(other).held
 
@@ -145,7 +157,7 @@ def _extension(snapshot: ReportSnapshot) -> type[SingleFileSnapshotExtension]:
 
 def correct_summary(config: pytest.Config, unwritten: Container[Path]) -> None:
     """syrupy counts an update when it is offered. One that was then refused did not happen."""
-    report = config._syrupy.report  # type: ignore[attr-defined]
+    report = internals.syrupy_session(config).report
     for kind in ("created", "updated") if report else ():
         kept = SnapshotCollections()
         for collection in getattr(report, kind):

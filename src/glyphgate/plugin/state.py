@@ -4,20 +4,17 @@
 reports. Under xdist those are different processes, which meet in a work folder.
 """
 
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 import pytest
 
-from glyphgate.suite.options import given
+from glyphgate.plugin.invocation import invocation
 
 if TYPE_CHECKING:
     from glyphgate.devices import Worker
     from glyphgate.verdict.verdict import Status
 
 MARKER = "glyphgate"
-PREFIX = "glyphgate_"
-COLLECTED = "collected"  # in a run's ledger
 
 AUTO = pytest.StashKey[bool]()  # in the controller, once it has been asked for a number of workers
 _WORKER = pytest.StashKey["Worker"]()
@@ -27,7 +24,6 @@ class WorkerInput(TypedDict):
     """What the controller tells an xdist worker."""
 
     work: str
-    home: str
     place: tuple[int, int]
     auto: bool  # whether the number of workers was left to `-n auto`
 
@@ -56,16 +52,6 @@ def worker_input(config: pytest.Config) -> WorkerInput | None:
     return found
 
 
-def home(config: pytest.Config) -> Path:
-    """Where the user started the run. A remote worker's own directory is elsewhere."""
-    return Path(told["home"]) if (told := worker_input(config)) else config.invocation_params.dir
-
-
-def flags(config: pytest.Config) -> list[str]:
-    """The names of the `--glyphgate-*` options that were given."""
-    return [*given(config.option, PREFIX), *["suite"] * bool(config.option.glyphgate_suite)]
-
-
 def this_worker(config: pytest.Config) -> "Worker":
     """The first call pins the process to its GPU."""
     if _WORKER not in config.stash:
@@ -73,7 +59,7 @@ def this_worker(config: pytest.Config) -> "Worker":
 
         told = worker_input(config)
         config.stash[_WORKER] = Worker(*told["place"]) if told else Worker()
-        if ":" not in (config.option.glyphgate_device or ""):  # cuda:N means that one for all
+        if ":" not in invocation(config).options.get("device", ""):  # cuda:N means that one for all
             pin(config.stash[_WORKER])
     return config.stash[_WORKER]
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from glyphgate.plugin.invocation import HANDED_OVER, invocation
 from glyphgate.plugin.state import AUTO, MARKER, CaseReport, WorkerInput, only_listing
 
 if TYPE_CHECKING:
@@ -23,10 +24,12 @@ class Controller:
 
     def __init__(self, config: pytest.Config, specs: list[Any]) -> None:
         self._config, self._specs = config, specs
-        self._home = config.invocation_params.dir
+        self._invocation = invocation(config)
         parent = Path(tempfile.gettempdir())
         if not all(spec.popen for spec in specs):
-            parent = self._home / (config.option.glyphgate_out or "glyphgate-runs")
+            parent = Path(
+                self._invocation.home, self._invocation.options.get("out", "glyphgate-runs")
+            )
         self._work = parent / f".glyphgate-work-{os.urandom(8).hex()}"
         self._uncollected: list[pytest.CollectReport] = []
         self._started = False
@@ -36,8 +39,9 @@ class Controller:
         own = node.gateway.spec
         neighbours = [id(spec) for spec in self._specs if _host(spec) == _host(own)]
         place = neighbours.index(id(own)), len(neighbours)
+        node.workerinput[HANDED_OVER] = tuple(self._invocation)
         node.workerinput[MARKER] = WorkerInput(
-            work=str(self._work), home=str(self._home), place=place, auto=AUTO in self._config.stash
+            work=str(self._work), place=place, auto=AUTO in self._config.stash
         )
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:

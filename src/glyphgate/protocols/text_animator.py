@@ -9,10 +9,11 @@ from unicodedata import category
 
 from pydantic import AfterValidator
 
-from glyphgate.fields import Sampling, Words
 from glyphgate.metrics.characters import composed, ned, plain_spaces
 from glyphgate.metrics.metric import Counts, Metric, pool
-from glyphgate.observe.observed import FrameText, Needs, Observed, TextLine
+from glyphgate.observe.observed import FrameText, Needs, Observed
+from glyphgate.options.types import CommaSeparated, Sampling
+from glyphgate.read.lines import TextLine
 from glyphgate.sample import Line, Sample
 from glyphgate.scoring.assign import assign
 from glyphgate.scoring.protocol import Protocol, Scored
@@ -43,7 +44,7 @@ class TextAnimator(Protocol):
         frames: Sampling = 16
         fold: Annotated[
             list[Literal["case", "spaces", "punctuation"]],
-            Words,
+            CommaSeparated,
             AfterValidator(lambda fold: sorted(set(fold))),
         ] = []
         follow: bool = False

@@ -22,6 +22,7 @@ from glyphgate.verdict.comparison import Comparison
 from glyphgate.verdict.gating import Gating
 from glyphgate.verdict.ranking import Standing, rank
 from glyphgate.verdict.verdict import Case, Verdict, decide
+from glyphgate.verdict.versions import OtherVersionError
 
 _FILES = (PAGE, SUMMARY, COMPARISON)
 
@@ -87,6 +88,9 @@ def _compared(
     after = _baseline(run)
     try:
         return compare(before, after, gating, str(first), partial and bool(report.left_out))
+    except OtherVersionError as error:
+        advice = "Score both models' outputs again, with one release of glyphgate"
+        raise GlyphgateError(f"{run.path}: {error}. {advice}") from error
     except GlyphgateError as error:
         raise GlyphgateError(f"{run.path}: {error}") from error
 

@@ -29,7 +29,7 @@ _PREVIEW = re.compile(rb'"preview": ?"([0-9a-f]{32}\.jpg)"')
 class ForMerge(NamedTuple):
     """What a shard's folder holds beside a whole run's."""
 
-    handover: BaseModel
+    metadata: BaseModel
     features: Iterable[tuple[str, bytes]] | None
 
 
@@ -44,12 +44,16 @@ def write_run(out: Path, verdict: Verdict, lines: Lines, for_merge: ForMerge | N
         write(out / COMPARISON, verdict.comparisons[0].model_dump_json(indent=1))
 
     gates = [{"name": g.name, "result": g.status, "detail": g.detail} for g in verdict.gates]
-    document: dict[str, object] = {"format": 1, "verdict": verdict.result, "reason": verdict.reason}
+    document: dict[str, object] = {
+        "format": report.format,
+        "verdict": verdict.result,
+        "reason": verdict.reason,
+    }
     stored = Report.model_fields.keys() - {"tallies", "catalog"}
     document |= report.model_dump(mode="json", include=stored) | {"gates": gates}
     document |= report.model_dump(mode="json", include={"catalog"})
     if for_merge:
-        document["merge"] = for_merge.handover.model_dump(mode="json")
+        document["merge"] = for_merge.metadata.model_dump(mode="json")
         if for_merge.features is not None:
             with replacing(out / FEATURES) as temporary, zipfile.ZipFile(temporary, "w") as archive:
                 for name, content in for_merge.features:

@@ -8,6 +8,7 @@ from html import escape
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from glyphgate.formats.upgrade import RUN_FORMAT
 from glyphgate.own_files import OwnFiles
 from glyphgate.paths import user_path
 from glyphgate.publish import text
@@ -24,7 +25,7 @@ _VERDICT_ON_PAGE = re.compile(
 
 def bare_report(**fields: str) -> dict[str, Any]:
     """A `report.json` that has no scores to describe."""
-    return {"format": 1, "glyphgate": "", "complete": False, **fields}
+    return {"format": RUN_FORMAT, "glyphgate": "", "complete": False, **fields}
 
 
 def withdrawn(report: dict[str, Any], verdict: str, reason: str, outdated: bool) -> dict[str, Any]:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from glyphgate.embed.embedder import Rows
 from glyphgate.files import digest
 from glyphgate.metrics.common import DISTANCES
 from glyphgate.metrics.features import frechet_distance, kernel_distance
-from glyphgate.observe.embedding import Rows
 from glyphgate.report.model import Report, Side, Summary
 from glyphgate.scoring.features import Features
 from glyphgate.scoring.signature import section

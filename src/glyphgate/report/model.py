@@ -1,14 +1,15 @@
 """The aggregate of a run. It is also `report.json`."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field, InstanceOf
 
 from glyphgate.errors import UnmeasuredError, unknown
+from glyphgate.formats.upgrade import RUN_FORMAT
 from glyphgate.metrics.metric import Catalog, pool, values
 from glyphgate.report.breakdown import Breakdown
-from glyphgate.scoring.described import Described
+from glyphgate.scoring.definition import ScoreDefinition
 from glyphgate.scoring.tally import Tally
 
 UNLABELLED = "(no subset)"  # where some samples have a subset, the others count as this one
@@ -58,10 +59,10 @@ class Summary(BaseModel):
             return super().__getattr__(name) if name.startswith("_") else self.value(name)
 
 
-class Report(Described, Summary):
+class Report(ScoreDefinition, Summary):
     """The metrics over all samples and in each subset, and how they were measured."""
 
-    format: Literal[1] = 1
+    format: int = RUN_FORMAT
     glyphgate: str  # the release that wrote it
     suite: str
     protocol: str

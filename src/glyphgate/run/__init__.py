@@ -1,1 +1,13 @@
-"""One run, shared by the processes that work on it."""
+"""A run is six steps, each in a module of its own.
+
+1. `plan`: decide what is measured, and refuse what cannot work.
+2. `obtain`: generate or find a sample's output.
+3. `score`: score the samples in batches.
+4. `summing`: sum the scores into a report.
+5. `judge`: turn the report and the gates' results into a verdict.
+6. `publish`: write the run folder, and then any new baseline.
+
+`run.Run` takes the first four on demand, in whichever process runs a case. The process that reports
+takes the last two. They meet in the `ledger`. `merge` replaces the first three by copying the
+shards' plan and scores into the ledger.
+"""

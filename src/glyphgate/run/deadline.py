@@ -1,4 +1,4 @@
-"""A time limit on one sample's work: an alarm first, and the warden if that is not heard."""
+"""A time limit on one sample's work: an alarm first, and the watchdog if that is not heard."""
 
 import ctypes
 import os
@@ -15,30 +15,30 @@ from math import inf
 from typing import Any, TypeVar
 
 from glyphgate.errors import OverdueError
-from glyphgate.run import warden
-from glyphgate.run.warden import GRACE
+from glyphgate.run import watchdog
+from glyphgate.run.watchdog import GRACE
 
 Result = TypeVar("Result")
 
 
-class Timekeeper:
-    """One for a process. Its warden tells of a hang on `stream`, or with None keeps quiet."""
+class TimeLimit:
+    """One for a process. Its watchdog tells of a hang on `stream`, or with None keeps quiet."""
 
     def __init__(self, stream: int | None = None) -> None:
         self._stream = stream
-        self._warden: subprocess.Popen[bytes] | None = None
+        self._watchdog: subprocess.Popen[bytes] | None = None
         self._due = inf
         self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] | None = None
 
-    def guard(self, sweep: bool) -> None:
-        """Start the warden. With `sweep`, it ends a command's helpers if this process dies."""
-        if not self._warden:
-            words = [sys.executable, "-P", "-m", warden.__name__, str(os.getpid())]
+    def start_watchdog(self, sweep: bool) -> None:
+        """Start the watchdog. With `sweep`, it ends a command's helpers if this process dies."""
+        if not self._watchdog:
+            words = [sys.executable, "-P", "-m", watchdog.__name__, str(os.getpid())]
             words += ["speaks"] * (self._stream is not None) + ["sweeps"] * sweep
             told = subprocess.DEVNULL if self._stream is None else self._stream
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": told}
-            self._warden = subprocess.Popen(words, bufsize=0, **pipes)  # type: ignore[call-overload]
-            self._warden.stdout.read(1)  # until it is ready
+            self._watchdog = subprocess.Popen(words, bufsize=0, **pipes)  # type: ignore[call-overload]
+            self._watchdog.stdout.read(1)  # until it is ready
             threading.Thread(target=self._end_if_overdue, daemon=True).start()
 
     def within(self, seconds: float, name: str, work: Callable[[], Result]) -> Result:
@@ -62,19 +62,19 @@ class Timekeeper:
             self._tell("", inf)
 
     def close(self) -> None:
-        if self._warden:
-            with suppress(OSError), self._warden:
-                self._warden.kill()
-            self._warden = None
+        if self._watchdog:
+            with suppress(OSError), self._watchdog:
+                self._watchdog.kill()
+            self._watchdog = None
 
     def _tell(self, order: str, seconds: float) -> None:
-        self._due = time.monotonic() + seconds + GRACE + 1.5  # after the warden has spoken
-        if self._warden and self._warden.stdin:
+        self._due = time.monotonic() + seconds + GRACE + 1.5  # after the watchdog has spoken
+        if self._watchdog and self._watchdog.stdin:
             with suppress(OSError):
-                self._warden.stdin.write(f"{order}\n".encode())
+                self._watchdog.stdin.write(f"{order}\n".encode())
 
     def _end_if_overdue(self) -> None:
-        while self._warden:
+        while self._watchdog:
             if time.monotonic() > self._due:
                 os._exit(2)
             time.sleep(0.5)

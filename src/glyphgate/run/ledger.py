@@ -7,15 +7,44 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 from glyphgate.errors import RunError
-from glyphgate.files import locked, write
+from glyphgate.files import digest, locked, write
 from glyphgate.report.model import Report
 
 _ATTEMPTS = 2  # a process may die of something that is not the work's fault
 _IN_MEMORY = 2**20  # bytes
 _LONGEST = 2**40
+
+# The names of entries.
+COLLECTED = "collected"  # the run as pytest collected it
+PLAN = "plan"
+REPORT = "report"
+REFERENCES = "references"  # the features of the `references` folder
+EARLY_STOP_BASELINE = "early-stop-baseline"  # the part of the baseline that this run also has
+STOPPED = "stopped"  # why no more is to be generated or read
+CACHE_FAULT = "cache-fault"  # why the cache takes no writes
+
+# About one baseline file: the comparison with it, the content that is to replace it, and a phrase
+# on whether that content was made from the same outputs.
+BaselineEntry = Literal["comparison", "accepted", "renewal"]
+
+
+def score_entry(number: int) -> str:
+    return f"score-{number}"
+
+
+def features_entry(number: int) -> str:
+    return f"features-{number}"
+
+
+def sources_entry(key: str) -> str:
+    return f"sources-{key}"
+
+
+def baseline_entry(kind: BaselineEntry, path: Path) -> str:
+    return f"{kind}-{digest(path)}"
 
 
 class Ledger:

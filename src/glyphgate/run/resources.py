@@ -1,13 +1,13 @@
 """What the runs of one process share, so that several benchmarks load a model once."""
 
+from glyphgate.cache import Cache
 from glyphgate.devices import Worker
 from glyphgate.files import digest
 from glyphgate.generate.command import Command
 from glyphgate.generate.request import Generator
-from glyphgate.observe.cache import Cache
 from glyphgate.observe.models import Models
-from glyphgate.observe.settings import Observing
-from glyphgate.run.deadline import Timekeeper
+from glyphgate.options.validation import ModelSettings
+from glyphgate.run.deadline import TimeLimit
 from glyphgate.suite.settings import Settings
 
 
@@ -16,12 +16,13 @@ class Resources:
 
     def __init__(self, worker: Worker, stream: int | None = None) -> None:
         self.generators: dict[str, Generator] = {}
-        self.timekeeper = Timekeeper(stream)
+        self.time_limit = TimeLimit(stream)
+        self.workers = worker.of  # on this machine
         self._threads = worker.threads
         self._models: dict[str, Models] = {}
 
     def models(self, settings: Settings) -> Models:
-        key = digest(settings.model_dump(include={*Observing.model_fields, "cache"}))
+        key = digest(settings.model_dump(include=set(ModelSettings.model_fields)))
         if key not in self._models:
             self._models[key] = Models(settings, Cache(settings.cache), self._threads)
         return self._models[key]
@@ -32,4 +33,4 @@ class Resources:
         for generator in self.generators.values():
             if isinstance(generator, Command):
                 generator.close()
-        self.timekeeper.close()
+        self.time_limit.close()

@@ -2,10 +2,10 @@
 
 from contextlib import closing, suppress
 
+from glyphgate.cache import NoCache
 from glyphgate.devices import Worker, auto_workers, unpin, visible_gpus
 from glyphgate.errors import GlyphgateError
 from glyphgate.generate.sources import loads_a_model, spreads_over_gpus
-from glyphgate.observe.cache import NoCache
 from glyphgate.observe.models import Models
 from glyphgate.suite.settings import Settings
 
@@ -19,7 +19,7 @@ def workers_for(settings: Settings, unseen_generator: bool = False) -> int:
     if not (model or settings.readings or settings.merge):
         # The run itself will tell of a reader that cannot start.
         with suppress(GlyphgateError), closing(Models(settings, NoCache())) as models:
-            on_gpu = models.ocr.route.device != "cpu"
+            on_gpu = models.ocr.backend.device != "cpu"
             model = on_gpu and models.ocr.reader.large
     return auto_workers(settings.device, model, on_gpu)
 

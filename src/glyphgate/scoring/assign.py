@@ -7,7 +7,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from glyphgate.metrics.characters import unspaced
-from glyphgate.observe.observed import Polygon, TextLine
+from glyphgate.read.lines import Polygon, TextLine
 
 _SPAN = 8  # detections that one line may run over
 _NEAR = 1.5  # line heights

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from itertools import compress
 from statistics import fmean
 
+from glyphgate.metrics.characters import UNSPACED
 from glyphgate.metrics.common import EXTRA_TEXT, LEGIBILITY, SPELLING
 from glyphgate.metrics.diagnosis import misses, unit_counts
 from glyphgate.metrics.metric import Counts
-from glyphgate.metrics.units import UNSPACED, marks, match_units, units
-from glyphgate.observe.observed import FrameText, Observed, TextLine
+from glyphgate.metrics.units import marks, match_units, units
+from glyphgate.observe.observed import FrameText, Observed
+from glyphgate.read.lines import TextLine
 from glyphgate.sample import Sample
 from glyphgate.scoring.score import Score
 

@@ -7,7 +7,7 @@ import io
 
 import numpy as np
 
-from glyphgate.observe.embedding import Rows
+from glyphgate.embed.embedder import Rows
 
 Features = dict[str, Rows]
 

@@ -10,18 +10,18 @@ from glyphgate.errors import GlyphgateError, RunError, some
 from glyphgate.metrics.common import LEGIBILITY
 from glyphgate.metrics.metric import Catalog, Metric
 from glyphgate.observe.models import Models
-from glyphgate.observe.reader import CropReader
+from glyphgate.read.calls import can_read_crops
 from glyphgate.sample import Sample, identity
-from glyphgate.scoring.described import Described
+from glyphgate.scoring.definition import ScoreDefinition
 from glyphgate.scoring.protocol import Protocol
-from glyphgate.scoring.settings import Scoring
+from glyphgate.scoring.settings import ScoringSettings
 from glyphgate.scoring.signature import FAMILIES, LANGUAGES, section
 
-_NO_DOUBTS = "only the default engine, from reading method 2 on, is unsure of single characters"
+_NO_DOUBTS = "only the default engine gives a confidence for each character"
 _TRIED = ("text", "clip", "fid")  # when no family is named
 
 
-class Plan(Described):
+class Plan(ScoreDefinition):
     """Which of a protocol's metrics are measured, and why others cannot be."""
 
     metrics: list[str]
@@ -50,7 +50,7 @@ class Plan(Described):
         return list(dict.fromkeys(m.family for m in self.measured.values() if not m.per_sample))
 
 
-def method_of(protocol: Protocol, sample: Sample) -> dict[str, JsonValue]:
+def protocol_signature(protocol: Protocol, sample: Sample) -> dict[str, JsonValue]:
     """The protocol's part of a signature. The sampling stands apart: every family depends on it."""
     options = protocol.options.model_dump(mode="json", exclude={"frames"})
     frames = protocol.needs(sample).frames
@@ -61,12 +61,12 @@ def method_of(protocol: Protocol, sample: Sample) -> dict[str, JsonValue]:
 def make_plan(
     protocol: Protocol,
     samples: Sequence[Sample],
-    settings: Scoring,
+    settings: ScoringSettings,
     models: Models,
     needed: Collection[str] = (),
 ) -> Plan:
     """`needed` are the metrics that a gate or a baseline cannot do without."""
-    catalog, signature = protocol.catalog, method_of(protocol, samples[0])
+    catalog, signature = protocol.catalog, protocol_signature(protocol, samples[0])
     required = {*settings.metrics, *(catalog[name].family for name in needed if name in catalog)}
     options = signature.pop("text")
     signature["samples"] = identity(samples)
@@ -102,14 +102,14 @@ def make_plan(
                 raise RunError(f"{name} is needed, but cannot be measured: {why}")
         not_measured |= lacking
         metrics += [name for name in names if name not in lacking]
-    route = models.ocr.route if "text" in signature and not settings.readings else None
+    backend = models.ocr.backend if "text" in signature and not settings.readings else None
     embedding = any(catalog[name].family != "text" for name in metrics)
-    offered = (route or embedding) and choose_device(settings.device) != "cpu"
+    offered = (backend or embedding) and choose_device(settings.device) != "cpu"
     unpublished = ["the protocol has no published way of reading"]
     return Plan(
         differences=protocol.official.differences(signature) if protocol.official else unpublished,
-        runtime=route.runtime if route else "",
-        why_not_gpu=route.why_not_gpu if route and offered else "",
+        runtime=backend.runtime if backend else "",
+        why_not_gpu=backend.why_not_gpu if backend and offered else "",
         why_not_torch=why_not_torch(settings.device) if embedding and offered else "",
         signature=signature,
         primary=protocol.primary,
@@ -120,7 +120,7 @@ def make_plan(
 
 
 def _lack(
-    metric: Metric, samples: Sequence[Sample], settings: Scoring, required: bool
+    metric: Metric, samples: Sequence[Sample], settings: ScoringSettings, required: bool
 ) -> str | None:
     """What the samples lack for a metric, and how to supply it."""
     if metric.family != "text" and settings.readings and not required:
@@ -136,12 +136,12 @@ def _lack(
 
 
 def _reader(
-    protocol: Protocol, samples: Sequence[Sample], settings: Scoring, models: Models
+    protocol: Protocol, samples: Sequence[Sample], settings: ScoringSettings, models: Models
 ) -> dict[str, JsonValue]:
     if settings.readings:
         return {"engine": "readings"}
     ocr = models.ocr
-    if not isinstance(ocr.reader, CropReader) and (
+    if not can_read_crops(ocr.reader) and (
         placed := [
             sample.id for sample in samples if protocol.needs(settings.as_scored(sample)).regions
         ]
@@ -158,7 +158,7 @@ def _reader(
     return {**ocr.signature, **({LANGUAGES: weights} if weights else {})}
 
 
-def _network(family: str, settings: Scoring, models: Models) -> dict[str, JsonValue]:
+def _network(family: str, settings: ScoringSettings, models: Models) -> dict[str, JsonValue]:
     signature: dict[str, JsonValue] = {**models.embedder(family).model.signature}
     if family == "clip":
         signature |= {"text": settings.clip_text, "truncation": settings.clip_truncation}

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from glyphgate.errors import GlyphgateError
-from glyphgate.observe.observed import Instruction
+from glyphgate.read.prompted import Instruction
 from glyphgate.sample import Sample
 from glyphgate.scoring.official import Official
 from glyphgate.scoring.protocol import Protocol

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from glyphgate.errors import GlyphgateError, some
-from glyphgate.observe.alphabet import script_of
-from glyphgate.observe.engines.languages import written_in
 from glyphgate.observe.models import Models
+from glyphgate.read.alphabet import script_of
+from glyphgate.read.languages import written_in
 from glyphgate.sample import Sample
 
 _LEAVE_OUT = "or leave such samples out with --skip-unreadable"

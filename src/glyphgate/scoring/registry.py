@@ -60,8 +60,12 @@ def takes_clips(protocol: Protocol) -> bool:
 
 def with_formulas(protocol: str, stored: Catalog) -> Catalog:
     """A file cannot hold a derived metric's function, so an installed protocol supplies it."""
-    if any(metric.inputs and not metric.derive for metric in stored.values()):
-        with suppress(GlyphgateError):
-            own = {metric.name: metric for metric in protocol_class(protocol).metrics}
-            return {name: own.get(name, m) if m.inputs else m for name, m in stored.items()}
-    return stored
+    lacking = [name for name, metric in stored.items() if metric.inputs and not metric.derive]
+    if not lacking:
+        return stored
+    try:
+        installed = {metric.name: metric for metric in protocol_class(protocol).metrics}
+    except GlyphgateError:
+        return stored
+    same = [n for n in lacking if n in installed and installed[n].version == stored[n].version]
+    return stored | {name: installed[name] for name in same}

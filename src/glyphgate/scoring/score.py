@@ -74,7 +74,8 @@ class Score(BaseModel):
     subset: str | None = None
     other_subsets: tuple[str, ...] = ()
     cluster: str | None = None
-    digest: str | None = None  # of the sample; release 0.1 stored none
+    digest: str | None = None  # of the sample, if it is known
+    output_digest: str | None = None  # of the output that was scored, if it is known
     counts: Counts = Field(default_factory=dict)
     units: Units = Field(default_factory=dict)
     number: int = 0  # its place among the samples, from 0
@@ -122,18 +123,13 @@ class Score(BaseModel):
         )
 
     def tally(self) -> Tally:
-        """What a report keeps of it."""
+        """The part of it that a report keeps."""
+        kept = {name: getattr(self, name) for name in Tally.__slots__}
         reading = self.shown
-        return Tally(
-            id=self.id,
-            subset=self.subset,
-            other_subsets=self.other_subsets,
-            cluster=self.cluster,
-            digest=self.digest,
-            counts=self.counts,
-            units=self.units,
-            reading=reading if len(reading or "") <= _EXCERPT else f"{reading:.{_EXCERPT}} ...",
-        )
+        if reading and len(reading) > _EXCERPT:
+            reading = f"{reading[:_EXCERPT]} ..."
+        kept["reading"] = reading
+        return Tally(**kept)
 
     @property
     def subsets(self) -> tuple[str | None, ...]:

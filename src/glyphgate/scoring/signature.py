@@ -1,21 +1,15 @@
 """A signature says how scores were made. Scores with unlike signatures are never compared."""
 
 from collections.abc import Container, Iterator, Mapping
-from typing import Annotated
 
-from pydantic import AfterValidator, JsonValue
+from pydantic import JsonValue
 
 FAMILIES = ("text", "clip", "fid", "dino")
 LANGUAGES = "languages"  # under `text`: the weights for each `lang` that has a reader of its own
 
 
-def _versioned(signature: dict[str, JsonValue]) -> dict[str, JsonValue]:
-    """Files of release 0.1 name no version of their protocol: it was the first."""
-    return signature | {"version": signature.get("version", "1")}
-
-
 # The protocol, its version and the samples, and a section for each family of metrics.
-Signature = Annotated[dict[str, JsonValue], AfterValidator(_versioned)]
+Signature = dict[str, JsonValue]
 
 
 def section(signature: Mapping[str, JsonValue], name: str) -> dict[str, JsonValue]:

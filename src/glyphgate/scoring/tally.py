@@ -48,13 +48,14 @@ def _packed(pairs: Mapping[str, Pair]) -> Packed:
 
 @dataclass(slots=True, kw_only=True)
 class Tally:
-    """A sample's counts, and where it belongs."""
+    """The fields of a `Score` that reports and baselines keep for every sample."""
 
     id: str
     subset: str | None = None
     other_subsets: tuple[str, ...] = ()
     cluster: str | None = None
-    digest: str | None = None  # of the sample; release 0.1 stored none
+    digest: str | None = None  # of the sample, if it is known
+    output_digest: str | None = None  # of the output that was scored, if it is known
     counts: Mapping[str, Pair] = field(default_factory=dict)
     units: Mapping[str, Pair] = field(default_factory=dict)  # by kind and by word length
     reading: str | None = None  # only its start

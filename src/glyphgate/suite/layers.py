@@ -12,26 +12,31 @@ from glyphgate import limits
 from glyphgate.benchmarks.sources import is_name
 from glyphgate.errors import GlyphgateError, invalid, unknown
 from glyphgate.files import read_text
+from glyphgate.formats import upgrade
+from glyphgate.options.declarations import OPTIONS
+from glyphgate.options.option import Paths
 from glyphgate.paths import user_path
-from glyphgate.suite.options import OPTIONS
 from glyphgate.suite.settings import Settings
 from glyphgate.verdict.gating import Gating
 
 Layer = dict[str, Any]  # settings as they were typed, before they are validated
 
 
-def from_source(source: str, only: Container[str] | None = None) -> Layer:
-    """The settings that SUITE stands for: a suite file's, or only its samples."""
+def from_source(source: str, only: Container[str] | None = None) -> tuple[Layer, list[str]]:
+    """Return the settings that SUITE stands for: a suite file's, or else only its samples.
+
+    The second result names the keys of the file that no longer exist, and are passed over.
+    """
     if not source.lower().endswith(".toml"):
-        return {"samples": [source] if source else []}
+        return {"samples": [source] if source else []}, []
     path = Path(source)
     try:
-        raw = tomllib.loads(read_text(path, limits.SUITE_BYTES))
+        keys, retired = upgrade.suite_file(tomllib.loads(read_text(path, limits.SUITE_BYTES)))
         if only is None:
-            _check_tables(raw, source)
-        return layer(
-            {k: v for k, v in raw.items() if only is None or k in only}, path.parent, source
-        )
+            _check_tables(keys, source)
+        else:
+            keys = {key: value for key, value in keys.items() if key in only}
+        return layer(keys, path.parent, source), retired
     except tomllib.TOMLDecodeError as error:
         raise GlyphgateError(f"{path}: not valid TOML: {error}") from error
     except RecursionError:
@@ -57,32 +62,39 @@ def layer(raw: Mapping[str, Any], folder: Path, where: str) -> Layer:
     values: Layer = {}
     for written, value in raw.items():
         key = written.replace("-", "_")
-        if key not in Settings.model_fields:
-            raise GlyphgateError(f"{where}: {unknown('key', written, Settings.model_fields)}")
+        if key not in OPTIONS:
+            raise GlyphgateError(f"{where}: {unknown('key', written, OPTIONS)}")
         if key in values:
             raise GlyphgateError(f"{where}: {key} is set twice")
-        kind = OPTIONS[key].kind if key in OPTIONS else None
-        if kind == "pairs":
+        option = OPTIONS[key]
+        if option.form == "table":
             value = dict(_pairs(value, f"{where}: {written}"))
-            if key == "generator_options":
-                for name in value.keys() & {"lora", "lora_2"}:
-                    value[name] = _anchored_loras(value[name], folder)
-        elif key in ("samples", "merge"):
-            anchor = anchored if key == "samples" else lambda path, at: str(_within(at, str(path)))
-            value = [anchor(source, folder) for source in _listed(value)]
-        elif key == "checkpoint":
-            value = [_checkpoint(str(name), folder) for name in _listed(value)]
-        elif key == "ocr" and str(value).startswith("transformers:"):
-            value = f"transformers:{_path_or_name(value.partition(':')[2], folder)}"
-        elif key == "generator" and isinstance(value, str):
-            value = _anchored_generator(value, folder)
-        elif isinstance(value, str | Path):
-            if kind == "path":
-                value = str(_within(folder, value))
-            elif key.endswith(("dataset", "_weights")):
-                value = _path_or_name(str(value), folder)
+        if option.paths and option.form == "list":
+            value = [_anchored_value(option.paths, str(one), folder) for one in _listed(value)]
+        elif option.paths and option.form == "table":
+            value = value | _anchored_loras(value, folder)
+        elif option.paths and isinstance(value, str | Path):
+            value = _anchored_value(option.paths, str(value), folder)
         values[key] = value
     return values
+
+
+def _anchored_value(kind: Paths, value: str, folder: Path) -> str:
+    match kind:
+        case "path":
+            return str(_within(folder, value))
+        case "samples":
+            return anchored(value, folder)
+        case "checkpoint":
+            return _checkpoint(value, folder)
+        case "generator":
+            return _anchored_generator(value, folder)
+        case "reader":
+            name, _, model = value.partition(":")
+            is_model = name == "transformers" and model
+            return f"{name}:{_path_or_name(model, folder)}" if is_model else value
+        case _:
+            return _path_or_name(value, folder)
 
 
 def _within(folder: Path, name: str | Path) -> Path:
@@ -103,10 +115,14 @@ def _path_or_name(name: str, folder: Path) -> str:
     return str(path) if name and path.exists() else name
 
 
-def _anchored_loras(given: Any, folder: Path) -> Any:
-    if isinstance(given, list):
-        return [_anchored_loras(one, folder) for one in given]
-    return _path_or_name(given, folder) if isinstance(given, str) else given
+def _anchored_loras(generator_options: Layer, folder: Path) -> Layer:
+    def anchor(lora: Any) -> Any:
+        if isinstance(lora, list):
+            return [anchor(one) for one in lora]
+        return _path_or_name(lora, folder) if isinstance(lora, str) else lora
+
+    names = generator_options.keys() & {"lora", "lora_2"}
+    return {name: anchor(generator_options[name]) for name in names}
 
 
 def _checkpoint(name: str, folder: Path) -> str:

@@ -2,21 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from glyphgate.benchmarks.sources import is_name
 from glyphgate.files import digest
+from glyphgate.options.declarations import with_role
 from glyphgate.outputs.locate import OutputFolder
 from glyphgate.sample import Sample
 from glyphgate.suite.layers import Layer
 
-# The settings that change how a sample's output is made, and those that also change the samples.
-MAKING = {"generator", "generator_options", "checkpoint", "seed", "size", "length"}
-_MAKING_OR_CHOOSING = MAKING | {"samples", "dataset", "columns", "protocol"}
+MAKING = set(with_role("makes outputs"))
+_MAKING_OR_CHOOSING = with_role("makes outputs", "chooses samples")
 
 
-def own_outputs(source: str, name: str, markers: Sequence[Layer], home: Path) -> Path:
+def own_outputs_folder(source: str, name: str, marker: Layer, home: Path) -> Path:
     """The folder that a generator fills: within `outputs`, beside the suite's file if it has one.
 
     Markers that make other outputs from one file each get their own.
@@ -25,12 +25,7 @@ def own_outputs(source: str, name: str, markers: Sequence[Layer], home: Path) ->
         path = Path(source)
         home = path if path.is_dir() else path.parent
         name = re.sub(r"[^\w-]+", "-", path.resolve().name if path.is_dir() else path.name)
-    chosen = {
-        key: value
-        for layer in markers
-        for key, value in layer.items()
-        if key in _MAKING_OR_CHOOSING
-    }
+    chosen = {key: value for key, value in marker.items() if key in _MAKING_OR_CHOOSING}
     if chosen:
         name += "-" + digest(json.dumps(chosen, sort_keys=True).replace(str(home), ""))[:6]
     return home / "outputs" / name

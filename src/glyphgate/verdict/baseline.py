@@ -9,29 +9,36 @@ from typing import Any, Literal, Self
 from pydantic import FiniteFloat, InstanceOf, JsonValue, model_validator
 
 from glyphgate.errors import GlyphgateError, unknown
+from glyphgate.files import digest_all
+from glyphgate.formats import upgrade
+from glyphgate.formats.documents import read_document, validated
 from glyphgate.metrics.metric import Counts, columns, pool, values
-from glyphgate.report.folder import read_document, validated
 from glyphgate.report.model import UNLABELLED, Report, groups_of
-from glyphgate.scoring.described import Described
+from glyphgate.scoring.definition import ScoreDefinition
 from glyphgate.scoring.signature import FAMILIES, differences, section
 from glyphgate.scoring.tally import Tally
 from glyphgate.verdict import baseline_rows as rows
 
-FORMAT = 2
-# What says which samples were scored, and what is known only once they all have been.
-SETS = ("samples.count", "samples.digest")
-LATE = tuple(f"{family}.{name}" for family in FAMILIES for name in ("references", "counts"))
+# The parts of a signature that say which samples were scored.
+SAMPLE_SET_KEYS = ("samples.count", "samples.digest")
+# Those that describe the sets behind a distance, and are known only when all is scored.
+DISTANCE_KEYS = tuple(
+    f"{family}.{name}" for family in FAMILIES for name in ("references", "counts")
+)
 
 
-class Baseline(Described):
-    """An accepted run. Format 1 knows its samples only as a whole, and so compares only those."""
+class Baseline(ScoreDefinition):
+    """An accepted run."""
 
     glyphgate: Literal["baseline"] = "baseline"
-    format: Literal[1, 2] = 2
+    format: int = upgrade.BASELINE_FORMAT
     metrics: dict[str, FiniteFloat]
     subsets: dict[str, dict[str, FiniteFloat]]
     columns: list[str]
-    suite: str | None = None  # the name of the one that it was made from; unknown in older files
+    # The next three are None where they are not known.
+    release: str | None = None  # of glyphgate, that wrote it
+    suite: str | None = None  # the name of the one that it was made from
+    outputs: str | None = None  # a digest of all the outputs that it was made from
     limited: bool = False  # whether `limit` chose its samples from a longer list
     tallies: list[InstanceOf[Tally]]  # `samples` in the file
 
@@ -51,6 +58,10 @@ class Baseline(Described):
         if not report.metrics:
             raise GlyphgateError("the run measured nothing")
         names = columns(report.catalog, report.metrics)
+        tallies = [
+            replace(tally, counts=_rounded_counts(tally, names))
+            for tally in sorted(report.tallies, key=lambda tally: tally.id)
+        ]
         return cls(
             signature=report.signature,
             primary=report.primary,
@@ -58,55 +69,41 @@ class Baseline(Described):
             metrics=_rounded(report.metrics),
             subsets={label: _rounded(part.metrics) for label, part in report.subsets.items()},
             columns=names,
+            release=report.glyphgate,
             suite=report.suite,
+            outputs=_digest_of_outputs(tallies),
             limited="limit" in report.left_out,
-            tallies=[
-                replace(tally, counts=_rounded_counts(tally, names))
-                for tally in sorted(report.tallies, key=lambda tally: tally.id)
-            ],
+            tallies=tallies,
         )
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        return cls._from_file(path, rows.tally_of)
-
-    @classmethod
-    def outline(cls, path: Path) -> Self:
-        """A file without its samples' counts and readings, which take most of its memory."""
-        return cls._from_file(path, rows.identity_of)
-
-    @classmethod
-    def from_bytes(cls, content: bytes) -> Self:
-        """A baseline that another process of this run has passed on."""
-        return cls._from_document(rows.split(content), "the baseline", rows.tally_of)
-
-    @classmethod
-    def _from_file(cls, path: Path, keep: rows.Keep) -> Self:
+    def read(cls, path: Path, outline: bool = False) -> Self:
+        """An `outline` lacks the samples' counts and readings, which take most of the memory."""
         if not path.exists():
             raise GlyphgateError(f"there is no baseline at {path}; make it with --snapshot-update")
-        document = read_document(path, "glyphgate baseline", FORMAT, rows.load)
+        document = read_document(path, "glyphgate baseline", upgrade.BASELINE_FORMAT, rows.load)
         if document["glyphgate"] != "baseline":
             raise GlyphgateError(
                 f"{path} is not a glyphgate baseline; --snapshot-update writes one"
             )
-        baseline = cls._from_document(document, path, keep)
-        samples = baseline.signature.get("samples")
-        if not isinstance(samples, dict) or samples.get("count") != len(baseline.tallies):
+        baseline = cls._from_document(upgrade.baseline(document), path, outline)
+        if section(baseline.signature, "samples").get("count") != len(baseline.tallies):
             raise GlyphgateError(f"{path} is damaged: its samples are not those of its signature")
         return baseline
 
     @classmethod
-    def _from_document(cls, document: dict[str, Any], where: object, keep: rows.Keep) -> Self:
+    def from_bytes(cls, content: bytes) -> Self:
+        """Parse a baseline that another process of this run has passed on."""
+        return cls._from_document(rows.split(content), "the baseline", outline=False)
+
+    @classmethod
+    def _from_document(cls, document: dict[str, Any], where: object, outline: bool) -> Self:
         baseline = validated(cls, document | {"tallies": []}, where)
         if not isinstance(document.get("samples"), list):
             raise GlyphgateError(f"{where} is damaged: it has no list of samples")
-        for number, stored in enumerate(document["samples"], 1):
-            row = rows.parsed(stored, f"sample {number} of {where}")
-            if len(row.counts) != 2 * len(baseline.columns):
-                raise GlyphgateError(
-                    f"{where} is damaged: a sample's counts do not fit the columns"
-                )
-            baseline.tallies.append(keep(row, baseline.columns))
+        for number, row in enumerate(document["samples"], 1):
+            place = f"sample {number} of {where}"
+            baseline.tallies.append(rows.tally_of(row, baseline.columns, place, outline))
         if len({tally.id for tally in baseline.tallies}) != len(baseline.tallies):
             raise GlyphgateError(f"{where} is damaged: a sample stands twice")
         return baseline
@@ -117,7 +114,8 @@ class Baseline(Described):
 
     def pieces(self) -> Iterator[str]:
         """The same, a little at a time."""
-        order = ["glyphgate", "format", "suite", "signature", "metrics", "subsets", "primary"]
+        order = ["glyphgate", "format", "release", "suite", "outputs", "signature"]
+        order += ["metrics", "subsets", "primary"]
         order += ["limited", "columns"] if self.limited else ["columns"]
         fields = self.model_dump(mode="json", exclude={"tallies"})
         head = json.dumps({name: fields[name] for name in order}, indent=1, ensure_ascii=False)
@@ -134,7 +132,8 @@ class Baseline(Described):
         return groups_of(tally.subsets for tally in self.tallies)
 
     @property
-    def knows_samples(self) -> bool:
+    def has_sample_digests(self) -> bool:
+        """Without them, it can be compared only with a run of exactly the same samples."""
         return all(tally.digest for tally in self.tallies)
 
     def part(self, subset: str | None) -> dict[str, float] | None:
@@ -165,17 +164,19 @@ class Baseline(Described):
     def check_like(
         self, signature: Mapping[str, JsonValue], what: str, aside: Container[str] = ()
     ) -> None:
-        if found := self.unlike(signature, aside):
-            method = section(self.signature, "text").get("method")
-            same = method == section(signature, "text").get("method", method)
-            advice = (
-                "" if same or not method else f"; to read as it did, set --reading-method {method}"
-            )
-            raise GlyphgateError(f"{what} has another signature: {'; '.join(found[:4])}{advice}")
+        found = self.unlike(signature, aside)
+        if found:
+            raise GlyphgateError(f"{what} has another signature: {'; '.join(found[:4])}")
 
     def _pooled(self, tallies: list[Tally]) -> dict[str, float]:
         measured = {name: self.catalog[name] for name in self.metrics}
         return _rounded(values(measured, pool(tally.counts for tally in tallies)))
+
+
+def _digest_of_outputs(tallies: list[Tally]) -> str | None:
+    if not all(tally.output_digest for tally in tallies):
+        return None
+    return digest_all((tally.id, tally.output_digest) for tally in tallies)[:16]
 
 
 def _rounded_counts(tally: Tally, names: list[str]) -> Counts:

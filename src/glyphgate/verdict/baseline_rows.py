@@ -1,35 +1,35 @@
-"""The samples of a baseline file, which are parsed one at a time, since there may be very many."""
+"""The samples of a baseline file, which are parsed one at a time, since there may be very many.
+
+Each row is a `Tally`, as a JSON list in the order of `_FIELDS`.
+"""
 
 import json
 import mmap
 from codecs import BOM_UTF8
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from pydantic import FiniteFloat, RootModel
 
+from glyphgate.errors import GlyphgateError
+from glyphgate.formats import upgrade
+from glyphgate.formats.documents import validated
 from glyphgate.metrics.diagnosis import Units
-from glyphgate.report.folder import validated
 from glyphgate.scoring.tally import Tally
 
-
-class Row(NamedTuple):
-    """One sample of a baseline, as the file has it."""
-
-    id: str
-    subset: str | None
-    cluster: str | None
-    counts: list[FiniteFloat]  # a numerator and a denominator for each column
-    digest: str | None = None  # from format 2 on
-    other_subsets: tuple[str, ...] = ()
-    units: Units | None = None  # to say where a drop lies
-    reading: str | None = None  # and what was read before it
-
-
-_StoredRow = RootModel[Row]
-Keep = Callable[[Row, list[str]], Tally]  # what to keep of a row, given the columns' names
+_FIELDS: dict[str, Any] = {
+    "id": str,
+    "subset": str | None,
+    "cluster": str | None,
+    "counts": list[FiniteFloat],  # a numerator and a denominator for each column
+    "digest": str | None,
+    "other_subsets": tuple[str, ...],
+    "units": Units | None,
+    "reading": str | None,
+    "output_digest": str | None,
+}
+_Row: Any = RootModel[tuple[*_FIELDS.values()]]  # type: ignore[misc]
 
 
 def load(path: Path) -> object:
@@ -44,7 +44,7 @@ def load(path: Path) -> object:
 
 
 def split(content: bytes | memoryview) -> dict[str, Any]:
-    """A baseline's fields, with each of its `samples` still as JSON."""
+    """Parse a baseline's fields, but leave each of its `samples` as JSON."""
     fields = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
     rows = msgspec.json.decode(fields.pop("samples", b"null"), type=list[msgspec.Raw])
     for row in rows:
@@ -52,43 +52,34 @@ def split(content: bytes | memoryview) -> dict[str, Any]:
     return {name: msgspec.json.decode(value) for name, value in fields.items()} | {"samples": rows}
 
 
-def parsed(stored: object, where: str) -> Row:
-    """One of the `samples` that `load` gave."""
-    return validated(_StoredRow, msgspec.json.encode(stored), where).root
-
-
-def tally_of(row: Row, columns: list[str]) -> Tally:
-    """All of a row."""
-    pairs = zip(row.counts[::2], row.counts[1::2], strict=True)
+def tally_of(stored: object, columns: list[str], where: str, outline: bool) -> Tally:
+    """Parse one of the `samples` that `load` gave. An `outline` says only which sample it is."""
+    row = json.loads(bytes(stored)) if isinstance(stored, msgspec.Raw) else stored
+    values = validated(_Row, upgrade.baseline_row(row), where).root
+    fields = dict(zip(_FIELDS, values, strict=True))
+    numbers = fields.pop("counts")
+    if len(numbers) != 2 * len(columns):
+        raise GlyphgateError(f"{where} is damaged: its counts do not fit the columns")
+    if outline:
+        return Tally(id=fields["id"], cluster=fields["cluster"], digest=fields["digest"])
+    pairs = zip(numbers[::2], numbers[1::2], strict=True)
     counts = dict(zip(columns, pairs, strict=True))
-    fields: dict[str, Any] = row._asdict() | {"counts": counts, "units": row.units or {}}
-    return Tally(**fields)
-
-
-def identity_of(row: Row, _: list[str]) -> Tally:
-    """Only what tells which sample a row is of."""
-    return Tally(id=row.id, cluster=row.cluster, digest=row.digest)
+    units = fields.pop("units") or {}
+    return Tally(**fields, counts=counts, units=units)
 
 
 def line_of(tally: Tally, columns: list[str]) -> str:
     """A sample's row, as JSON on one line."""
-    row = Row(
-        tally.id,
-        tally.subset,
-        tally.cluster,
-        [number for name in columns for number in tally.counts[name]],
-        tally.digest,
-        tally.other_subsets,
-        dict(tally.units) or None,
-        tally.reading,
-    )
-    return json.dumps(_plain(row), ensure_ascii=False)
+    fields = {name: getattr(tally, name) for name in _FIELDS}
+    fields["counts"] = [number for name in columns for number in tally.counts[name]]
+    fields["units"] = dict(tally.units) or None
+    return json.dumps(_without_decimals(list(fields.values())), ensure_ascii=False)
 
 
-def _plain(value: object) -> object:
-    """With whole numbers written as such."""
+def _without_decimals(value: object) -> object:
+    """Write whole numbers as `1` and not as `1.0`."""
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [_without_decimals(item) for item in value]
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: _without_decimals(item) for key, item in value.items()}
     return int(value) if isinstance(value, float) and value.is_integer() else value

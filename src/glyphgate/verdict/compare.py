@@ -5,33 +5,35 @@ from glyphgate.metrics.common import SPELLING
 from glyphgate.metrics.metric import Catalog, Metric, value
 from glyphgate.report import resampling
 from glyphgate.report.resampling import Draws
-from glyphgate.verdict.baseline import LATE, SETS, Baseline
+from glyphgate.verdict.baseline import DISTANCE_KEYS, SAMPLE_SET_KEYS, Baseline
 from glyphgate.verdict.checklist import comparing
 from glyphgate.verdict.comparison import Change, Changes, Comparison, Moved
 from glyphgate.verdict.diagnosis import where_it_fell
 from glyphgate.verdict.gating import COMPARING, Gating
 from glyphgate.verdict.pairing import Pairing, pair
 from glyphgate.verdict.targets import Target, default_gates, distance, targets, tested
+from glyphgate.verdict.versions import check_versions, redefined
 
 
 def compare(
     old: Baseline, new: Baseline, gating: Gating, what: str = "the baseline", partial: bool = False
 ) -> Comparison:
     """`partial` says that the new run has left out some samples on purpose."""
-    if not (old.knows_samples and new.knows_samples):
+    check_versions(old, new, gating, what)
+    if not (old.has_sample_digests and new.has_sample_digests):
         old.check_like(new.signature, what)
         if _memberships(old) != _memberships(new):
             raise GlyphgateError(f"{what} is damaged: its samples are not those of its signature")
-        return _held(old, new, gating, what)
+        return _apply_gates(old, new, gating, what)
 
-    old.check_like(new.signature, what, (*SETS, *LATE))
+    old.check_like(new.signature, what, (*SAMPLE_SET_KEYS, *DISTANCE_KEYS))
     digests = {tally.id: tally.digest for tally in new.tallies}
     pairing = pair(old, digests, lambda _: partial, gating.ignore_changed, what)
     if pairing.whole:
-        old.check_like(new.signature, what, SETS)
-        return _held(old, new, gating, what)
+        old.check_like(new.signature, what, SAMPLE_SET_KEYS)
+        return _apply_gates(old, new, gating, what)
     distances = check_distances(old, pairing, gating, what)
-    result = _held(old.only(pairing.shared), new.only(pairing.shared), gating, what)
+    result = _apply_gates(old.only(pairing.shared), new.only(pairing.shared), gating, what)
     result.scope = pairing.scope() + [f"{some(distances)} not compared"] * bool(distances)
     return result
 
@@ -60,12 +62,12 @@ def differences_from(old: Baseline, new: Baseline, seed: int) -> Comparison | No
     shared = {r.id for r in new.tallies if r.id in before and before[r.id] in (None, r.digest)}
     if not len(shared) == len(old.tallies) == len(new.tallies):
         old, new = old.only(shared), new.only(shared)
-    result, _ = _changed(old, new, [], seed, 0.05)
+    result, _ = _changes(old, new, [], seed, 0.05)
     _rank(result, old, new)
     return result if result.metrics else None
 
 
-def _held(old: Baseline, new: Baseline, gating: Gating, what: str) -> Comparison:
+def _apply_gates(old: Baseline, new: Baseline, gating: Gating, what: str) -> Comparison:
     for subset in (None, *new.subsets):
         if (before := old.part(subset)) is None:
             raise GlyphgateError(f"the subset {subset} is not in both runs")
@@ -79,14 +81,14 @@ def _held(old: Baseline, new: Baseline, gating: Gating, what: str) -> Comparison
         raise GlyphgateError(f"{new.primary} was not measured in both runs; name a --gate")
     level = gating.level / max(1, len(gated))  # Bonferroni
     named = [*gated, *(target for name in gating.tolerance for target in targets(name, groups))]
-    result, draws = _changed(old, new, named, gating.seed, level if gated else 0.05)
+    result, draws = _changes(old, new, named, gating.seed, level if gated else 0.05)
 
     checked, few = {f"baseline_test {gating.baseline_test}", "strict"}, []
     for target, change in result.changes():
         metric = result.catalog[target.metric]
         tolerance = distance(gating.tolerance, target)
         if target in gated and target in draws:
-            _hold_to_margin(change, target, metric, draws[target], gating, level)
+            _apply_margin(change, target, metric, draws[target], gating, level)
         elif target in gated:
             few.append(str(target))
             instead = (tolerance, distance(gating.margin, target), metric.tolerance, 0.0)
@@ -112,16 +114,21 @@ def _held(old: Baseline, new: Baseline, gating: Gating, what: str) -> Comparison
     if added := [name for name in new.metrics if name not in old.metrics]:
         result.notes.append(f"Not in {what}, so not compared: {', '.join(added)}.")
     _rank(result, old, new)
-    result.diagnosis = where_it_fell(old.tallies, new.tallies, gating.seed, gating.level)
+    if SPELLING.name in result.catalog:
+        result.diagnosis = where_it_fell(old.tallies, new.tallies, gating.seed, gating.level)
     return result
 
 
-def _changed(
+def _changes(
     old: Baseline, new: Baseline, named: list[Target], seed: int, level: float
 ) -> tuple[Comparison, dict[Target, Draws]]:
     """Every metric that both runs have, overall and in each subset that both have."""
-    catalog = {name: new.catalog[name] for name in new.metrics if name in old.metrics}
+    unlike = redefined(old, new)
+    shared = [name for name in new.metrics if name in old.metrics and name not in unlike]
+    catalog = {name: new.catalog[name] for name in shared}
     result = Comparison(samples=len(new.tallies), metrics={}, subsets={}, catalog=catalog)
+    if unlike:
+        result.notes.append(f"Counted in a new way, so not compared: {', '.join(unlike)}.")
     draws: dict[Target, Draws] = {}
     many = min(50_000, max(resampling.DRAWS, round(100 / level)))
     for subset in dict.fromkeys((None, *new.subsets, *(target.subset for target in named))):
@@ -129,7 +136,7 @@ def _changed(
         changes = {
             name: Change(old=before[name], new=now, delta=round(now - before[name], 6) + 0.0)
             for name, now in after.items()
-            if name in before
+            if name in before and name in catalog
         }
         within = Target(subset, "")
         runs = [[t for t in run.tallies if within.covers(t.subsets)] for run in (old, new)]
@@ -147,7 +154,7 @@ def _changed(
     return result, draws
 
 
-def _hold_to_margin(
+def _apply_margin(
     change: Change, target: Target, metric: Metric, draws: Draws, gating: Gating, level: float
 ) -> None:
     change.margin = margin = distance(gating.margin, target) or 0.0

@@ -2,7 +2,7 @@
 
 from glyphgate.errors import GlyphgateError
 from glyphgate.report.model import Report
-from glyphgate.verdict.baseline_gate import BASELINE, hold
+from glyphgate.verdict.baseline_gate import BASELINE, compare_with_baseline
 from glyphgate.verdict.checklist import check_gating, check_has_baseline, checklist, warnings_on
 from glyphgate.verdict.gating import Gating
 from glyphgate.verdict.thresholds import threshold_gates
@@ -19,7 +19,7 @@ def judge(report: Report, gating: Gating) -> Verdict:
     }
     comparisons = []
     if gating.baseline:
-        results[BASELINE], comparison = hold(report, gating.baseline, gating)
+        results[BASELINE], comparison = compare_with_baseline(report, gating.baseline, gating)
         comparisons.append(comparison)
     cases = [
         Case("gate", name, f"::{name}", "passed" if held else "failed", detail, checked=checked)

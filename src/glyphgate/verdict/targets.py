@@ -35,7 +35,7 @@ def targets(name: str, groups: Collection[str]) -> list[Target]:
 
 
 def default_gates(primary: str, available: Collection[str]) -> list[str]:
-    """A baseline of release 0.1 has only the primary metric of these, and so gates on it alone."""
+    """The primary metric, `spelling` and `extra_text`, as far as they are `available`."""
     return [name for name in (primary, *(metric.name for metric in LEADING)) if name in available]
 
 

@@ -1,0 +1,1 @@
+"""From pixels and prompts to embeddings. `architectures` and `runner` need torch."""

@@ -1,0 +1,1 @@
+"""Open stored files, and bring those of earlier releases to today's format."""

@@ -1,0 +1,121 @@
+"""Bring what an earlier release stored to today's format. No other module knows an old format.
+
+Files are upgraded in memory as they are opened, and are never rewritten. A damaged file passes
+through unchanged where it makes no sense, so that validation can name the damage.
+
+| file | format | what is new in it |
+|---|---|---|
+| baseline | 2 | `catalog`, and each sample's digest, units and reading |
+| baseline | 3 | `reader_version` in the signature, `release`, and digests of the outputs |
+| run folder | 2 | `reader_version` in the signature, and digests of the outputs |
+
+Run folders of format 1 may or may not have a `catalog` and the samples' units.
+"""
+
+from typing import Any
+
+from glyphgate.errors import GlyphgateError
+from glyphgate.formats.documents import Document
+from glyphgate.scoring.common_counts import Matched
+from glyphgate.scoring.registry import make_protocol
+from glyphgate.scoring.score import Score
+from glyphgate.scoring.signature import section
+
+BASELINE_FORMAT = 3
+RUN_FORMAT = 2
+
+_RETIRED_SUITE_KEYS = ("reading_method",)
+_ROW_DEFAULTS: list[Any] = [None, [], None, None, None]  # for what follows a row's first four
+
+
+def baseline(document: Document) -> Document:
+    """Upgrade a baseline, apart from its rows."""
+    if document["format"] == BASELINE_FORMAT:
+        return document
+    return _with_definition(document) | {"format": BASELINE_FORMAT}
+
+
+def baseline_row(row: object) -> object:
+    """Each format has added fields to the end of a row. Those that a row lacks are unknown."""
+    if isinstance(row, list) and len(row) >= 4:
+        return row + _ROW_DEFAULTS[len(row) - 4 :]
+    return row
+
+
+def report(document: Document) -> Document:
+    """Upgrade a run folder's `report.json`."""
+    if document["format"] == RUN_FORMAT:
+        return document
+    upgraded = _with_definition(document) | {"format": RUN_FORMAT}
+    if section(section(document, "merge"), "plan"):
+        upgraded["merge"] = _shard_metadata(document["merge"])
+    return upgraded
+
+
+def score(stored: Score) -> Score:
+    """Upgrade a line of `samples.jsonl`. The first release did not store what was missed."""
+    if "units" not in stored.model_fields_set and stored.reading is not None:
+        Matched(stored.text, [stored.reading]).diagnose(stored)
+    return stored
+
+
+def suite_file(keys: Document) -> tuple[Document, list[str]]:
+    """Return a suite file's settings, and the names of those that it sets but no longer exist."""
+    retired = [key for key in keys if key.replace("-", "_") in _RETIRED_SUITE_KEYS]
+    return {key: value for key, value in keys.items() if key not in retired}, retired
+
+
+def _shard_metadata(stored: Document) -> Document:
+    plan = _with_definition(stored["plan"])
+    if not plan.pop("in_order", False):
+        plan["listed"] = None
+    else:
+        plan.setdefault("listed", {})
+    not_gates = ("protocol", "clip_text", "clip_truncation")
+    gates = {k: v for k, v in section(stored, "settings").items() if k not in not_gates}
+    return stored | {"plan": plan, "settings": gates}
+
+
+def _with_definition(document: Document) -> Document:
+    """Upgrade the signature and the descriptions of metrics."""
+    signature = section(document, "signature")
+    if not signature:
+        return dict(document)
+    signature = signature | {"version": signature.get("version", "1")}
+    if "method" in section(signature, "text"):
+        signature["text"] = _with_reader_version(section(signature, "text"))
+    upgraded = document | {"signature": signature}
+    if not document.get("catalog"):
+        upgraded |= _first_catalog(str(signature.get("protocol")))
+    return upgraded
+
+
+def _first_catalog(protocol_name: str) -> Document:
+    """The first release stored no descriptions. Its metrics were all at their first version."""
+    try:
+        protocol = make_protocol(protocol_name, {})
+    except GlyphgateError:
+        return {}
+    catalog = {
+        name: metric.model_copy(update={"version": 1}) for name, metric in protocol.catalog.items()
+    }
+    return {"primary": protocol.primary, "catalog": catalog}
+
+
+def _with_reader_version(text: Document) -> Document:
+    """Release 0.1 stamped every reader with one `method`, 1 or 2, in place of its own version."""
+    upgraded = dict(text)
+    engine, method = upgraded.get("engine"), upgraded.pop("method")
+    if engine == "rapidocr":
+        upgraded.pop("pipeline", None)  # it repeated the method
+    if engine in ("rapidocr", "paddleocr", "easyocr"):
+        version = method
+    elif engine == "tesseract":
+        # Its words in Khmer and Myanmar script were then joined with spaces.
+        spaced = {"khm", "mya"} & set(str(text.get("language")).split("+"))
+        version = "0" if spaced else "1"
+    elif engine in ("transformers", "openai"):
+        version = "1"
+    else:  # a plug-in, whose lines method 1 put in another order
+        version = "0" if method == "1" else "1"
+    return upgraded | {"reader_version": version}

@@ -1,1 +1,0 @@
-"""Networks that embed frames. Only `models` can be imported without torch."""

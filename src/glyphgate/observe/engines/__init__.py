@@ -1,1 +1,0 @@
-"""OCR engines, one module each."""

@@ -1,0 +1,42 @@
+"""Options as flags of the `glyphgate` command and of pytest."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from glyphgate.options.declarations import OPTIONS
+from glyphgate.options.option import Option
+
+PYTEST_PREFIX = "glyphgate_"
+
+
+def add_flag(add: Callable[..., object], option: Option, prefix: str = "") -> None:
+    """Add an option's flag through argparse's `add_argument` or pytest's `addoption`."""
+    about = option.help
+    if option.default and "(default" not in about:
+        about += f" (default: {option.default})"
+    common = {"dest": prefix + option.name, "help": about, "default": None}
+    if option.form == "switch":
+        add(option.flag(prefix), action="store_true", **common)
+    else:
+        action = "store" if option.form == "value" else "append"
+        add(option.flag(prefix), action=action, metavar=option.metavar, **common)
+
+
+def typed_options(namespace: object, prefix: str = "") -> dict[str, Any]:
+    """The options that were on a parsed command line, by name, with their values as typed."""
+    values = {name: getattr(namespace, prefix + name, None) for name in OPTIONS}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def as_flags(options: Mapping[str, Any], prefix: str = "") -> list[str]:
+    """The reverse of `typed_options`, to show the user a command."""
+    words = []
+    for name, value in options.items():
+        option = OPTIONS[name]
+        if option.form == "switch":
+            words.append(option.flag(prefix))
+            continue
+        equals = "=" if option.flag(prefix).startswith("--") else ""
+        for each in value if isinstance(value, list) else [value]:
+            words.append(f"{option.flag(prefix)}{equals}{each}")
+    return words

@@ -1,0 +1,50 @@
+"""Call a `Reader` and an `Engine` in the same way."""
+
+from collections.abc import Sequence
+
+from glyphgate.outputs.images import Pixels
+from glyphgate.read.lines import Detection, TextLine
+from glyphgate.read.order import reading_order
+from glyphgate.read.reader import CropReader, Engine, Reader
+
+
+def read_images(reader: Reader | Engine, images: Sequence[Pixels]) -> list[list[TextLine]]:
+    """Return each image's lines, in reading order."""
+    if isinstance(reader, Reader):
+        return reader.read(images)
+    return [_lines_of(reader, image) for image in images]
+
+
+def can_read_crops(reader: Reader | Engine) -> bool:
+    return isinstance(reader, CropReader | Engine)
+
+
+def read_crops(reader: Reader | Engine, crops: Sequence[Pixels]) -> list[TextLine]:
+    """Return the one line in each crop. Ask `can_read_crops` first."""
+    if isinstance(reader, Engine):
+        return reader.read_lines(crops)
+    assert isinstance(reader, CropReader)
+    return reader.read_crops(crops)
+
+
+def _lines_of(engine: Engine, image: Pixels) -> list[TextLine]:
+    found = [line for line in engine.read(image) if line.text.strip() or line.unread]
+    if not engine.ordered:
+        found = _in_order(found, engine.cutoff)
+    return list(found)
+
+
+def _in_order(lines: list[Detection], cutoff: float) -> list[Detection]:
+    """Faint lines are mostly texture, so they must not change the order of the others.
+
+    The confident lines are ordered alone. Each faint one is then put in after the line that it
+    follows when all are ordered together.
+    """
+    ordered = reading_order([line for line in lines if line.confidence >= cutoff])
+    if len(ordered) < len(lines):
+        place = 0
+        for line in reading_order(lines):
+            if line.confidence < cutoff:
+                ordered.insert(place, line)
+            place = ordered.index(line) + 1
+    return ordered

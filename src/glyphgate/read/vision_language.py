@@ -1,0 +1,199 @@
+"""Vision-language readers: a model on transformers, or one behind `/chat/completions`.
+
+They repair typos, so they are for the benchmarks that are defined by one, and not for gates.
+"""
+
+import base64
+import io
+import json
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from PIL import Image
+from pydantic import BaseModel, ConfigDict, PositiveInt
+
+from glyphgate.cache import Cache
+from glyphgate.client import Client, masked
+from glyphgate.devices import torch_device, why_not_torch
+from glyphgate.errors import GlyphgateError, RunError, require, unknown
+from glyphgate.networks import weights
+from glyphgate.outputs.images import Pixels
+from glyphgate.read.answers import NoReadingError
+from glyphgate.read.options import EngineOptions
+from glyphgate.read.prompted import Instruction, PromptedReader
+from glyphgate.read.reader import Backend
+
+
+class _Settings(BaseModel):
+    """Its `ocr_options`. Any others go to the image processor, or into the request's body."""
+
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
+
+    model: str | None = None
+    revision: str | None = None
+    dtype: Literal["float32", "bfloat16", "float16"] = "float32"
+    instruction: str | None = None
+    max_tokens: PositiveInt | None = None
+
+
+class _VisionLanguage(PromptedReader):
+    reader_version = "2"  # it also covers how `answers` takes the text out of an answer
+    unsupported_options = ("profile", "runtime")
+
+    def __init__(self, options: EngineOptions) -> None:
+        super().__init__(options)
+        self._settings = options.own(_Settings)
+        self._further = dict(self._settings.model_extra or {})
+
+    def instructed(self, instruction: Instruction) -> Instruction:
+        text, tokens = self._settings.instruction, self._settings.max_tokens
+        tokens = tokens or self._further.get("max_completion_tokens")  # OpenAI's name for it
+        return replace(
+            instruction, text=text or instruction.text, tokens=tokens or instruction.tokens
+        )
+
+    def _described(self, **known: object) -> dict[str, str]:
+        further = ", ".join(f"{key}={value}" for key, value in sorted(self._further.items()))
+        chosen = self._settings.model_dump(include={"instruction", "max_tokens"})
+        told = known | chosen | {"options": further}
+        return {key: str(value) for key, value in told.items() if value}
+
+
+class Transformers(_VisionLanguage):
+    """`transformers:NAME_OR_FOLDER`: an image-text-to-text model, decoded greedily."""
+
+    large = True
+
+    @cached_property
+    def _name(self) -> str:
+        if not (name := self.options.source or self._settings.model):
+            raise GlyphgateError("name its model, as in --ocr transformers:NAME_OR_FOLDER")
+        return name
+
+    @cached_property
+    def _folder(self) -> Path:
+        name = self._name
+        require("vlm", "torch", "torchvision", "transformers")
+        return weights.snapshot(name, self._settings.revision)
+
+    def signature(self) -> dict[str, str]:
+        folder, local = self._folder, Path(self._name).is_dir()
+        revision = weights.fingerprint(folder, Cache(None))[:24] if local else folder.name
+        model = "a local folder" if local else self._name  # which may be moved
+        return self._described(model=model, revision=revision, precision=self._settings.dtype)
+
+    def backend(self) -> Backend:
+        place = self.options.place
+        return Backend(torch_device(place).partition(":")[0], "torch", why_not_torch(place))
+
+    def load(self) -> str:
+        import torch
+        import transformers
+
+        from glyphgate.networks.pretrained import load_whole
+
+        self._processor: Any = transformers.AutoProcessor.from_pretrained(
+            self._folder, **self._further
+        )
+        known = {"min_pixels", "max_pixels", *self._processor.image_processor.to_dict()}
+        if foreign := sorted(self._further.keys() - known):
+            raise GlyphgateError(unknown("option", foreign[0], [*known, *_Settings.model_fields]))
+        self._device = torch_device(self.options.place)
+        kind, dtype = transformers.AutoModelForImageTextToText, getattr(torch, self._settings.dtype)
+        self._model = load_whole(kind, self._folder, dtype=dtype).to(self._device)
+        return self._device.partition(":")[0]
+
+    def answer(self, image: Pixels, instruction: Instruction) -> tuple[str, bool]:
+        from glyphgate.networks.torch_state import inference
+
+        content = [{"type": "image"}, {"type": "text", "text": instruction.text}]
+        turn = self._processor.apply_chat_template(
+            [{"role": "user", "content": content}], add_generation_prompt=True, tokenize=False
+        )
+        given = self._processor(text=[turn], images=[Image.fromarray(image)], return_tensors="pt")
+        with inference(self._device, self.options.torch_threads):
+            given = given.to(self._device, self._model.dtype)
+            limits = {"do_sample": False, "num_beams": 1, "max_new_tokens": instruction.tokens}
+            tokens = self._model.generate(**given, **limits)[0, given["input_ids"].shape[1] :]
+        ends = self._model.generation_config.eos_token_id
+        ended = int(tokens[-1]) in (ends if isinstance(ends, list) else [ends])
+        text = self._processor.decode(
+            tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
+        if turn.rstrip().endswith("<think>"):  # the prompt has opened the model's reasoning
+            text = f"<think>{text}"
+        return text, len(tokens) >= instruction.tokens and not ended
+
+
+class Chat(_VisionLanguage):
+    """`openai:URL`: a model that vLLM, SGLang or a hosted service serves."""
+
+    remote = True
+
+    @cached_property
+    def _client(self) -> Client:
+        return Client(self.options.source, "/chat/completions", self.options.timeout)
+
+    @cached_property
+    def _model(self) -> str:
+        client = self._client
+        if self._settings.model:
+            return self._settings.model
+        try:
+            (only,) = json.loads(client.fetch(f"{client.base}/models"))["data"]
+            return str(only["id"])
+        except RunError:  # a key that is refused
+            raise
+        except (GlyphgateError, ValueError, LookupError, TypeError) as error:
+            raise GlyphgateError("name its model, as in --ocr-options model=NAME") from error
+
+    def signature(self) -> dict[str, str]:
+        return self._described(model=self._model, revision=self._settings.revision)
+
+    def backend(self) -> Backend:
+        return Backend("a server", self._client.server)
+
+    def load(self) -> str:
+        return self.backend().device
+
+    def answer(self, image: Pixels, instruction: Instruction) -> tuple[str, bool]:
+        Image.fromarray(image).save(picture := io.BytesIO(), "PNG", compress_level=1)
+        link = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
+        content = [
+            {"type": "image_url", "image_url": {"url": link}},
+            {"type": "text", "text": instruction.text},
+        ]
+        limit = (
+            "max_completion_tokens" if "max_completion_tokens" in self._further else "max_tokens"
+        )
+        body = {"model": self._model, "messages": [{"role": "user", "content": content}]}
+        answer = self._client.post(
+            {**body, "temperature": 0, **self._further, limit: instruction.tokens}
+        )
+        try:
+            choice = answer.json()["choices"][0]
+            message, ending = choice["message"], choice.get("finish_reason")
+            if message.get("refusal") or ending == "content_filter":
+                why = message.get("refusal") or ending
+                raise NoReadingError(masked(f"the reader refused the picture: {why}"))
+            if ending in (None, "stop", "eos", "length"):
+                return _content_of(message, ending == "length"), ending == "length"
+        except (ValueError, LookupError, TypeError, AttributeError):
+            pass
+        raise GlyphgateError(str(self._client.lacking("no reading", answer)))
+
+
+def _content_of(message: dict[str, Any], cut: bool) -> str:
+    """Reasoning that has a field of its own becomes an empty `<think>` block before the text."""
+    content = message.get("content")
+    reasoned = any(message.get(field) for field in ("reasoning", "reasoning_content"))
+    if isinstance(content, list):
+        reasoned = reasoned or any(part["type"] != "text" for part in content)
+        content = "".join(part["text"] for part in content if part["type"] == "text")
+    if content is None and (reasoned or cut):
+        content = ""
+    if not isinstance(content, str):
+        raise TypeError("the content is no text")
+    return f"<think></think>{content}" if reasoned else content

@@ -1,0 +1,106 @@
+"""The part of step 1 that checks a run's baselines, before hours go into generating."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from glyphgate.errors import GlyphgateError
+from glyphgate.options.flags import as_flags
+from glyphgate.run.ledger import EARLY_STOP_BASELINE, Ledger
+from glyphgate.run.plan import RunPlan
+from glyphgate.scoring.tally import Tally
+from glyphgate.suite.settings import Settings
+from glyphgate.suite.suite import Suite
+from glyphgate.verdict.baseline import Baseline
+from glyphgate.verdict.baseline_gate import check_comparable
+from glyphgate.verdict.renewal import check_renewal
+from glyphgate.verdict.sequential import SequentialTest
+from glyphgate.verdict.versions import OtherVersionError
+
+
+class SampleSet(Protocol):
+    """The samples of a suite, or of the shards that are merged."""
+
+    def digests(self) -> Mapping[str, str | None]:
+        """Each sample's digest, by its id."""
+
+    def is_left_out(self, tally: Tally) -> bool:
+        """Whether a sample of a baseline is absent because an option left it out."""
+
+
+@dataclass(frozen=True)
+class Command:
+    """The command that started a run, from which that for renewing a baseline is made."""
+
+    start: Sequence[str] = ("glyphgate", "run", "SUITE")
+    options: Mapping[str, Any] = field(default_factory=dict)  # as they were typed
+    prefix: str = ""  # of their flags
+
+    def renewing(self, drop_limit: bool) -> str:
+        dropped = {"shard", "stop_early", "snapshot_update"}
+        if drop_limit:
+            dropped.add("limit")
+        kept = {name: value for name, value in self.options.items() if name not in dropped}
+        return shlex.join([*self.start, *as_flags(kept, self.prefix), "--snapshot-update"])
+
+
+@dataclass(frozen=True)
+class Baselines:
+    """The baseline files of a run."""
+
+    compared: Sequence[Path] = ()  # those that it will be compared with
+    renewed: Sequence[Path] = ()  # those that it is to replace
+    command: Command = Command()
+
+    def outlines(self, settings: Settings) -> dict[Path, Baseline]:
+        """Read those that it will be compared with.
+
+        The suite's own must exist, except for a shard, whose merge may be the one to write it.
+        """
+        required = None if settings.shard else settings.baseline
+        paths = [path for path in self.compared if path == required or path.exists()]
+        return {path: Baseline.read(path, outline=True) for path in paths}
+
+
+def check_baselines(
+    baselines: Baselines,
+    outlines: Mapping[Path, Baseline],
+    suite: Suite,
+    samples: SampleSet,
+    plan: RunPlan,
+    ledger: Ledger,
+) -> None:
+    """Refuse a run that cannot be compared with its baselines, or must not replace them."""
+    settings = suite.settings
+    digests = samples.digests() if outlines or baselines.renewed else {}
+    shared_ids = []
+    for path, old in outlines.items():
+        try:
+            shared = check_comparable(old, plan, digests, samples.is_left_out, settings, path)
+        except OtherVersionError as error:
+            has_more = any(map(samples.is_left_out, old.tallies))
+            raise GlyphgateError(
+                f"{error}. Renew the baseline from the model or the outputs that you accepted, not "
+                f"from a new candidate: {baselines.command.renewing(drop_limit=has_more)}"
+            ) from error
+        shared_ids.append(shared)
+
+    prompts = {one.cluster or one.id for one in suite.samples} if baselines.renewed else set()
+
+    def is_left_out(tally: Tally) -> bool:
+        """It was left out by an option, or is one of more seeds than this run has."""
+        return samples.is_left_out(tally) or tally.cluster in prompts
+
+    for path in baselines.renewed:
+        check_renewal(path, suite.name, digests, plan.signature, is_left_out)
+
+    if settings.stops_early:
+        if not baselines.compared:
+            raise GlyphgateError("--stop-early needs a baseline to compare the run with")
+        watched = Baseline.read(baselines.compared[0])
+        if shared_ids and len(shared_ids[0]) < len(watched.tallies):
+            watched = watched.only(shared_ids[0])
+        SequentialTest(watched, settings)  # it raises if a gated metric cannot be watched
+        ledger.put(EARLY_STOP_BASELINE, watched.text().encode())

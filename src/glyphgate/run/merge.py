@@ -1,0 +1,157 @@
+"""Merge shards: check that they are the parts of one run, and copy their scores into a ledger."""
+
+import json
+import zipfile
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from glyphgate.errors import GlyphgateError, RunError, some
+from glyphgate.formats.documents import validated
+from glyphgate.report.folder import FEATURES, RunFolder, preview_of
+from glyphgate.run.ledger import REFERENCES, Ledger, features_entry, score_entry, sources_entry
+from glyphgate.run.plan import RunPlan
+from glyphgate.run.score import store
+from glyphgate.run.shard_metadata import ShardMetadata
+from glyphgate.sample import Sample, identity
+from glyphgate.scoring.features import Features, pack, unpack
+from glyphgate.scoring.score import Score
+from glyphgate.scoring.scorer import Measurement
+from glyphgate.scoring.signature import differences, section
+from glyphgate.scoring.tally import Tally
+from glyphgate.suite import layers
+from glyphgate.suite.load import load_suite
+from glyphgate.suite.spec import SuiteSpec
+from glyphgate.suite.suite import Suite
+from glyphgate.verdict.checklist import check_gating
+
+
+class Shard(RunFolder):
+    """The run folder of one part of a suite."""
+
+    @cached_property
+    def metadata(self) -> ShardMetadata:
+        if "merge" not in self.document or not self.report.shard:
+            raise GlyphgateError(f"{self.path} holds no shard's scores; make it with --shard I/N")
+        return validated(ShardMetadata, self.document["merge"], self.path)
+
+    def measurement(self, score: Score, with_features: bool) -> Measurement:
+        """One of its scores, with the sample's features and preview."""
+        features: Features = {}
+        if with_features and score.error is None:
+            features = self.features(features_entry(score.number))
+        preview = preview_of(score, self.path)
+        picture = preview.read_bytes() if preview and preview.is_file() else b""
+        return Measurement(score, features, picture)
+
+    def features(self, name: str) -> Features:
+        try:
+            return unpack(self._archive.read(name))
+        except (OSError, KeyError, ValueError, zipfile.BadZipFile) as error:
+            raise RunError(f"{self.path / FEATURES} is missing or damaged: {error}") from error
+
+    @cached_property
+    def _archive(self) -> zipfile.ZipFile:
+        return zipfile.ZipFile(self.path / FEATURES)
+
+
+class Shards:
+    """All the shards of one run, checked against each other and against the merge's suite."""
+
+    def __init__(self, spec: SuiteSpec) -> None:
+        self.all = [Shard(path) for path in spec.chosen.merge]
+        for shard in self.all:
+            if shard.withdrawn:
+                raise GlyphgateError(
+                    f"the last command for {shard.path} failed, so its scores may be an earlier "
+                    "model's; run that shard again"
+                )
+        self.metadata = self.all[0].metadata
+        _check_match(self.all)
+        self._digests: dict[str, str | None] = {}
+        samples: dict[int, Sample] = {}
+        for shard in self.all:
+            for score in shard.scores():
+                self._digests[score.id] = score.digest
+                fields = score.model_dump(
+                    include={"id", "text", "subset", "other_subsets", "cluster"}
+                )
+                samples[score.number] = Sample.model_validate(fields)
+        plan = self.metadata.plan
+        total = section(plan.signature, "samples")["count"]
+        if not total == len(samples) == len(self._digests) == max(samples, default=0) + 1:
+            raise GlyphgateError(
+                f"the shards hold {len(self._digests):,} of {total:,} samples: one was "
+                "cut short, or read the manifest in another order"
+            )
+        own = load_suite(spec) if spec.source else None
+        if own:
+            if identity(own.samples) != plan.signature["samples"]:
+                raise GlyphgateError(f"the shards hold other samples than {spec.source}")
+            self.metadata.check_made_under(own, spec.source)
+        handed = self.metadata.joined_gates(own, spec.typed, spec.home)
+        protocol = str(plan.signature["protocol"])
+        stack = [spec.stored, spec.marker, handed, spec.typed, {"protocol": protocol}]
+        settings = layers.merged(stack, "merge")
+        ordered = [samples[number] for number in sorted(samples)]
+        given = frozenset(settings.model_fields_set)
+        self.suite = Suite(self.all[0].report.suite, settings, ordered, plan.catalog, given)
+        check_gating(settings, protocol, plan.catalog, self.suite.groups, "merge")
+
+    def digests(self) -> Mapping[str, str | None]:
+        return self._digests
+
+    def is_left_out(self, tally: Tally) -> bool:
+        """Shards know only how many samples an option left out, and not which."""
+        return bool(self.metadata.plan.left_out)
+
+    def plan(self, needed: Collection[str]) -> RunPlan:
+        """The shards' plan, which must measure the `needed` metrics."""
+        absent = sorted(set(needed) - set(self.metadata.plan.metrics))
+        if absent:
+            raise GlyphgateError(f"{absent[0]} is needed, but the shards did not measure it")
+        return self.metadata.plan
+
+    def copy_into(self, ledger: Ledger, out: Path) -> None:
+        """Put all in the ledger and the run folder that scoring the samples would have."""
+        distances = self.metadata.plan.distances
+        references: Features = {}
+        for shard in self.all:
+            for key, table in shard.metadata.sources.items():
+                ledger.put(sources_entry(key), json.dumps(table).encode())
+            for score in shard.scores():
+                measured = shard.measurement(score, with_features=bool(distances))
+                ledger.put(score_entry(score.number), store(measured, ledger, out))
+            if distances and not shard.report.errors:
+                references |= shard.features(REFERENCES)
+        ledger.put(REFERENCES, pack(references))
+
+
+def _check_match(shards: list[Shard]) -> None:
+    def terms(shard: Shard) -> dict[str, JsonValue]:
+        plan = shard.metadata.plan
+        return {
+            **plan.signature,
+            "shards": shard.report.shard and shard.report.shard[1],
+            "generator": plan.origin.model_dump(include={"label", "model"})
+            if plan.origin
+            else None,
+            "metrics": ", ".join(plan.metrics),
+            "versions": {name: metric.version for name, metric in plan.measured.items()},
+            "settings": shard.metadata.gates,
+        }
+
+    first, seen = shards[0], dict[int, Shard]()
+    for shard in shards:
+        if found := differences(terms(first), terms(shard)):
+            raise GlyphgateError(f"{shard.path} does not match {first.path}: {some(found, 3)}")
+        index, total = shard.report.shard or (1, 1)
+        if index in seen:
+            raise GlyphgateError(
+                f"shard {index}/{total} is given twice: {seen[index].path} and {shard.path}"
+            )
+        seen[index] = shard
+    if missing := [f"{n}/{total}" for n in range(1, total + 1) if n not in seen]:
+        raise GlyphgateError(f"missing shard {some(missing)}")

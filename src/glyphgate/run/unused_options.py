@@ -1,0 +1,37 @@
+"""Find the options that were set, but have no effect on this run. The verdict names them."""
+
+from glyphgate.benchmarks.sources import is_name
+from glyphgate.options.declarations import OPTIONS
+from glyphgate.options.option import Condition
+from glyphgate.scoring.plan import Plan
+from glyphgate.suite.suite import Suite
+
+
+def unused_options(suite: Suite, plan: Plan, generating: bool) -> list[str]:
+    """Gates are never among them, because a gate that can have no effect is refused."""
+    settings, holds = suite.settings, _conditions(suite, plan, generating)
+    unused = [name for name, option in OPTIONS.items() if option.needs and not holds[option.needs]]
+    unused += settings.ignored_shorthands()
+    return [*(n for n in unused if n in suite.given and getattr(settings, n)), *suite.retired]
+
+
+def _conditions(suite: Suite, plan: Plan, generating: bool) -> dict[Condition, bool]:
+    settings, families = suite.settings, plan.families
+    reading = "text" in families and not settings.readings
+    benchmarks = [is_name(source) for source in settings.samples]
+    return {
+        "generating": generating,
+        "reading text": reading,
+        "scoring text": "text" in families,
+        "opening media": reading or bool(plan.embedded),
+        "embedding": bool(plan.embedded),
+        "clip": "clip" in families,
+        "fid": "fid" in families,
+        "dino": "dino" in families,
+        "distances": bool(plan.distances),
+        "a benchmark": any(benchmarks),
+        "a manifest": not all(benchmarks),
+        "comparing": not settings.snapshot_update,
+        "a statistical test": settings.baseline_test == "paired" or settings.stops_early,
+        "matching the authors": not plan.differences,
+    }

@@ -1,0 +1,138 @@
+"""What the released versions stored, as they stored it, in `fixtures`."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from support import ROOT, figures, glyphgate, jsonl, report, run, run_readings
+
+from glyphgate.formats import upgrade
+from glyphgate.report.folder import RunFolder
+from glyphgate.verdict.baseline import Baseline
+
+FIXTURES = ROOT / "fixtures"
+BASELINES = sorted(FIXTURES.glob("format-*/*.json"))
+RUNS = sorted(path.parent for path in FIXTURES.glob("format-*/*/report.json"))
+
+
+def name_of(path):
+    return f"{path.parent.name}/{path.name}"
+
+
+@pytest.fixture
+def stored():
+    """A copy that a test may change."""
+    return Path(shutil.copytree(FIXTURES, "fixtures"))
+
+
+@pytest.mark.parametrize("path", BASELINES, ids=name_of)
+def test_a_baseline_opens_whole(path):
+    written, opened = json.loads(path.read_text()), Baseline.read(path)
+    assert (opened.metrics, opened.subsets) == (written["metrics"], written["subsets"])
+    rewritten = json.loads(opened.text())
+    for old, new in zip(written["samples"], rewritten["samples"], strict=True):
+        assert new[: len(old)] == old
+    assert not {"method", "pipeline"} & opened.signature["text"].keys()
+
+
+@pytest.mark.parametrize("path", RUNS, ids=name_of)
+def test_a_run_folder_opens_whole(path):
+    written, opened = json.loads((path / "report.json").read_text()), RunFolder(path)
+    assert opened.report.metrics == written["metrics"]
+    lines = map(json.loads, (path / "samples.jsonl").read_text().splitlines())
+    for line, score in zip(lines, opened.scores(), strict=True):
+        assert line.items() <= json.loads(score.model_dump_json()).items()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("format-1/baseline.json", "format-1/run"),
+        ("format-1/clips", "format-1/clips"),
+        ("format-2/rapidocr.json", "format-2/run"),
+        ("format-2/run", "format-3/run"),
+    ],
+)
+def test_like_files_compare(old, new):
+    glyphgate("compare", FIXTURES / old, FIXTURES / new).exits(0, "PASSED")
+
+
+def test_files_of_two_versions_of_a_reader_do_not_compare():
+    old, new = FIXTURES / "format-1/rapidocr.json", FIXTURES / "format-2/run"
+    glyphgate("compare", old, new).exits(2, "version 1 of the rapidocr reader", "Score both")
+
+
+@pytest.mark.parametrize("release", ["format-1", "format-2", "format-3"])
+def test_shards_merge(release, stored, monkeypatch):
+    monkeypatch.chdir(stored / release)  # their baseline is relative to where they were made
+    glyphgate("merge", "shard-1", "shard-2", "--out=merged").exits(0, "PASSED")
+    assert report("merged")["metrics"] == report("run")["metrics"]
+
+
+def test_the_first_releases_suite_gives_its_scores(stored):
+    glyphgate("run", stored / "format-1/suite.toml", "--out=out").exits(0, "PASSED")
+    assert figures()["metrics"].items() > figures(stored / "format-1/run")["metrics"].items()
+    glyphgate("compare", stored / "format-1/run", "out").exits(0, "PASSED")
+
+
+def test_the_second_releases_suite_gives_its_scores_and_names_the_retired_key(stored):
+    done = glyphgate("run", stored / "format-2/suite.toml", "--out=out")
+    done.exits(0, "PASSED", "no effect: reading_method")
+    assert figures()["metrics"] == pytest.approx(figures(stored / "format-2/run")["metrics"], 1e-4)
+
+
+def test_a_baseline_without_sample_digests_gates_on_what_it_holds(stored, monkeypatch):
+    monkeypatch.chdir(stored / "format-1")
+    old, lines = "--baseline=baseline.json", Path("read.jsonl").read_text().splitlines()
+    jsonl(
+        "read.jsonl", (row | {"reading": f"{row['reading']} xq"} for row in map(json.loads, lines))
+    )
+    run_readings(old, "--baseline-test=paired").exits(0, "PASSED", "not compared: spelling")
+    run_readings(old).exits(1, "word_precision")
+    run_readings(old, "--tolerance=spelling=1").exits(2, "does not hold it")
+    run_readings(old, "--limit=3").exits(2, "samples.count")
+    run_readings(old, "--snapshot-update").exits(0, "does not record its outputs")
+    assert json.loads(Path("baseline.json").read_text())["format"] == upgrade.BASELINE_FORMAT
+
+
+def test_a_baseline_with_sample_digests_gates_a_part():
+    stored, path = FIXTURES / "format-2/baseline.json", FIXTURES / "format-1/read.jsonl"
+    run_readings(f"--baseline={stored}", "--strict", "--limit=3", path=path).exits(0, "partial")
+
+
+@pytest.mark.parametrize("baseline", ["format-1/rapidocr.json", "format-2/rapidocr-method-1.json"])
+def test_a_baseline_of_the_first_way_of_reading_is_refused(baseline):
+    done = run(FIXTURES / "pictures/signs.jsonl", f"--baseline={FIXTURES / baseline}")
+    done.exits(2, "version 1 of the rapidocr reader", "--snapshot-update")
+
+
+@pytest.mark.parametrize(
+    ("text", "version"),
+    [
+        ({"engine": "rapidocr", "method": "1", "pipeline": "1"}, "1"),
+        ({"engine": "rapidocr", "method": "2", "pipeline": "2"}, "2"),
+        ({"engine": "paddleocr", "method": "1"}, "1"),
+        ({"engine": "easyocr", "method": "2"}, "2"),
+        ({"engine": "tesseract", "method": "1", "language": "eng"}, "1"),
+        ({"engine": "tesseract", "method": "2", "language": "rus+eng"}, "1"),
+        ({"engine": "tesseract", "method": "2", "language": "khm"}, "0"),
+        ({"engine": "openai", "method": "2"}, "1"),
+        ({"engine": "plug-in", "method": "1"}, "0"),
+        ({"engine": "plug-in", "method": "2"}, "1"),
+    ],
+)
+def test_the_method_becomes_each_readers_own_version(text, version):
+    document = {"format": 2, "signature": {"protocol": "textatlas", "text": text}}
+    upgraded = upgrade.baseline(document)["signature"]["text"]
+    kept = {key: value for key, value in text.items() if key not in ("method", "pipeline")}
+    assert upgraded == kept | {"reader_version": version}
+
+
+@pytest.mark.skipif(not shutil.which("tesseract"), reason="tesseract is not installed")
+def test_tesseracts_baseline_still_gates():
+    baseline = FIXTURES / "format-2/tesseract.json"
+    done = run(FIXTURES / "pictures/signs.jsonl", "--ocr=tesseract", f"--baseline={baseline}")
+    if "text.version was" in done.text or "text.weights was" in done.text:
+        pytest.skip("the baseline was made with another build of Tesseract")
+    done.exits(0, "PASSED")

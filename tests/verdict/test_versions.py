@@ -1,0 +1,157 @@
+"""A baseline that another version of the code made, and its renewal."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+import warm
+from support import glyphgate, jsonl, picture, readings, report, run, run_readings, signs
+
+from glyphgate import Evaluator, GlyphgateError
+
+BASELINE = Path("b.json")
+HELD = f"--baseline={BASELINE}"
+
+
+def edit(change, path=BASELINE):
+    stored = json.loads(path.read_text())
+    change(stored)
+    path.write_text(json.dumps(stored))
+
+
+def older_reader(stored):
+    stored["signature"]["text"]["reader_version"] = "0"
+
+
+def older_protocol(stored):
+    stored["signature"]["version"] = "0"
+
+
+def older_metric(name):
+    return lambda stored: stored["catalog"][name].update(version=0)
+
+
+def printed_command(text, program="glyphgate"):
+    (line,) = (line for line in text.splitlines() if line.startswith("NO VERDICT"))
+    return shlex.split(line.rpartition(f": {program} ")[2])
+
+
+@pytest.fixture
+def accepted():
+    readings()
+    run_readings(HELD, "--snapshot-update", out="old").exits(0)
+
+
+def test_another_reader_version_is_refused_before_any_work_and_the_command_renews_it():
+    manifest = jsonl("my signs.jsonl", [{"id": "a", "text": "garden"}])
+    run(manifest, HELD, "--generator=synthetic", "--outputs=old", "--snapshot-update").exits(0)
+    edit(older_reader)
+    words = manifest, HELD, "--generator=synthetic", "--outputs=new", "--min=spelling=90"
+    done = run(*words).exits(2, "version 0 of the rapidocr reader", "glyphgate 0.")
+    assert not list(Path().glob("new/*.png"))
+    glyphgate(*printed_command(done.last)).exits(0, "the same outputs")
+    run(*words).exits(0, "PASSED")
+
+
+@pytest.mark.usefixtures("accepted")
+@pytest.mark.parametrize("option", ["--limit=4", "--shard=1/2", "--stop-early"])
+def test_the_command_leaves_out_what_would_keep_it_from_renewing(option):
+    edit(older_protocol)
+    done = run_readings(HELD, option).exits(2, "version 0 of the textatlas protocol")
+    glyphgate(*printed_command(done.last)).exits(0, "wrote the baseline")
+    run_readings(HELD, "--strict").exits(0, "PASSED")
+
+
+def test_the_command_keeps_the_limit_that_the_baseline_was_made_with():
+    readings()
+    run_readings(HELD, "--limit=4", "--snapshot-update").exits(0)
+    edit(older_protocol)
+    assert "--limit=4" in printed_command(run_readings(HELD, "--limit=4").exits(2).last)
+
+
+@pytest.mark.usefixtures("accepted")
+def test_the_command_for_a_merge():
+    for number in (1, 2):
+        run_readings(f"--shard={number}/2", out=f"s{number}").exits(0)
+    edit(older_metric("cer"))
+    done = glyphgate("merge", "s1", "s2", "--out=out", HELD).exits(2, "the metric cer")
+    glyphgate(*printed_command(done.last)).exits(0, "wrote the baseline", "the same outputs")
+
+
+@pytest.mark.usefixtures("accepted")
+def test_the_command_under_pytest():
+    settings = 'readings="read.jsonl", baseline="b.json", stop_early=True'
+    Path("test_gate.py").write_text(
+        f'import pytest\npytestmark = pytest.mark.glyphgate("read.jsonl", {settings})'
+    )
+    edit(older_protocol)
+    code, text = warm.call("pytest", ["--glyphgate-min=spelling=90"])
+    words = printed_command(text, "pytest")
+    assert (code, words) == (
+        2,
+        ["test_gate.py", "--glyphgate-min=spelling=90", "--snapshot-update"],
+    )
+    assert warm.call("pytest", words)[0] == 0
+    assert json.loads(BASELINE.read_text())["signature"]["version"] == "1"
+
+
+@pytest.mark.usefixtures("accepted")
+@pytest.mark.parametrize(
+    ("metric", "options", "gated"),
+    [
+        ("spelling", [], True),
+        ("cer", [], True),
+        ("spelling", ["--baseline-test=paired"], True),
+        ("cer", ["--baseline-test=paired"], False),
+        ("cer", ["--baseline-test=paired", "--margin=odd.cer=0.1"], True),
+        ("cer", ["--baseline-test=paired", "--tolerance=cer=0.1"], True),
+        ("spelling", ["--baseline-test=paired", "--gate=cer"], False),
+    ],
+)
+def test_a_redefined_metric_is_refused_if_it_gates_and_else_is_not_compared(metric, options, gated):
+    edit(older_metric(metric))
+    done = run_readings(HELD, *options)
+    if gated:
+        done.exits(2, f"version 0 of the metric {metric}", "--snapshot-update")
+    else:
+        done.exits(0, "PASSED", f"not compared: {metric}")
+        assert metric not in json.loads(Path("out/comparison.json").read_text())["metrics"]
+
+
+@pytest.mark.usefixtures("accepted")
+def test_compare_and_merge_refuse_a_redefined_metric():
+    run_readings().exits(0)
+    edit(older_metric("spelling"), Path("old/report.json"))
+    glyphgate("compare", "old", "out").exits(2, "the metric spelling")
+    for number in (1, 2):
+        run_readings(f"--shard={number}/2", out=f"s{number}").exits(0)
+    edit(lambda stored: older_metric("cer")(stored["merge"]["plan"]), Path("s1/report.json"))
+    glyphgate("merge", "s1", "s2", "--out=out").exits(2, "versions.cer")
+
+
+def test_a_renewal_says_whether_it_is_made_from_the_accepted_pictures():
+    words = HELD, "--snapshot-update"
+    assert "old baseline" not in run(signs(), *words).exits(0).last
+    first = json.loads(BASELINE.read_text())
+    assert first["release"] == report()["glyphgate"]
+
+    assert "the same outputs" in run(signs(folder="moved"), *words).exits(0).last
+    assert json.loads(BASELINE.read_text())["outputs"] == first["outputs"]
+
+    picture("garden", ink="navy").save("garden.png")
+    last = run("signs.jsonl", *words).exits(0).last
+    assert all(part in last for part in ("not made from the accepted", "1 of 3", "garden"))
+    assert json.loads(BASELINE.read_text())["outputs"] != first["outputs"]
+
+
+def test_an_evaluator_refuses_at_once_and_says_how_to_renew():
+    scored = Evaluator().score([picture("garden")], ["garden"])
+    assert scored.save_baseline(BASELINE) is None
+    edit(older_reader)
+    with pytest.raises(GlyphgateError, match=r"version 0 of the rapidocr.*save_baseline"):
+        Evaluator(baseline=BASELINE)
+    with pytest.raises(GlyphgateError, match=r"version 0 of the rapidocr.*save_baseline"):
+        scored.judge(baseline=BASELINE)
+    assert "the same outputs" in scored.save_baseline(BASELINE)
+    assert scored.judge(baseline=BASELINE)
