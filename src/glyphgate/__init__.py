@@ -54,19 +54,19 @@ _MODULES = {
     "scoring.score": ["Score"],
     "verdict.verdict": ["Verdict"],
 }
-_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+_MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}
 
 if not TYPE_CHECKING:
-    __all__ = sorted(_HOMES)
+    __all__ = sorted(_MODULE_OF)
 
 
 def __getattr__(name: str) -> Any:
     if name == "metrics":
         return import_module("glyphgate.metrics")
-    if name not in _HOMES:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'glyphgate' has no attribute {name!r}")
-    return getattr(import_module(f"glyphgate.{_HOMES[name]}"), name)
+    return getattr(import_module(f"glyphgate.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return [*_HOMES, "metrics"]
+    return [*_MODULE_OF, "metrics"]

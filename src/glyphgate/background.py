@@ -1,4 +1,4 @@
-"""Work that mostly waits, done beside the main thread."""
+"""Run work that mostly waits, such as a request to a server, in a background thread."""
 
 import threading
 from collections.abc import Callable
@@ -9,7 +9,7 @@ Result = TypeVar("Result")
 
 
 def started(work: Callable[[], Result]) -> Future[Result]:
-    """Start it in a thread that, unlike a pool's, cannot hold up an exit."""
+    """Start `work` in a daemon thread. Unlike a pool's thread, it cannot delay the exit."""
     future: Future[Result] = Future()
 
     def run() -> None:

@@ -16,19 +16,20 @@ from urllib3.util import Retry, parse_url
 
 from glyphgate.errors import GlyphgateError, RefusedError, RunError
 
-_OPENAI_KEY, _OTHER_KEY = "OPENAI_API_KEY", "GLYPHGATE_API_KEY"
-_OPENAI_HOST = re.compile(r"([a-z]{2}\.)?api\.openai\.com")  # with its regional ones
-_LONGEST_WAIT = 600
-_MODERATION = ("moderation_blocked", "content_policy_violation", "content_filter")
+_OPENAI_KEY = "OPENAI_API_KEY"
+_OTHER_KEY = "GLYPHGATE_API_KEY"
+_OPENAI_HOST = re.compile(r"([a-z]{2}\.)?api\.openai\.com")  # includes the regional hosts
+_LONGEST_WAIT = 600  # seconds
+_MODERATION_CODES = ("moderation_blocked", "content_policy_violation", "content_filter")
 
 
 class _Retry(Retry):
     def get_retry_after(self, response: BaseHTTPResponse) -> float | None:
-        """urllib3 knows only whole seconds and dates."""
+        """Also accept milliseconds and fractions. urllib3 parses only whole seconds and dates."""
         for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
             with suppress(KeyError, ValueError):
                 return max(0.0, min(float(_LONGEST_WAIT), float(response.headers[header]) * unit))
-        with suppress(Exception):  # a date; and if it is none, the usual back-off will do
+        with suppress(Exception):  # try it as a date; if that fails, the usual back-off applies
             return min(_LONGEST_WAIT, super().get_retry_after(response) or 0)
         return None
 
@@ -44,7 +45,7 @@ _RETRY = _Retry(
 
 
 class Client:
-    """Posts to `route` under a server's address. Threads may share it."""
+    """Posts JSON to `route` under a server's address. It can be shared between threads."""
 
     def __init__(self, url: str, route: str, timeout: float) -> None:
         parts = urlsplit(url)
@@ -55,9 +56,11 @@ class Client:
             raise GlyphgateError(
                 f"the endpoint's address takes no key or query; set {self._variable}"
             )
-        self.host, self.server = parts.hostname, parts.netloc
+        self.host = parts.hostname
+        self.server = parts.netloc
         self.base = url.rstrip("/").removesuffix(route)
-        self.url, self._timeout = self.base + route, timeout
+        self.url = self.base + route
+        self._timeout = timeout
         self._session = requests.Session()
         for scheme in ("http://", "https://"):
             self._session.mount(scheme, HTTPAdapter(max_retries=_RETRY, pool_maxsize=256))
@@ -66,28 +69,28 @@ class Client:
         return self._ask("POST", self.url, body)
 
     def fetch(self, link: str) -> bytes:
-        """What a link in an answer stands for: an address, whole or relative, or a `data:` URI."""
+        """Return the content of a link in an answer: an absolute or relative URL, or a data URI."""
         if link.startswith("data:"):
             return base64.b64decode(link.partition(",")[2])
         return self._ask("GET", urljoin(self.url, link)).content
 
     def lacking(self, what: str, answer: requests.Response) -> GlyphgateError:
-        """The error for an answer that has a good status, but not what was asked for."""
+        """Make the error for an answer that has a successful status but the wrong content."""
         return _error(f"{self.url} answered with {what}", answer)
 
     def _ask(self, method: str, url: str, body: object = None) -> requests.Response:
-        ours = urlsplit(url)[:2] == urlsplit(self.url)[:2]  # another party must not get the key
-        key = _key(self._variable) if ours else ""
+        same_server = urlsplit(url)[:2] == urlsplit(self.url)[:2]  # no other may be sent the key
+        key = _key(self._variable) if same_server else ""
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        shown = url.partition("?")[0]  # a link's query may sign it
+        shown = url.partition("?")[0]  # a link's query may hold a secret signature
         try:
             answer = self._session.request(
                 method, url, json=body, headers=headers, timeout=self._timeout
             )
         except (requests.RequestException, UnicodeError) as error:
-            why = str(error).replace(urlsplit(url).query or "\0", "...")
-            raise GlyphgateError(masked(f"{shown} gave no answer: {why}")) from None
-        if ours and answer.status_code == 401:  # no other request would fare better
+            reason = str(error).replace(urlsplit(url).query or "\0", "...")
+            raise GlyphgateError(masked(f"{shown} gave no answer: {reason}")) from None
+        if same_server and answer.status_code == 401:  # every later request would fail too
             raise RunError(str(_error(f"{shown} answered 401 ({self._advice_on_key()})", answer)))
         if not answer.ok:
             raise _error(f"{shown} answered {answer.status_code}", answer)
@@ -104,8 +107,9 @@ class Client:
 
 
 def _key_variable(url: str) -> str:
-    """The environment variable that holds this server's key. No server is sent another's."""
-    scheme, host, port = server = _server(url)
+    """Name the environment variable with this server's key. No server gets another's key."""
+    server = _server(url)
+    scheme, host, port = server
     if (scheme, port) == ("https", 443) and _OPENAI_HOST.fullmatch(host):
         return _OPENAI_KEY
     if _key(_OPENAI_KEY) and server == _server(os.environ.get("OPENAI_BASE_URL", "").strip()):
@@ -114,7 +118,10 @@ def _key_variable(url: str) -> str:
 
 
 def _server(url: str) -> tuple[str | None, str, int]:
-    """By the parser that makes the connection, so that no address can mean two hosts."""
+    """Return a URL's scheme, host and port.
+
+    This uses the parser that makes the connection. Two parsers could disagree about the host.
+    """
     try:
         parts = parse_url(url)
     except LocationParseError as error:
@@ -127,9 +134,15 @@ def _key(variable: str) -> str:
 
 
 def masked(message: str) -> str:
-    """Servers quote the key that they refuse, and errors are written to the run folder."""
-    for key in filter(None, map(_key, (_OPENAI_KEY, _OTHER_KEY))):
-        message = message.replace(key, "***").replace(repr(key)[1:-1], "***")
+    """Hide the API keys in a message, and shorten it to one line.
+
+    Servers quote the key that they refuse, and errors are written to the run folder.
+    """
+    for variable in (_OPENAI_KEY, _OTHER_KEY):
+        key = _key(variable)
+        if key:
+            escaped = repr(key)[1:-1]
+            message = message.replace(key, "***").replace(escaped, "***")
     return " ".join(message.split())[:500]
 
 
@@ -137,5 +150,6 @@ def _error(what: str, answer: requests.Response) -> GlyphgateError:
     reason = text = answer.content[:100_000].decode(errors="replace")
     with suppress(ValueError, LookupError, TypeError):
         reason = str(answer.json()["error"]["message"])
-    refused = answer.status_code < 500 and any(code in text for code in _MODERATION)
-    return (RefusedError if refused else GlyphgateError)(masked(f"{what}: {reason}"))
+    refused = answer.status_code < 500 and any(code in text for code in _MODERATION_CODES)
+    message = masked(f"{what}: {reason}")
+    return RefusedError(message) if refused else GlyphgateError(message)

@@ -1,4 +1,4 @@
-"""The error that means "no verdict", and the wording that its messages share."""
+"""The errors that glyphgate raises, and functions that help to word their messages."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,11 +15,11 @@ class GlyphgateError(Exception):
 
 
 class RunError(GlyphgateError):
-    """A fault that is no one sample's, such as a model that does not load. It stops the run."""
+    """A fault that stops the whole run and not just one sample, such as a model failing to load."""
 
 
 class RefusedError(GlyphgateError):
-    """A model declined a prompt or a picture, as on moderation."""
+    """A model declined a prompt or a picture, for example because of content moderation."""
 
 
 class UnmeasuredError(GlyphgateError, AttributeError):
@@ -27,7 +27,7 @@ class UnmeasuredError(GlyphgateError, AttributeError):
 
 
 class OverdueError(BaseException):
-    """A sample's time is up. It is no `Exception`, so that a model's own handlers let it pass."""
+    """A sample timed out. This is not an `Exception`, so that a model's code does not catch it."""
 
 
 INTERRUPTIONS = (KeyboardInterrupt, OverdueError)
@@ -35,7 +35,7 @@ INTERRUPTIONS = (KeyboardInterrupt, OverdueError)
 
 @contextmanager
 def fatal(what: str) -> Iterator[None]:
-    """Stop the run on whatever goes wrong in a block of other people's code."""
+    """Turn any error in a block of third-party code into a `RunError` that begins with `what`."""
     try:
         yield
     except (RunError, *INTERRUPTIONS):
@@ -45,9 +45,10 @@ def fatal(what: str) -> Iterator[None]:
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
-    """Say that `name` is not one of `known`, and offer the nearest."""
+    """Say that `name` is not one of `known`, and suggest the closest match."""
     choices = sorted(known)
-    if nearest := get_close_matches(name, choices, n=1):
+    nearest = get_close_matches(name, choices, n=1)
+    if nearest:
         return f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?"
     return f"unknown {kind} {name!r}; choose from {some(choices, 20)}"
 
@@ -60,12 +61,12 @@ def some(names: Iterable[str], most: int = 5) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    """A number with its noun, as in "2 samples"."""
+    """Write a number with its noun, as in "2 samples"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def invalid(error: "ValidationError") -> str:
-    """Put pydantic's first complaint on one line."""
+    """Describe the first error of a pydantic validation in one line."""
     first = error.errors(include_url=False)[0]
     field = ".".join(str(part) for part in first["loc"])
     message = first["msg"].removeprefix("Value error, ")
@@ -82,7 +83,7 @@ def cause(error: BaseException) -> str:
 
 
 def brief(message: str, most: int = 1500) -> str:
-    """The start and the end of a message that is too long to show."""
+    """Shorten a message of over `most` characters by cutting out its middle."""
     if len(message) <= most:
         return message
     cut = f" [... {len(message) - most:,} characters ...] "
@@ -90,8 +91,9 @@ def brief(message: str, most: int = 1500) -> str:
 
 
 def require(extra: str, *modules: str) -> None:
-    """Fail with the way to install `extra` if one of its modules is absent. Imports nothing."""
-    if absent := [module for module in modules if find_spec(module) is None]:
+    """If a module is absent, raise an error that says how to install `extra`. Imports nothing."""
+    absent = [module for module in modules if find_spec(module) is None]
+    if absent:
         raise GlyphgateError(
             f"{some(absent)} not installed; in a clone of glyphgate run: pip install '.[{extra}]'"
         )

@@ -10,14 +10,18 @@ from glyphgate.errors import GlyphgateError, cause, unknown
 
 @dataclass
 class Registry:
-    """`built_in` maps names to `module:attribute`. They win, so no package can replace one."""
+    """The extensions of one kind: the built-in ones, and those in the entry point group `group`.
+
+    `built_in` maps names to `module:attribute`. These come first, so no package can replace one.
+    """
 
     kind: str
     group: str
     built_in: Mapping[str, str]
 
     @cached_property
-    def _registered(self) -> EntryPoints:  # it reads every package's metadata, so only if needed
+    def _registered(self) -> EntryPoints:
+        # This reads every installed package's metadata, so it is put off until it is needed.
         return entry_points(group=self.group)
 
     def __contains__(self, name: str) -> bool:

@@ -16,7 +16,7 @@ _ENCODER = json.JSONEncoder(sort_keys=True, default=str)
 
 
 class BusyError(GlyphgateError):
-    """A lock was not freed in time."""
+    """A lock was not released before the timeout."""
 
 
 def read_text(path: Path, limit: int) -> str:
@@ -27,7 +27,7 @@ def read_text(path: Path, limit: int) -> str:
 
 @contextmanager
 def reading(path: Path, limit: int) -> Iterator[None]:
-    """Refuse a file of over `limit` bytes, and explain what goes wrong as the block reads it."""
+    """Refuse a file of over `limit` bytes, and turn read errors in the block into clear ones."""
     try:
         if path.stat().st_size > limit:
             raise GlyphgateError(f"{path} is over the limit of {limit // 2**20} MiB")
@@ -64,7 +64,7 @@ def write(path: Path, content: str | bytes) -> None:
 
 
 def short(path: Path) -> Path:
-    """A path as the user would type it here."""
+    """Return a path relative to the working directory, if it lies inside it."""
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
@@ -74,43 +74,52 @@ def digest(value: object) -> str:
 
 
 def digest_all(values: Iterable[object]) -> str:
-    """The `digest` of a list of them, which is never held whole."""
-    state = xxhash.xxh3_128(b"[")
+    """Return the same as `digest(list(values))`, without holding the list in memory."""
+    hasher = xxhash.xxh3_128(b"[")
     for number, value in enumerate(values):
-        state.update((", " * bool(number) + _ENCODER.encode(value)).encode())
-    state.update(b"]")
-    return state.hexdigest()
+        if number > 0:
+            hasher.update(b", ")
+        hasher.update(_ENCODER.encode(value).encode())
+    hasher.update(b"]")
+    return hasher.hexdigest()
 
 
 def content_digest(path: Path) -> str:
     """Hash a file's bytes, or the names and bytes of the visible files under a folder."""
     if path.is_dir():
         return digest([(p.relative_to(path).as_posix(), content_digest(p)) for p in tree(path)])
-    state = xxhash.xxh3_128()
+    hasher = xxhash.xxh3_128()
     with path.open("rb", buffering=0) as stream:
         while block := stream.read(2**20):
-            state.update(block)
-    return state.hexdigest()
+            hasher.update(block)
+    return hasher.hexdigest()
 
 
 def sha256(path: Path) -> str:
-    """The hash that model hubs publish, for weights in a signature."""
+    """Return a file's SHA-256. Signatures name weights by it, because model hubs publish it."""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def tree(folder: Path) -> list[Path]:
-    """The files under a folder, through links, leaving out hidden ones and byte code."""
-    found: list[Path] = []
+    """List the files under a folder, following links and skipping hidden files and byte code."""
+    files: list[Path] = []
     for entry in sorted(folder.iterdir()):
-        if not entry.name.startswith(".") and entry.name != "__pycache__":
-            found += tree(entry) if entry.is_dir() else [entry]
-    return found
+        if entry.name.startswith(".") or entry.name == "__pycache__":
+            continue
+        if entry.is_dir():
+            files.extend(tree(entry))
+        else:
+            files.append(entry)
+    return files
 
 
 @contextmanager
 def locked(path: Path, timeout: float) -> Iterator[None]:
-    """Hold a lock file. The system frees it if its holder dies; one that hangs is an error."""
+    """Hold a lock file, or raise `BusyError` after waiting for `timeout` seconds.
+
+    The system releases the lock if its holder dies, but not if its holder hangs.
+    """
     try:
         lock = FileLock(path).acquire(timeout, poll_interval=0.02)
     except Timeout as error:

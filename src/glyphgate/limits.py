@@ -1,4 +1,4 @@
-"""Bounds on input, far above real use. Past one, input is refused before it is worked on."""
+"""Limits on input, far above any real use. Input over a limit is refused before it is processed."""
 
 PIXELS = 64_000_000
 SIDE = 65_535

@@ -1,7 +1,7 @@
-"""Replace the files that we wrote in a folder, and no others.
+"""Replace the files that glyphgate wrote in a folder, and never the user's.
 
-A hidden record beside them holds their digests. So a file that the user has put there, or has
-edited since, is known to be the user's.
+A hidden record in the folder holds the digests of our files. A file that the user has added or
+edited does not match the record, and so is known to be the user's.
 """
 
 import shutil
@@ -16,20 +16,25 @@ from pydantic import BaseModel, ValidationError
 from glyphgate.errors import GlyphgateError
 from glyphgate.files import content_digest, write
 
-_RECORD, _DRAFT = ".glyphgate-files.json", ".glyphgate-draft-"
+_RECORD = ".glyphgate-files.json"
+_DRAFT_PREFIX = ".glyphgate-draft-"
 
 
 class _Record(BaseModel):
     format: Literal[1] = 1
-    suite: list[str] = []  # whose run the folder holds
+    suite: list[str] = []  # the names of the suite whose run is in the folder
     files: dict[str, list[str]] = {}  # by name: the digests that a file of ours may have
 
 
 class OwnFiles:
-    """`looks_ours` decides about files that no record names, as in a folder that was copied."""
+    """The files that glyphgate wrote in one folder.
+
+    `looks_ours` decides about a file that the record does not list, as in a folder that was copied.
+    """
 
     def __init__(self, folder: Path, looks_ours: Callable[[Path], bool] = lambda _: False) -> None:
-        self.folder, self._looks_ours = folder, looks_ours
+        self.folder = folder
+        self._looks_ours = looks_ours
 
     @property
     def suite(self) -> list[str]:
@@ -40,14 +45,15 @@ class OwnFiles:
         self._write(self._read().model_copy(update={"suite": names}))
 
     def holds(self, name: str) -> bool:
-        """Whether a file of this name is there, and is ours."""
-        if not (path := self.folder / name).is_file():
+        """Whether the folder has a file of this name that glyphgate wrote."""
+        path = self.folder / name
+        if not path.is_file():
             return False
         digests = self._read().files.get(name)
         return self._looks_ours(path) if digests is None else content_digest(path) in digests
 
     def check_free(self, names: Collection[str]) -> None:
-        """Refuse if a file of the user's has one of these names."""
+        """Raise an error if a file of the user's has one of these names."""
         for name in names:
             if (self.folder / name).exists() and not self.holds(name):
                 raise GlyphgateError(
@@ -57,10 +63,10 @@ class OwnFiles:
 
     @contextmanager
     def draft(self) -> Iterator[Path]:
-        """An empty folder in which to prepare files for `commit`."""
+        """Yield an empty temporary folder in which to prepare files for `commit`."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            folder = Path(mkdtemp(prefix=_DRAFT, dir=self.folder))
+            folder = Path(mkdtemp(prefix=_DRAFT_PREFIX, dir=self.folder))
             try:
                 yield folder
             finally:
@@ -69,11 +75,12 @@ class OwnFiles:
             raise GlyphgateError(f"cannot write in {self.folder}: {error.strerror}") from error
 
     def commit(self, draft: Path, names: Collection[str]) -> None:
-        """Move these files in, in this order. One that the draft lacks is removed."""
+        """Move the named files in from `draft`, in order. Delete those that the draft lacks."""
         record = self._read()
-        for name in names:  # the old and the new are both ours, wherever this is interrupted
-            both = (folder / name for folder in (self.folder, draft))
-            record.files[name] = [content_digest(path) for path in both if path.is_file()]
+        # Record both the old and the new version, so either is recognised after an interruption.
+        for name in names:
+            versions = (self.folder / name, draft / name)
+            record.files[name] = [content_digest(path) for path in versions if path.is_file()]
         self._write(record)
         for name in names:
             if (draft / name).exists():
@@ -82,7 +89,7 @@ class OwnFiles:
                 (self.folder / name).unlink(missing_ok=True)
 
     def write(self, name: str, content: str | bytes) -> None:
-        """Replace one file, which the caller has found free."""
+        """Replace one file. The caller must have checked that it is not the user's."""
         with self.draft() as draft:
             write(draft / name, content)
             self.commit(draft, [name])
@@ -92,8 +99,8 @@ class OwnFiles:
         (self.folder / _RECORD).unlink(missing_ok=True)
 
     def sweep(self) -> None:
-        """Remove the drafts of a process that was killed. No other may be at work here."""
-        for draft in self.folder.glob(f"{_DRAFT}*"):
+        """Remove drafts that a killed process left. No other process may be using the folder."""
+        for draft in self.folder.glob(f"{_DRAFT_PREFIX}*"):
             shutil.rmtree(draft, ignore_errors=True)
 
     def _read(self) -> _Record:

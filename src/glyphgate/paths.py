@@ -1,9 +1,9 @@
-"""Paths as users type them. The command imports this at its start, so it needs no other package."""
+"""Expand paths that users type. The command imports this at start-up, so it has no dependencies."""
 
 import os
 from pathlib import Path
 
 
 def user_path(name: str | Path) -> Path:
-    """`~` is the home folder. A shell leaves it as it is in `--out=~/run`."""
+    """Expand `~` to the home folder, which a shell does not do in `--out=~/run`."""
     return Path(os.path.expanduser(name))  # noqa: PTH111 - pathlib raises on a name like ~1

@@ -1,4 +1,4 @@
-"""Leave no process behind. A mark in the environment finds those whose parent has gone."""
+"""End leftover child processes. An environment variable marks them, so orphans are found too."""
 
 import os
 from contextlib import suppress
@@ -7,12 +7,12 @@ MARK = "GLYPHGATE_STARTED_BY"
 
 
 def mark_of(pid: int) -> str:
-    """What the marks begin with of all that a process starts for a generator."""
+    """Return the prefix of the mark on every process that `pid` starts for a generator."""
     return f"{pid}:"
 
 
 def alive(pid: int) -> bool:
-    """A process that has ended does not count, even before its parent has noticed."""
+    """Whether a process is running. A zombie, which has ended but is not yet reaped, is not."""
     import psutil
 
     try:
@@ -22,16 +22,22 @@ def alive(pid: int) -> bool:
 
 
 def end_processes(parent: int | None = None, mark: str | None = None) -> None:
-    """Kill the descendants of `parent`, and the processes that bear `mark`, but not this one."""
+    """Kill the descendants of `parent`, and every process whose mark starts with `mark`.
+
+    The calling process is spared.
+    """
     import psutil
 
-    found = []
-    with suppress(psutil.Error):
-        found += psutil.Process(parent).children(recursive=True) if parent else []
-    for process in psutil.process_iter() if mark else ():
+    targets = []
+    if parent:
         with suppress(psutil.Error):
-            found += [process] * process.environ().get(MARK, "").startswith(mark or "")
-    for process in found:
+            targets.extend(psutil.Process(parent).children(recursive=True))
+    if mark:
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get(MARK, "").startswith(mark):
+                    targets.append(process)
+    for process in targets:
         with suppress(psutil.Error):
             if process.pid != os.getpid():
                 process.kill()

@@ -1,4 +1,4 @@
-"""One thing that a model is asked to draw."""
+"""Samples. A sample is one thing that a model is asked to draw."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
@@ -80,13 +80,13 @@ class Sample(BaseModel):
     size: tuple[PositiveInt, PositiveInt] | None = None
     camera: Any = None
     extra: dict[str, Any] = Field(default_factory=dict)
-    cluster: str | None = None  # the id that several outputs of one prompt share
-    other_subsets: tuple[str, ...] = ()  # where a benchmark divides its samples in several ways
-    tile: Tile | None = None  # if its output is only a part of the file
+    cluster: str | None = None  # an id shared by samples that are outputs of the same prompt
+    other_subsets: tuple[str, ...] = ()  # for a benchmark that divides its samples in several ways
+    tile: Tile | None = None  # set if the output is one cell of a grid picture
 
     @field_validator("id", "subset", mode="before")
     @classmethod
-    def _label(cls, value: Any) -> Any:
+    def _clean_label(cls, value: Any) -> Any:
         if type(value) is int:
             return str(value)
         if isinstance(value, str) and any(c < " " for c in value.strip()):
@@ -95,7 +95,7 @@ class Sample(BaseModel):
 
     @field_validator("lines", mode="before")
     @classmethod
-    def _lines(cls, value: Any) -> Any:
+    def _parse_lines(cls, value: Any) -> Any:
         lines = value if isinstance(value, list | tuple) else [value]
         if not all(isinstance(line, str | dict | Line) for line in lines):
             raise ValueError(f"must be a string in quotes or a list of lines, not {value!r:.60}")
@@ -109,7 +109,7 @@ class Sample(BaseModel):
 
     @property
     def text(self) -> str:
-        """The target. One string stands as it is; several lines are stripped and joined."""
+        """The target text. One line is unchanged; several are stripped and joined by spaces."""
         return joined(self.texts)
 
     @property
@@ -119,13 +119,13 @@ class Sample(BaseModel):
 
     @property
     def digest(self) -> str:
-        """Changes when the sample is edited."""
+        """A short hash that changes when the sample is edited."""
         source = [self.extra["source_text"]] if "source_text" in self.extra else []
-        return digest([_asked(self), self.cluster, self.lang, *source])[:12]
+        return digest([_request_fields(self), self.cluster, self.lang, *source])[:12]
 
     @property
     def subsets(self) -> tuple[str | None, ...]:
-        """All that it belongs to."""
+        """All the subsets that the sample belongs to: `subset`, and then `other_subsets`."""
         return self.subset, *self.other_subsets
 
     @property
@@ -134,38 +134,39 @@ class Sample(BaseModel):
         return [line.text for line in self.lines]
 
 
-def _asked(sample: Sample) -> object:
-    """What was asked of the model. Where its output lies is no part of it."""
+def _request_fields(sample: Sample) -> object:
+    """Return the fields that say what the model was asked for. The output's path is not one."""
     lines = [(composed(line.text), line.box, line.polygon, line.track) for line in sample.lines]
     prompt = composed(sample.prompt or "")
     return sample.id, sample.subset, prompt, sample.size, sample.camera, lines
 
 
 def identity(samples: Sequence[Sample]) -> dict[str, JsonValue]:
-    """A set of samples in a signature, whatever their order."""
-    asked = map(_asked, sorted(samples, key=lambda sample: sample.id))
+    """Identify a set of samples for a signature. Their order makes no difference."""
+    asked = map(_request_fields, sorted(samples, key=lambda sample: sample.id))
     return {"count": len(samples), "digest": digest_all(asked)[:16]}
 
 
 def hinted(caption: str, lines: Iterable[Line]) -> str:
-    """Text-Animator's prompt: the caption, and a hint that names the text."""
+    """Build Text-Animator's prompt: the caption, followed by a hint that quotes the text."""
     quoted = ", ".join(f'"{line.text}"' for line in lines)
     return f"{caption.rstrip(' .,')}, these texts are written on it: {quoted}"
 
 
 def make_sample(where: str, fields: Mapping[str, Any]) -> Sample:
-    """Validate a row; `where` names it in the error."""
+    """Validate a row and return its sample. `where` names the row in an error message."""
     try:
         sample = Sample.model_validate(fields)
     except ValidationError as error:
         named = f" (sample {fields['id']!r:.60})" if fields.get("id") else ""
         raise GlyphgateError(f"{where}{named}: {invalid(error)}") from error
-    # pydantic gives each a set of the names that were given, which is a fifth of its memory.
-    for frozen in (sample, *sample.lines):
-        object.__setattr__(frozen, "__pydantic_fields_set__", _shared(*frozen.model_fields_set))
+    # pydantic gives each instance its own set of the fields that were passed. Those sets take a
+    # fifth of a sample's memory, so equal ones are shared.
+    for model in (sample, *sample.lines):
+        object.__setattr__(model, "__pydantic_fields_set__", _shared_set(*model.model_fields_set))
     return sample
 
 
 @cache
-def _shared(*names: str) -> set[str]:
+def _shared_set(*names: str) -> set[str]:
     return set(names)
