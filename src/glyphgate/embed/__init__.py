@@ -1,1 +1,1 @@
-"""From pixels and prompts to embeddings. `architectures` and `runner` need torch."""
+"""Turn pixels and prompts into embeddings. Only `architectures` and `runner` import torch."""

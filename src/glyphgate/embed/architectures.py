@@ -1,4 +1,4 @@
-"""Each architecture, with the preprocessing that its published numbers used."""
+"""Build each embedding network, with the preprocessing that was used for its published numbers."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,25 +15,26 @@ from glyphgate.embed.weights import OPEN_CLIP, OPENAI_CLIP
 from glyphgate.errors import GlyphgateError
 from glyphgate.outputs.images import Pixels
 
-_IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # mean and standard deviation
 _BICUBIC = transforms.InterpolationMode.BICUBIC
-CONTEXT = 77
+CONTEXT = 77  # the number of tokens that CLIP takes
 
 
 @dataclass(frozen=True)
 class Network:
-    """A module, how a frame is prepared for it, and how a batch of those is embedded."""
+    """A torch module, with functions that prepare one frame and embed a batch of prepared ones."""
 
     module: Any
     prepare: Callable[[Pixels], Any]
     embed: Callable[[Any], Any]
-    # From a text, and whether a cut one keeps its end, to its tokens and whether it was cut.
+    # `tokens(text, keep_end)` returns the text's tokens, and whether they had to be truncated.
+    # With `keep_end`, a truncated text keeps its end token.
     tokens: Callable[[str, bool], tuple[list[int], bool]] | None = None
     embed_text: Callable[[Any], Any] | None = None
 
 
 def build(architecture: str, file: Path) -> Network:
-    """The network, with the weights of a file."""
+    """Build a network, and load its weights from `file`, which may be a folder."""
     if architecture == "dinov2":
         return _dino(file)
     if file.is_dir():
@@ -49,8 +50,8 @@ def build(architecture: str, file: Path) -> Network:
     return _inception(state, clean=architecture == "inception-clean")
 
 
-def _cropping(resize: Any, side: int, statistics: Any) -> Callable[[Pixels], Any]:
-    # Not ToTensor, which follows the caller's default type.
+def _resize_and_crop(resize: Any, side: int, statistics: Any) -> Callable[[Pixels], Any]:
+    # ToTensor is avoided because it follows the caller's default type.
     floats = [transforms.PILToTensor(), transforms.ConvertImageDtype(torch.float32)]
     steps = [resize, transforms.CenterCrop(side), *floats]
     prepare: Callable[[Pixels], Any] = transforms.Compose(
@@ -65,7 +66,7 @@ def _clip(state: dict[str, Any]) -> Network:
     module = open_clip.CLIP(**open_clip.get_model_config(OPENAI_CLIP))
     module.load_state_dict(state)
     statistics = open_clip.OPENAI_DATASET_MEAN, open_clip.OPENAI_DATASET_STD
-    prepare = _cropping(transforms.Resize(224, _BICUBIC), 224, statistics)
+    prepare = _resize_and_crop(transforms.Resize(224, _BICUBIC), 224, statistics)
     tokens = partial(clip_tokens, open_clip.get_tokenizer(OPENAI_CLIP))
     return Network(module, prepare, module.encode_image, tokens, module.encode_text)
 
@@ -73,14 +74,18 @@ def _clip(state: dict[str, Any]) -> Network:
 def _open_clip(folder: Path) -> Network:
     import open_clip
 
-    module, _, transform = open_clip.create_model_and_transforms(name := f"local-dir:{folder}")
+    name = f"local-dir:{folder}"
+    module, _, transform = open_clip.create_model_and_transforms(name)
     tokenizer = open_clip.get_tokenizer(name)
 
     def tokens(text: str, keep_end: bool) -> tuple[list[int], bool]:
-        own = tokenizer([text])[0].tolist()
-        longer = tokenizer([text], context_length=len(own) + 1)[0].tolist()
-        cut = longer[:-1] != own
-        return longer[:-1] if cut and not keep_end else own, cut
+        ids = tokenizer([text])[0].tolist()
+        # The text was truncated if a longer context gives other tokens.
+        longer = tokenizer([text], context_length=len(ids) + 1)[0].tolist()
+        truncated = longer[:-1] != ids
+        if truncated and not keep_end:
+            return longer[:-1], True
+        return ids, truncated
 
     def prepare(pixels: Pixels) -> Any:
         return transform(Image.fromarray(pixels)).float()
@@ -98,35 +103,40 @@ def _transformers_clip(folder: Path) -> Network:
         raise GlyphgateError(f"{type(module).__name__} does not embed both images and texts")
     processor = transformers.AutoProcessor.from_pretrained(folder)
     length = min(module.config.text_config.max_position_embeddings, 512)
-    # SigLIP takes its last position, and so was trained on padded texts.
+    # SigLIP takes its embedding from the last position, and was trained on padded texts.
     padding = "max_length" if "siglip" in module.config.model_type else False
 
     def tokens(text: str, keep_end: bool) -> tuple[list[int], bool]:
-        whole = processor.tokenizer(
+        ids = processor.tokenizer(
             text, padding=padding, max_length=length, verbose=False, truncation=False
         ).input_ids
-        end = whole[-1:] if keep_end else whole[length - 1 : length]
-        return (whole, False) if len(whole) <= length else (whole[: length - 1] + end, True)
+        if len(ids) <= length:
+            return ids, False
+        last = ids[-1] if keep_end else ids[length - 1]
+        return [*ids[: length - 1], last], True
 
     def prepare(pixels: Pixels) -> Any:
-        return processor.image_processor(Image.fromarray(pixels), return_tensors="pt").pixel_values[
-            0
-        ]
+        processed = processor.image_processor(Image.fromarray(pixels), return_tensors="pt")
+        return processed.pixel_values[0]
 
-    def pooled(features: Callable[[Any], Any]) -> Callable[[Any], Any]:
-        """From release 5 on, transformers wraps them."""
-        return lambda batch: getattr(found := features(batch), "pooler_output", found)
+    embed_images = partial(_pooled_features, module.get_image_features)
+    embed_text = partial(_pooled_features, module.get_text_features)
+    return Network(module, prepare, embed_images, tokens, embed_text)
 
-    images, texts = pooled(module.get_image_features), pooled(module.get_text_features)
-    return Network(module, prepare, images, tokens, texts)
+
+def _pooled_features(get_features: Callable[[Any], Any], batch: Any) -> Any:
+    """Return the features as a tensor. From release 5 on, transformers wraps them in an object."""
+    features = get_features(batch)
+    return getattr(features, "pooler_output", features)
 
 
 def clip_tokens(tokenizer: Any, text: str, keep_end: bool) -> tuple[list[int], bool]:
-    """CLIP's tokens for a text, and whether it had to be cut."""
+    """Return CLIP's tokens for a text, and whether they had to be truncated."""
     tokens = [tokenizer.sot_token_id, *tokenizer.encode(text), tokenizer.eot_token_id]
     if len(tokens) <= CONTEXT:
         return tokens + [0] * (CONTEXT - len(tokens)), False
-    return [*tokens[: CONTEXT - 1], tokens[-1 if keep_end else CONTEXT - 1]], True
+    last = tokens[-1] if keep_end else tokens[CONTEXT - 1]
+    return [*tokens[: CONTEXT - 1], last], True
 
 
 def _dino(file: Path) -> Network:
@@ -135,14 +145,14 @@ def _dino(file: Path) -> Network:
     from glyphgate.networks.pretrained import load_whole
 
     config = Dinov2Config.from_json_file(file.with_name("config.json"))
-    given = {"config": config, "state_dict": load_file(file), "dtype": torch.float32}
-    module = load_whole(Dinov2Model, None, **given)
-    prepare = _cropping(transforms.Resize(256, _BICUBIC), 224, _IMAGENET)
+    state = load_file(file)
+    module = load_whole(Dinov2Model, None, config=config, state_dict=state, dtype=torch.float32)
+    prepare = _resize_and_crop(transforms.Resize(256, _BICUBIC), 224, _IMAGENET)
     return Network(module, prepare, lambda batch: module(batch).pooler_output)
 
 
 def inception_module(clean: bool) -> Any:
-    """Inception v3 without weights; with `clean`, as FID was defined on it."""
+    """Build Inception v3 without weights. With `clean`, it is the variant that defines FID."""
     # torchvision's ImageNet weights expect `transform_input`.
     module = models.Inception3(
         1008 if clean else 1000, aux_logits=False, transform_input=not clean, init_weights=False
@@ -154,10 +164,8 @@ def inception_module(clean: bool) -> Any:
             setattr(module, f"Mixed_{name}", blocks.FIDInceptionA(width, pool))
         for name, width in (("6b", 128), ("6c", 160), ("6d", 160), ("6e", 192)):
             setattr(module, f"Mixed_{name}", blocks.FIDInceptionC(768, width))
-        module.Mixed_7b, module.Mixed_7c = (
-            blocks.FIDInceptionE_1(1280),
-            blocks.FIDInceptionE_2(2048),
-        )
+        module.Mixed_7b = blocks.FIDInceptionE_1(1280)
+        module.Mixed_7c = blocks.FIDInceptionE_2(2048)
     return module
 
 
@@ -166,7 +174,7 @@ def _inception(state: dict[str, Any], clean: bool) -> Network:
     module.load_state_dict(state)
     module.fc = torch.nn.Identity()
     if not clean:
-        return Network(module, _cropping(transforms.Resize(299), 299, _IMAGENET), module)
+        return Network(module, _resize_and_crop(transforms.Resize(299), 299, _IMAGENET), module)
     from cleanfid.resize import build_resizer
 
     resize = build_resizer("clean")

@@ -1,4 +1,4 @@
-"""Embed frames and texts through the cache. torch is imported only when something is missing."""
+"""Embed frames and texts, and cache the results. The network is loaded only on a cache miss."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -34,11 +34,12 @@ class Embedding(Observation):
 
 
 class Embedder:
-    """One network, loaded on first use. Without `threads`, torch keeps the number that it has."""
+    """One network, loaded on first use. If `threads` is None, torch's thread count is unchanged."""
 
     def __init__(self, model: Model, settings: ModelSettings, threads: int | None) -> None:
         self.model = model
-        self._settings, self._threads = settings, threads
+        self._settings = settings
+        self._threads = threads
         self._queue = BatchQueue(self._embed_batch, settings.batch)
 
     @cached_property
@@ -47,13 +48,18 @@ class Embedder:
 
     @property
     def key(self) -> object:
-        """In the cache. Last digits differ between devices, and on a GPU between batch sizes."""
+        """The embedder's part of a cache key.
+
+        An embedding's last digits differ between devices, and on a GPU between batch sizes.
+        """
         kind = self._device.partition(":")[0]
-        return [self.model.signature, kind, kind != "cpu" and self._settings.batch]
+        batch = False if kind == "cpu" else self._settings.batch
+        return [self.model.signature, kind, batch]
 
     @cached_property
     def runner(self) -> "Runner":
-        settings, name = self._settings, self.model.architecture
+        settings = self._settings
+        name = self.model.architecture
         with fatal(f"cannot load {name} from {self.model.file}"):
             from glyphgate.embed.runner import Runner
 
@@ -62,7 +68,7 @@ class Embedder:
         return runner
 
     def queue(self, frame: Pixels) -> Pending[Rows]:
-        """Queue a frame. The `result` of what is returned waits for its row of features."""
+        """Queue a frame. Call `result()` on the returned object to get its row of features."""
         return self._queue.add(self.runner.network.prepare(frame))
 
     def _embed_batch(self, prepared: list[object]) -> list[Rows]:
@@ -71,7 +77,9 @@ class Embedder:
     def text(self, text: str, cache: Cache) -> Embedding:
         mode = self._settings.clip_truncation
         key = digest(["text embedding", self.key, mode, text])
-        if not (found := cache.get(key, Embedding)):
+        embedding = cache.get(key, Embedding)
+        if embedding is None:
             rows, cut = self.runner.text(text, keep_end=mode == "keep-end")
-            cache.put(key, found := Embedding(rows=1, cut=cut, blob=rows.tobytes()))
-        return found
+            embedding = Embedding(rows=1, cut=cut, blob=rows.tobytes())
+            cache.put(key, embedding)
+        return embedding

@@ -1,4 +1,4 @@
-"""Which network stands behind each family of metrics. Nothing here imports torch."""
+"""Find the network and the weights for each family of metrics. Nothing here imports torch."""
 
 import json
 from dataclasses import dataclass
@@ -16,7 +16,8 @@ CLEAN_INCEPTION = (
     "https://github.com/mseitzer/pytorch-fid/releases/download/fid_weights/"
     "pt_inception-2015-12-05-6726825d.pth"
 )
-OPENAI_CLIP, OPEN_CLIP = "ViT-B-32-quickgelu", "open_clip"
+OPENAI_CLIP = "ViT-B-32-quickgelu"
+OPEN_CLIP = "open_clip"
 _OPEN_CLIP_FILE = "open_clip_model.safetensors"
 # A .pth file is a pickle. Only these published ones, known by their SHA-256, are ever opened.
 _PUBLISHED = {"inception-clean": "6726825d", "inception-torchvision": "0cc3c7bd"}
@@ -42,7 +43,7 @@ class Model:
 
 
 def find_model(family: str, settings: ModelSettings, cache: Cache) -> Model:
-    """Raises, with the way out, if the family cannot be measured here."""
+    """Find the weights for `clip`, `fid` or `dino`, or raise an error that says how to get them."""
     require("embeddings", "torch", "torchvision", _MODULES[family])
     try:
         architecture, file = _locate(family, settings, cache)
@@ -60,7 +61,7 @@ def find_model(family: str, settings: ModelSettings, cache: Cache) -> Model:
 
 def _locate(family: str, settings: ModelSettings, cache: Cache) -> tuple[str, Path]:
     if family == "clip":
-        return _clip(settings.clip_weights or CLIP)
+        return _locate_clip(settings.clip_weights or CLIP)
     if family == "dino":
         file = weights.from_hub(settings.dino_weights or DINO, "model.safetensors")
         if not file.with_name("config.json").exists():
@@ -70,36 +71,46 @@ def _locate(family: str, settings: ModelSettings, cache: Cache) -> tuple[str, Pa
     if settings.fid_weights or settings.fid_variant == "torchvision":
         name = settings.fid_weights or TORCHVISION_INCEPTION
         return architecture, weights.from_hub(name, "model.safetensors")
-    checksum, folder = _PUBLISHED[architecture], cache.downloads
-    return architecture, weights.from_url(CLEAN_INCEPTION, checksum, folder, settings.timeout)
+    checksum = _PUBLISHED[architecture]
+    file = weights.from_url(CLEAN_INCEPTION, checksum, cache.downloads, settings.timeout)
+    return architecture, file
 
 
-def _clip(name: str) -> tuple[str, Path]:
-    """A bare file of weights is OpenAI's architecture; a folder or a repository says its own."""
+def _locate_clip(name: str) -> tuple[str, Path]:
+    """Return the architecture and the path of a CLIP model.
+
+    A bare file of weights is taken to have OpenAI's architecture. A folder or a repository has a
+    configuration file that states its architecture.
+    """
     if name == CLIP or Path(name).is_file() or Path(name).suffix == ".safetensors":
         return OPENAI_CLIP, weights.from_hub(name, _OPEN_CLIP_FILE)
     folder = weights.snapshot(_repository(name))
-    config, file = folder / "open_clip_config.json", folder / _OPEN_CLIP_FILE
+    config = folder / "open_clip_config.json"
+    file = folder / _OPEN_CLIP_FILE
     try:
         if not file.exists():
             return str(json.loads((folder / "config.json").read_bytes())["model_type"]), folder
         if not config.exists():
             return OPENAI_CLIP, file
-        shape = json.loads(config.read_bytes())["model_cfg"]
+        model_config = json.loads(config.read_bytes())["model_cfg"]
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise GlyphgateError(f"{name} holds no open_clip or transformers model") from error
-    vision = shape.get("vision_cfg", {})
-    usual = shape.get("quick_gelu") and (vision.get("patch_size"), vision.get("width")) == (32, 768)
-    return (OPENAI_CLIP, file) if usual else (OPEN_CLIP, folder)
+    vision = model_config.get("vision_cfg", {})
+    patch_and_width = vision.get("patch_size"), vision.get("width")
+    if model_config.get("quick_gelu") and patch_and_width == (32, 768):
+        return OPENAI_CLIP, file
+    return OPEN_CLIP, folder
 
 
 def _repository(name: str) -> str:
-    """open_clip's own names, as in `ViT-L-14:openai`, stand for repositories on the hub."""
-    architecture, _, tag = (name := name.removeprefix("hf-hub:")).partition(":")
+    """Translate an open_clip name, such as `ViT-L-14:openai`, to its repository on the hub."""
+    name = name.removeprefix("hf-hub:")
+    architecture, _, tag = name.partition(":")
     if not tag or Path(name).exists():
         return name
     import open_clip
 
-    if not (listed := open_clip.get_pretrained_cfg(architecture, tag).get("hf_hub")):
+    repository = open_clip.get_pretrained_cfg(architecture, tag).get("hf_hub")
+    if not repository:
         raise GlyphgateError(f"open_clip lists no weights {tag} for {architecture} on the hub")
-    return str(listed).strip("/")
+    return str(repository).strip("/")

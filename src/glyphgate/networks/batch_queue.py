@@ -1,4 +1,4 @@
-"""Collect the frames that wait for one network, and run it on as many at once as it takes."""
+"""Collect the items that are waiting for one network, and run it on them in batches."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -30,21 +30,23 @@ class Ready(Generic[Answer]):
 
 
 class BatchQueue(Generic[Item, Answer]):
-    """Calls `work` when `size` items are waiting, or as soon as one's result is asked for."""
+    """Calls `work` when `size` items are waiting, or as soon as any item's result is needed."""
 
     def __init__(self, work: Callable[[list[Item]], Sequence[Answer]], size: int) -> None:
-        self._work, self._size = work, size
+        self._work = work
+        self._size = size
         self._waiting: list[tuple[Item, Future[Answer]]] = []
 
     def add(self, item: Item) -> Pending[Answer]:
-        ticket = _Ticket[Answer](self)
-        self._waiting.append((item, ticket.future))
+        queued = _QueuedItem[Answer](self)
+        self._waiting.append((item, queued.future))
         if len(self._waiting) >= self._size:
             self.flush()
-        return ticket
+        return queued
 
     def flush(self) -> None:
-        waiting, self._waiting = self._waiting, []
+        waiting = self._waiting
+        self._waiting = []
         if waiting:
             self._run(waiting)
 
@@ -57,7 +59,8 @@ class BatchQueue(Generic[Item, Answer]):
             raise
         except Exception as error:
             if len(batch) == 1:
-                batch[0][1].set_exception(error)
+                _, future = batch[0]
+                future.set_exception(error)
             else:  # one item may be at fault, so each is tried alone
                 for entry in batch:
                     self._run([entry])
@@ -67,13 +70,13 @@ class BatchQueue(Generic[Item, Answer]):
 
 
 @dataclass
-class _Ticket(Generic[Answer]):
+class _QueuedItem(Generic[Answer]):
     queue: BatchQueue[Any, Answer]
     future: Future[Answer] = field(default_factory=Future)
 
     def result(self) -> Answer:
         if not self.future.done():
             self.queue.flush()
-        if not self.future.done():  # its batch was interrupted, as by another sample's timeout
-            raise GlyphgateError("its batch was cut short")
+        if not self.future.done():  # for example, another sample in the batch timed out
+            raise GlyphgateError("its batch was interrupted before it finished; run it again")
         return self.future.result()

@@ -1,4 +1,4 @@
-"""Load a transformers model whole, or not at all."""
+"""Load a transformers model, and refuse one whose weights are incomplete."""
 
 from pathlib import Path
 from typing import Any
@@ -10,19 +10,24 @@ from glyphgate.networks.torch_state import building
 
 
 def load_whole(kind: Any, folder: Path | None, **arguments: Any) -> Any:
-    """transformers fills the tensors that a file lacks at random, and only warns."""
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    """Load a model of the class `kind`. Raise an error if a tensor is missing or misshapen.
+
+    transformers would fill such tensors with random values, and only log a warning.
+    """
+    verbosity = logging.get_verbosity()
+    had_progress_bars = logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
         with building():
-            model, found = kind.from_pretrained(
+            model, info = kind.from_pretrained(
                 folder, output_loading_info=True, use_safetensors=True, **arguments
             )
     finally:
         logging.set_verbosity(verbosity)
-        if bars:
+        if had_progress_bars:
             logging.enable_progress_bar()
-    if lacking := sorted(map(str, (*found["missing_keys"], *found["mismatched_keys"]))):
-        raise GlyphgateError(f"the weights lack tensors, which would be random: {some(lacking, 3)}")
+    missing = sorted(map(str, (*info["missing_keys"], *info["mismatched_keys"])))
+    if missing:
+        raise GlyphgateError(f"the weights lack tensors, which would be random: {some(missing, 3)}")
     return model.eval()

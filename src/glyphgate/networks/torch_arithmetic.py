@@ -33,7 +33,7 @@ _KINDS = {
 
 
 def lowered_kinds(device_type: str) -> set[str]:
-    """The kinds of operation for which this process has torch round float32 to fewer bits."""
+    """Return the kinds of operation in which this process has lowered float32's precision."""
     backends = torch.backends
     exact = {"none", "ieee"}
     if device_type == "cuda":
@@ -50,19 +50,21 @@ def lowered_kinds(device_type: str) -> set[str]:
         for kind, setting in zip(kinds, settings, strict=True)
         if setting.fp32_precision not in exact
     }
-    return set(kinds) if "matmul" in lowered else lowered  # the others may be made of products
+    # Convolutions and RNNs may be implemented with matrix products.
+    return set(kinds) if "matmul" in lowered else lowered
 
 
 class Arithmetic(TorchFunctionMode):  # type: ignore[misc]
-    """Within it, networks compute at `precision`, with kernels that give the same bits each time.
+    """A context in which networks compute at `precision`, with deterministic kernels.
 
-    cuDNN takes its settings as arguments of a convolution. Other operations have no such
-    arguments, so where the process has lowered float32 they are computed in float64.
+    cuDNN's settings can be passed as arguments to each convolution. Other operations have no such
+    arguments, so they are computed in float64 if the process has lowered float32's precision.
     """
 
     def __init__(self, device_type: str, precision: str) -> None:
         super().__init__()
-        self._device_type, self._precision = device_type, precision
+        self._device_type = device_type
+        self._precision = precision
 
     def __torch_function__(
         self,
@@ -72,7 +74,8 @@ class Arithmetic(TorchFunctionMode):  # type: ignore[misc]
         kwargs: Mapping[str, Any] | None = None,
     ) -> Any:
         kwargs = kwargs or {}
-        if not (kind := _KINDS.get(function)):
+        kind = _KINDS.get(function)
+        if not kind:
             return function(*args, **kwargs)
         tf32 = self._precision == "tf32"
         if self._device_type == "cuda":
@@ -100,7 +103,10 @@ def _convolution(
     if padding == "same":
         sides = zip(weight.shape[2:], _for_each_axis(dilation, weight), strict=True)
         totals = [(size - 1) * spacing for size, spacing in sides]
-        input = functional.pad(input, [n for t in totals[::-1] for n in (t // 2, t - t // 2)])
+        margins = []
+        for total in reversed(totals):  # `pad` starts with the last axis
+            margins += [total // 2, total - total // 2]
+        input = functional.pad(input, margins)
     if isinstance(padding, str):
         padding = 0
     return _on_cudnn(tf32, input, weight, bias, (stride, padding, dilation), None, groups)
@@ -122,7 +128,7 @@ def _transposed_convolution(
 
 
 def _linear_in_tf32(input: Any, weight: Any, bias: Any = None) -> Any:
-    """A linear layer is a convolution of 1 x 1, and only as such can it be told to use TF32."""
+    """Compute a linear layer as a 1 x 1 convolution, since only those take TF32 as an argument."""
     column = input.reshape(1, -1, 1, input.shape[-1]).permute(0, 3, 1, 2)
     result = _convolution(True, column, weight[:, :, None, None], bias)
     return result.permute(0, 2, 3, 1).reshape(*input.shape[:-1], -1)
@@ -137,7 +143,11 @@ def _on_cudnn(
     output_padding: Any,
     groups: int,
 ) -> Any:
-    """`geometry` is the stride, padding and dilation. An `output_padding` makes it transposed."""
+    """Run a convolution with explicit cuDNN settings.
+
+    `geometry` is the stride, padding and dilation. Unless `output_padding` is None, the convolution
+    is transposed.
+    """
     stride, padding, dilation = (_for_each_axis(value, weight) for value in geometry)
     return torch.ops.aten._convolution.default(
         input,
@@ -149,7 +159,7 @@ def _on_cudnn(
         transposed=output_padding is not None,
         output_padding=_for_each_axis(output_padding or 0, weight),
         groups=groups,
-        benchmark=False,  # the kernel would depend on timings
+        benchmark=False,  # otherwise the choice of kernel would depend on timings
         deterministic=True,
         cudnn_enabled=True,
         allow_tf32=tf32,
@@ -164,9 +174,9 @@ def _in_float64(
     function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> Any:
     widened = _cast(args, torch.float32, torch.float64)
-    keywords = {name: _cast(one, torch.float32, torch.float64) for name, one in kwargs.items()}
+    keywords = {name: _cast(arg, torch.float32, torch.float64) for name, arg in kwargs.items()}
     result = function(*widened, **keywords)
-    if any(getattr(one, "dtype", None) == torch.float64 for one in args):
+    if any(getattr(arg, "dtype", None) == torch.float64 for arg in args):
         return result
     return _cast(result, torch.float64, torch.float32)
 

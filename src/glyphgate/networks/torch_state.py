@@ -1,4 +1,4 @@
-"""Build and run networks on torch, in a process whose settings may be a trainer's."""
+"""Build and run torch networks inside a process whose torch settings may belong to a trainer."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -39,7 +39,10 @@ def inference(device: str, threads: int | None, precision: str = "fp32") -> Iter
 
 @contextmanager
 def _autocast(kind: str, enabled: bool) -> Iterator[None]:
-    """It counts as nested, since leaving the outermost empties the cache of cast weights."""
+    """Turn autocast on or off, without emptying the caller's cache of cast weights.
+
+    torch empties that cache on leaving the outermost autocast, so this one is counted as nested.
+    """
     torch.autocast_increment_nesting()
     try:
         with torch.autocast(kind, torch.float16, enabled, cache_enabled=False):
@@ -66,7 +69,7 @@ def _gpu_faults(device: str) -> Iterator[None]:
 
 
 def too_little_memory(work: str) -> GlyphgateError:
-    """For when no batch is left to halve."""
+    """Make the error for running out of GPU memory when the batch cannot be made any smaller."""
     return GlyphgateError(
         f"the GPU ran out of memory while {work}; free some, start fewer workers on it, "
         "or choose another device"
@@ -74,15 +77,19 @@ def too_little_memory(work: str) -> GlyphgateError:
 
 
 def first_line(error: BaseException) -> str:
-    """torch's message without the lines of advice on debugging that follow it."""
+    """Return torch's error message without the debugging advice that follows it."""
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
 @contextmanager
 def building() -> Iterator[None]:
-    """Building a network draws random numbers, in the default type and on the default device."""
+    """Build networks in float32 on the CPU, and leave the caller's random state unchanged.
+
+    Building a network draws random numbers, and uses torch's default type and default device.
+    """
     with ExitStack() as stack:
-        if (default := torch.get_default_dtype()) != torch.float32:
+        default = torch.get_default_dtype()
+        if default != torch.float32:
             stack.callback(torch.set_default_dtype, default)
             torch.set_default_dtype(torch.float32)
         with torch.random.fork_rng(devices=[]), torch.device("cpu"):

@@ -14,45 +14,58 @@ from glyphgate.cache import Cache
 from glyphgate.errors import GlyphgateError, cause
 from glyphgate.files import digest, locked, replacing, sha256
 
-_PATIENCE = 5  # seconds for a server to answer, so that an offline run is told at once
-_PARTS = ["*.safetensors", "*.json", "*.model", "*.txt", "*.jinja"]
+_SERVER_TIMEOUT = 5  # seconds; it is short so that an offline run fails quickly
+_MODEL_FILES = ["*.safetensors", "*.json", "*.model", "*.txt", "*.jinja"]
 
 
 def from_hub(name: str, file: str) -> Path:
-    """`name` is a file, a folder that holds `file`, or a repository that does."""
-    if (local := Path(name)).exists():
-        found = local / file if local.is_dir() else local
-        if not found.is_file():
+    """Return the path of `file`, and download it if necessary.
+
+    `name` is the file itself, a local folder that holds it, or a repository on the hub.
+    """
+    local = Path(name)
+    if local.exists():
+        path = local / file if local.is_dir() else local
+        if not path.is_file():
             raise GlyphgateError(f"{local} holds no {file}")
-        return found
+        return path
     if local.is_absolute() or local.suffix in (".safetensors", ".pth"):
         raise GlyphgateError(f"{name} does not exist")
     with _hub(f"{file} of {name}") as hub:
-        if isinstance(cached := hub.try_to_load_from_cache(name, file), str):
+        cached = hub.try_to_load_from_cache(name, file)
+        if isinstance(cached, str):
             return Path(cached)
-        hub.get_hf_file_metadata(hub.hf_hub_url(name, file), timeout=_PATIENCE)
+        hub.get_hf_file_metadata(hub.hf_hub_url(name, file), timeout=_SERVER_TIMEOUT)
         return Path(hub.hf_hub_download(name, file))  # it locks, so workers download once
 
 
 def snapshot(name: str, revision: str | None = None) -> Path:
-    """A model's folder: a local one, or that of a commit on the hub, without its pickles."""
-    if (local := Path(name)).is_dir():
+    """Return a model's folder: a local one, or a download from the hub that leaves out pickles."""
+    local = Path(name)
+    if local.is_dir():
         return local
     if local.is_absolute() or local.exists():
-        raise GlyphgateError(f"{name} is no folder")
+        raise GlyphgateError(f"{name} is not a folder")
     with _hub(name) as hub:
-        wanted = {"revision": revision, "allow_patterns": _PARTS, "ignore_patterns": ["*/*"]}
-        return Path(hub.snapshot_download(name, etag_timeout=_PATIENCE, **wanted))
+        folder = hub.snapshot_download(
+            name,
+            etag_timeout=_SERVER_TIMEOUT,
+            revision=revision,
+            allow_patterns=_MODEL_FILES,
+            ignore_patterns=["*/*"],
+        )
+        return Path(folder)
 
 
 def fingerprint(folder: Path, cache: Cache) -> str:
-    """Of a model's weights, and of the settings beside them."""
-    files = sorted(file for part in _PARTS for file in folder.glob(part))
+    """Hash a model's weights together with the configuration files beside them."""
+    files = sorted(file for pattern in _MODEL_FILES for file in folder.glob(pattern))
     return digest([(file.name, cache.sha256(file)) for file in files])
 
 
 @contextmanager
 def _hub(what: str) -> Iterator[Any]:
+    """Yield the `huggingface_hub` module, and report any error as a failure to fetch `what`."""
     import huggingface_hub
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
@@ -64,7 +77,7 @@ def _hub(what: str) -> Iterator[Any]:
 
 
 def _offline() -> bool:
-    """As the hub's library reads HF_HUB_OFFLINE."""
+    """Whether HF_HUB_OFFLINE is set, as the hub's library interprets it."""
     if not find_spec("huggingface_hub"):
         return False
     from huggingface_hub import constants
@@ -73,7 +86,11 @@ def _offline() -> bool:
 
 
 def from_url(url: str, checksum: str, folder: Path, timeout: float) -> Path:
-    """`checksum` is the start of the file's SHA-256."""
+    """Download a file into `folder`, unless it is already there, and return its path.
+
+    `checksum` is the start of the file's SHA-256. `timeout` is how many seconds to wait for another
+    process that is downloading the same file.
+    """
     path = folder / url.rpartition("/")[2]
     if path.exists() and sha256(path).startswith(checksum):
         return path
@@ -83,15 +100,19 @@ def from_url(url: str, checksum: str, folder: Path, timeout: float) -> Path:
         raise GlyphgateError(f"{path.name} is not cached, and HF_HUB_OFFLINE is set")
     with locked(path.with_suffix(".lock"), timeout):
         if not path.exists():
-            with replacing(path) as temporary, temporary.open("wb") as stream:
-                try:
-                    with urlopen(url, timeout=_PATIENCE) as response:
-                        shutil.copyfileobj(response, stream)
-                except OSError as error:
-                    raise GlyphgateError(
-                        f"cannot fetch {url} ({cause(error)}); you may put a copy in {folder}"
-                    ) from error
-                stream.flush()
-                if not sha256(temporary).startswith(checksum):
-                    raise GlyphgateError(f"{url} gave a file with the wrong checksum")
+            _download(url, checksum, path)
     return path
+
+
+def _download(url: str, checksum: str, path: Path) -> None:
+    with replacing(path) as temporary, temporary.open("wb") as stream:
+        try:
+            with urlopen(url, timeout=_SERVER_TIMEOUT) as response:
+                shutil.copyfileobj(response, stream)
+        except OSError as error:
+            raise GlyphgateError(
+                f"cannot fetch {url} ({cause(error)}); you may put a copy in {path.parent}"
+            ) from error
+        stream.flush()
+        if not sha256(temporary).startswith(checksum):
+            raise GlyphgateError(f"{url} gave a file with the wrong checksum")

@@ -13,11 +13,15 @@ from glyphgate.read.options import EngineOptions
 
 
 class Models:
-    """Without `threads`, the reader takes all cores and torch keeps the number that it has."""
+    """Creates readers and embedders on first use, and keeps them.
+
+    If `threads` is None, the reader uses all cores and torch's thread count is unchanged.
+    """
 
     def __init__(self, settings: ModelSettings, cache: Cache, threads: int | None = None) -> None:
         self.cache = cache
-        self._settings, self._threads = settings, threads
+        self._settings = settings
+        self._threads = threads
         self._readers: dict[str | None, CheckedReader] = {}
         self._embedders: dict[str, Embedder] = {}
 
@@ -46,11 +50,13 @@ class Models:
         return self._readers[options.language]
 
     def ocr_for(self, lang: str | None) -> CheckedReader:
-        """The reader for a sample's `lang`."""
-        reader, settings = self.ocr.reader, self._settings
+        """Return the reader for a sample's `lang`."""
+        reader = self.ocr.reader
+        settings = self._settings
         if not lang:
             return self.ocr
-        if (language := reader.language_for(lang)) not in self._readers:
+        language = reader.language_for(lang)
+        if language not in self._readers:
             options = replace(reader.options, language=language)
             self._readers[language] = CheckedReader(settings.engine, options, settings.device)
         return self._readers[language]

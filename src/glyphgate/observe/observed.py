@@ -1,4 +1,4 @@
-"""What a protocol may ask to see of an output, and what it is then shown."""
+"""`Needs` says what a protocol wants read in an output, and `Observed` holds what was read."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,11 +14,11 @@ from glyphgate.sample import Line
 class Needs:
     """What to look at in one sample's output. By default, all the text of a still image."""
 
-    frames: Sampling | None = None  # which frames of a clip; None refuses clips
+    frames: Sampling | None = None  # which frames of a clip to read; with None, clips are refused
     whole: bool = True  # find and read all text
     regions: tuple[Line, ...] = ()  # read one line at each of these positions
     follow: bool = False  # carry the regions along with moving text
-    cutoff: float | None = None  # the confidence under which a line is no text; else the reader's
+    cutoff: float | None = None  # drop lines of lower confidence; None uses the reader's cut-off
     instruction: Instruction = field(default_factory=Instruction)
     jpeg: bool = False  # read the picture as it is after being saved as a JPEG
     mask: Path | None = None  # a clip whose bright part says where to read each frame
@@ -32,25 +32,27 @@ class FrameText:
     number: int  # in the whole clip, from 0
     lines: tuple[TextLine, ...] | None = None  # in reading order; None if only regions were read
     crops: tuple[TextLine, ...] = ()  # one for each region
-    unread: tuple[TextLine, ...] = ()  # writing that was found beside those, and cannot be read
+    unread: tuple[TextLine, ...] = ()  # writing outside the regions that was found but is illegible
 
     def above(self, cutoff: float, crop_cutoff: float) -> "FrameText":
-        """Without the lines that the reader was too unsure of."""
-        lines = self.lines and tuple(one for one in self.lines if one.text and one.reaches(cutoff))
-        crops = (
+        """Drop lines whose confidence is below `cutoff`, and blank crops below `crop_cutoff`."""
+        lines = self.lines
+        if lines:
+            lines = tuple(line for line in lines if line.text and line.reaches(cutoff))
+        crops = tuple(
             crop if crop.reaches(crop_cutoff) else TextLine("", crop.polygon) for crop in self.crops
         )
-        unread = (line for line in self.beside_crops if line.unread)
-        return FrameText(self.number, lines, tuple(crops), tuple(unread))
+        unread = tuple(line for line in self.beside_crops if line.unread)
+        return FrameText(self.number, lines, crops, unread)
 
     @property
     def beside_crops(self) -> list[TextLine]:
-        """The lines outside all regions: text inside one is already that region's."""
+        """The lines outside all regions. Text inside a region is already in that region's crop."""
         outlines = [crop.polygon for crop in self.crops if crop.polygon]
         return [
             line
             for line in self.lines or ()
-            if not (line.polygon and any(_within(line.polygon, outer) for outer in outlines))
+            if not (line.polygon and any(_centre_within(line.polygon, outer) for outer in outlines))
         ]
 
     @property
@@ -60,7 +62,7 @@ class FrameText:
 
     @property
     def texts(self) -> list[str]:
-        """The same, as strings."""
+        """The text of each line in `read`."""
         return [line.text for line in self.read]
 
 
@@ -70,15 +72,15 @@ class Observed:
 
     frames: tuple[FrameText, ...]
     source: tuple[FrameText, ...] | None = None  # the frames of the clip that was edited
-    black: bool = False  # whether every pixel is
+    black: bool = False  # whether every pixel of the sampled frames is black
 
     def without(self, told: Instruction) -> "Observed":
-        """Frames in which the reader only said that there is no text become empty."""
-        frames = (
+        """Empty each frame whose whole reading is the instruction's phrase for "no text"."""
+        frames = tuple(
             replace(frame, lines=()) if told.says_nothing(" ".join(frame.texts)) else frame
             for frame in self.frames
         )
-        return replace(self, frames=tuple(frames))
+        return replace(self, frames=frames)
 
     @property
     def lines(self) -> list[str]:
@@ -87,10 +89,15 @@ class Observed:
 
     @property
     def text(self) -> str:
-        """Those lines, joined by spaces."""
+        """The `lines`, joined by spaces."""
         return joined(self.lines)
 
 
-def _within(polygon: Polygon, outer: Polygon) -> bool:
-    axes = zip(zip(*polygon, strict=True), zip(*outer, strict=True), strict=True)
-    return all(min(bounds) <= sum(own) / len(own) <= max(bounds) for own, bounds in axes)
+def _centre_within(polygon: Polygon, outer: Polygon) -> bool:
+    """Whether the mean of a polygon's corners lies in the bounding box of `outer`."""
+    for axis in (0, 1):
+        centre = sum(point[axis] for point in polygon) / len(polygon)
+        bounds = [point[axis] for point in outer]
+        if not min(bounds) <= centre <= max(bounds):
+            return False
+    return True

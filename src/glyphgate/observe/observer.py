@@ -23,32 +23,34 @@ class Observer(ABC, Generic[Kind]):
 
     kind: type[Kind]
     defers = False  # whether its frames may wait in a queue, to be batched with other outputs'
-    _known: Kind | None = None
+    _observation: Kind | None = None
 
     @property
     @abstractmethod
     def key(self) -> object:
-        """All that its observation depends on, besides the media and the sampling."""
+        """Everything that the observation depends on, other than the output and the sampling."""
 
     @abstractmethod
     def see(self, clip: Clip, frame: Frame) -> None:
-        """Every frame passes here, sampled or not."""
+        """Take the next frame. This is called for every frame, whether or not it is sampled."""
 
     @abstractmethod
     def finish(self) -> Kind:
-        """The observation of the frames seen."""
+        """Build the observation from the frames that were seen."""
 
     def recall(self, cache: Cache, content: str, sampling: Sampling | None) -> bool:
-        self._cache, self._entry = cache, digest([_DECODING_VERSION, content, sampling, self.key])
-        self._known = cache.get(self._entry, self.kind)
-        return self._known is not None
+        """Look the observation up in the cache, and return whether it was there."""
+        self._cache = cache
+        self._cache_key = digest([_DECODING_VERSION, content, sampling, self.key])
+        self._observation = cache.get(self._cache_key, self.kind)
+        return self._observation is not None
 
     def observation(self) -> Kind:
         """Return the observation. The first call finishes it, and puts it in the cache."""
-        if self._known is None:
-            self._known = self.finish()
-            self._cache.put(self._entry, self._known)
-        return self._known
+        if self._observation is None:
+            self._observation = self.finish()
+            self._cache.put(self._cache_key, self._observation)
+        return self._observation
 
 
 def observe(
@@ -58,7 +60,9 @@ def observe(
 
     With no `sampling`, the output must be a still image.
     """
-    missing = [one for one in observers if not one.recall(cache, output.content, sampling)]
+    missing = [
+        observer for observer in observers if not observer.recall(cache, output.content, sampling)
+    ]
     if not missing:
         return
     clip = output.open()

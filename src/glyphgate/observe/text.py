@@ -1,4 +1,4 @@
-"""Read the sampled frames: whole, or at the lines' positions. The reader is told no target."""
+"""Read the sampled frames, whole or at given positions. The reader is never told the target."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -23,7 +23,7 @@ from glyphgate.sample import Line
 
 
 class Reading(Observation):
-    """All that was read, however faint: protocols differ in their cut-off."""
+    """Everything that was read, at any confidence, because protocols have different cut-offs."""
 
     frames: tuple[FrameText, ...]
     device: str
@@ -39,17 +39,23 @@ class _QueuedFrame(NamedTuple):
 
 
 class TextObserver(Observer[Reading]):
-    """`size` is the one that the regions' positions refer to, if not the frame's own."""
+    """Reads the text of an output, in the way that `needs` asks for.
+
+    `size` is the picture size that the regions' positions refer to. By default it is the frame's.
+    """
 
     kind = Reading
 
     def __init__(
         self, ocr: CheckedReader, needs: Needs, size: tuple[int, int] | None = None
     ) -> None:
-        self._ocr, self._needs, self._size = ocr, needs, size
+        self._ocr = ocr
+        self._needs = needs
+        self._size = size
         self.defers = ocr.defers
         self._followers: dict[int, Follower] = {}
         self._frames: list[_QueuedFrame] = []
+        # The last pixels and regions that were read. An identical frame is not read again.
         self._previous: tuple[Pixels, list[Polygon | None]] | None = None
         self._mask: Mask | None = None
         self._black = True
@@ -57,11 +63,12 @@ class TextObserver(Observer[Reading]):
     @property
     def key(self) -> object:
         needs = self._needs
-        places = [(line.box, line.polygon, line.track) for line in needs.regions]
-        crops = [places, self._size, needs.follow] if places else None
-        told = self._ocr.instruction_key(needs.instruction)
-        how = [needs.whole, crops, told, needs.jpeg, needs.mask and content_digest(needs.mask)]
-        return ["reading", self._ocr.signature, self._ocr.backend[:2], how]
+        positions = [(line.box, line.polygon, line.track) for line in needs.regions]
+        crops = [positions, self._size, needs.follow] if positions else None
+        instruction = self._ocr.instruction_key(needs.instruction)
+        mask = content_digest(needs.mask) if needs.mask else None
+        method = [needs.whole, crops, instruction, needs.jpeg, mask]
+        return ["reading", self._ocr.signature, self._ocr.backend[:2], method]
 
     def see(self, clip: Clip, frame: Frame) -> None:
         needs = self._needs
@@ -76,28 +83,17 @@ class TextObserver(Observer[Reading]):
             return
         self._black = self._black and not pixels.any()
         if self._mask:
-            self._see_within(self._mask, frame, pixels)
-            return
-        corners = [None if quad is None else _rounded(quad) for quad in quads]
-        previous = self._previous
-        if previous and previous[1] == corners and np.array_equal(previous[0], pixels):
-            seen = self._frames[-1]._replace(number=frame.number)
+            self._read_masked(self._mask, frame, pixels)
         else:
-            inside = [cut(pixels, quad) for quad in quads if quad is not None]
-            read = iter(self._ocr.read_crops(inside) if inside else ())
-            crops = (replace(next(read), polygon=at) if at else TextLine("") for at in corners)
-            lines = self._whole(pixels) if needs.whole else None
-            seen = _QueuedFrame(frame.number, lines, tuple(crops))
-        self._previous = pixels, corners
-        self._frames += [seen] * frame.samples
+            self._read_frame(frame, pixels, quads)
 
     def finish(self) -> Reading:
-        frames = (
-            FrameText(
-                number, tuple(_tidy(one, at) for one in lines.result()) if lines else None, crops
-            )
-            for number, lines, crops, at in self._frames
-        )
+        frames = []
+        for queued in self._frames:
+            lines = None
+            if queued.lines:
+                lines = tuple(_tidy(line, queued.placement) for line in queued.lines.result())
+            frames.append(FrameText(queued.number, lines, queued.crops))
         return Reading(
             frames=tuple(frames),
             device=self._ocr.device,
@@ -106,28 +102,51 @@ class TextObserver(Observer[Reading]):
         )
 
     def observed(self) -> Observed:
-        """The observation as a protocol sees it."""
-        own, reading = self._needs.cutoff, self.observation()
-        cutoffs = (self._ocr.reader.cutoff, LEAST_CONFIDENCE) if own is None else (own, own)
-        frames = tuple(frame.above(*cutoffs) for frame in reading.frames)
+        """Return the reading as a protocol sees it, without the lines of low confidence."""
+        reading = self.observation()
+        if self._needs.cutoff is None:
+            cutoff = self._ocr.reader.cutoff
+            crop_cutoff = LEAST_CONFIDENCE
+        else:
+            cutoff = crop_cutoff = self._needs.cutoff
+        frames = tuple(frame.above(cutoff, crop_cutoff) for frame in reading.frames)
         return Observed(frames, black=reading.black)
 
-    def _whole(self, pixels: Pixels) -> Pending[list[TextLine]]:
+    def _queue_whole(self, pixels: Pixels) -> Pending[list[TextLine]]:
         needs = self._needs
         return self._ocr.queue(as_jpeg(pixels) if needs.jpeg else pixels, needs.instruction)
 
-    def _see_within(self, mask: Mask, frame: Frame, pixels: Pixels) -> None:
+    def _read_frame(self, frame: Frame, pixels: Pixels, quads: list[Quad | None]) -> None:
+        """Read a frame's regions and, if needed, all of it. A region out of the frame is None."""
+        polygons = [None if quad is None else _rounded(quad) for quad in quads]
+        previous = self._previous
+        if previous and previous[1] == polygons and np.array_equal(previous[0], pixels):
+            queued = self._frames[-1]._replace(number=frame.number)
+        else:
+            regions = [cut(pixels, quad) for quad in quads if quad is not None]
+            readings = iter(self._ocr.read_crops(regions) if regions else ())
+            lines = self._queue_whole(pixels) if self._needs.whole else None
+            crops = tuple(
+                replace(next(readings), polygon=polygon) if polygon else TextLine("")
+                for polygon in polygons
+            )
+            queued = _QueuedFrame(frame.number, lines, crops)
+        self._previous = pixels, polygons
+        self._frames += [queued] * frame.samples
+
+    def _read_masked(self, mask: Mask, frame: Frame, pixels: Pixels) -> None:
         crop, placement = mask.crop(pixels)
         if crop is None:
             lines: Pending[list[TextLine]] | None = Ready([])
         elif self._previous and np.array_equal(self._previous[0], crop):
             lines = self._frames[-1].lines
         else:
-            lines = self._whole(crop)
+            lines = self._queue_whole(crop)
         self._previous = None if crop is None else (crop, [])
         self._frames += [_QueuedFrame(frame.number, lines, (), placement)] * frame.samples
 
     def _position(self, index: int, clip: Clip, frame: Frame, pixels: Pixels) -> Quad | None:
+        """Return where region `index` is in this frame, or None if followed text has left it."""
         line = self._needs.regions[index]
         height, width = pixels.shape[:2]
         if index in self._followers:
@@ -136,18 +155,21 @@ class TextObserver(Observer[Reading]):
         if line.polygon:
             quad = straightened(np.array(line.polygon) * scale)
         else:
-            quad = box_quad(line.box or _tracked(line, clip, frame)) * scale
-        if (inside := clipped(quad, width, height)) is None:
+            quad = box_quad(line.box or _tracked_box(line, clip, frame)) * scale
+        inside = clipped(quad, width, height)
+        if inside is None:
             raise GlyphgateError(
                 f"the position of {line.text!r:.60} has no area inside frame {frame.number} of "
-                f"{clip.name}, which is {width} x {height}; for another size, set 'size'"
+                f"{clip.name}, which is {width} x {height}; if the positions refer to another "
+                "size, set 'size'"
             )
         if self._needs.follow and not line.track:
             self._followers[index] = Follower(pixels, inside)
         return inside
 
 
-def _tracked(line: Line, clip: Clip, frame: Frame) -> tuple[float, float, float, float]:
+def _tracked_box(line: Line, clip: Clip, frame: Frame) -> tuple[float, float, float, float]:
+    """Return a line's box in a frame. A track has a box for each frame, or each stored picture."""
     track = line.track or ()
     if len(track) == len(clip.times):
         return track[frame.number]
@@ -160,11 +182,16 @@ def _tracked(line: Line, clip: Clip, frame: Frame) -> tuple[float, float, float,
 
 
 def _tidy(line: TextLine, placement: Placement) -> TextLine:
-    start, text = len(line.text) - len(line.text.lstrip()), line.text.strip()
+    """Strip a line's text, move it to the frame's coordinates, and make its numbers plain."""
+    text = line.text.strip()
+    characters = line.characters
+    if characters:
+        start = len(line.text) - len(line.text.lstrip())
+        characters = tuple(map(float, characters[start : start + len(text)]))
     return replace(
         line,
         text=text,
-        characters=line.characters and tuple(map(float, line.characters[start:][: len(text)])),
+        characters=characters,
         polygon=None if line.polygon is None else _rounded(in_frame(line.polygon, placement)),
         confidence=None if line.confidence is None else float(line.confidence),
     )

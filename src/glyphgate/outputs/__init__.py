@@ -1,1 +1,1 @@
-"""From samples to the media that a model made for them."""
+"""Find and decode the pictures and clips that a model made for its samples."""

@@ -1,4 +1,4 @@
-"""Any output as a clip: frames in time, decoded one at a time. An image is a clip of one frame."""
+"""Open any output as a clip, whose frames are decoded one by one. An image is a one-frame clip."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -29,18 +29,18 @@ class Frame:
     """One frame of a clip, decoded when it is asked for."""
 
     number: int  # in the whole clip, from 0
-    stored: int  # the same among the pictures in the file, where a GIF has merged equal frames
-    samples: int  # how many sampling instants fall on it
-    picture: Decoder  # as it is stored, perhaps with a clear ground
+    stored: int  # its index in the file, which differs if a GIF has merged equal frames
+    samples: int  # how many times it is sampled; 0 if it is not
+    picture: Decoder  # returns it as it is stored, perhaps with a transparent background
 
     def pixels(self) -> Pixels:
-        """RGB in which all that was drawn can be seen."""
+        """Return the frame as RGB, with a transparent background filled in a contrasting colour."""
         return on_contrasting_background(self.picture())
 
 
 @dataclass(frozen=True)
 class Clip:
-    """Frames in time."""
+    """A sequence of frames, and the times at which they appear."""
 
     name: Path | str  # for messages
     times: Sequence[float]  # when each frame appears, in any unit
@@ -48,7 +48,7 @@ class Clip:
     pictures: Callable[[], Iterator[Decoder]]
 
     def frames(self, sampling: Sampling) -> Iterator[Frame]:
-        """Every frame, sampled or not, so that damage anywhere in the file is found."""
+        """Yield every frame, sampled or not, so that damage anywhere in the file is found."""
         picks = Counter(picks_of(self.times, sampling))
         number = 0
         for stored, decode in enumerate(self.pictures()):
@@ -63,13 +63,19 @@ class Clip:
 
 
 def picks_of(times: Sequence[float], sampling: Sampling) -> list[int]:
-    """The frames on show at evenly spaced instants, from the first frame to the last."""
+    """Return the numbers of the frames that `sampling` picks.
+
+    A count picks the frames that are showing at evenly spaced instants, from the first frame to the
+    last. A frame that lasts long may be picked more than once.
+    """
     if sampling == "first" or len(times) == 1:
         return [0]
     if sampling == "all" or (isinstance(sampling, int) and len(times) <= sampling):
         return list(range(len(times)))
-    many = isinstance(sampling, int) and sampling > 1
-    shares = np.linspace(0, 1, int(sampling)) if many else np.array([0.5])
+    if isinstance(sampling, int) and sampling > 1:
+        shares = np.linspace(0, 1, sampling)
+    else:
+        shares = np.array([0.5])  # the middle of the clip
     # Half a step of slack takes the nearest frame, not the one before.
     slack = 0.499 * min(later - earlier for earlier, later in pairwise(times))
     instants = times[0] + shares * (times[-1] - times[0]) + slack
@@ -77,13 +83,13 @@ def picks_of(times: Sequence[float], sampling: Sampling) -> list[int]:
 
 
 def open_clip(path: Path) -> Clip:
-    """An image, a video, an array file or a folder of frames."""
+    """Open an image, a video, a .npy file or a folder of frames."""
     if path.is_dir():
-        return _folder(path)
+        return _open_folder(path)
     if not path.stat().st_size:
         raise GlyphgateError(f"{path} is empty; generate it again")
     if path.suffix.lower() == ".npy":
-        return _array(path)
+        return _open_array(path)
     if path.suffix.lower() in VIDEO_SUFFIXES:
         from glyphgate.outputs import video  # PyAV is slow to import, and images do without it
 
@@ -91,22 +97,22 @@ def open_clip(path: Path) -> Clip:
         return Clip(path, times, range(len(times)), partial(video.pictures, path))
     with images.opened(path) as image:
         animated = images.is_animated(image)
-    return _animation(path) if animated else even_clip(path, [partial(_still, path)])
+    return _open_animation(path) if animated else even_clip(path, [partial(_load_still, path)])
 
 
-def _still(path: Path) -> Pixels:
+def _load_still(path: Path) -> Pixels:
     pixels = images.load_image(path)
     images.check_levels(path, [pixels])
     return pixels
 
 
 def even_clip(name: Path | str, decoders: list[Decoder]) -> Clip:
-    """A clip whose frames last equally long."""
+    """Make a clip whose frames all last equally long."""
     images.check_frames(name, len(decoders))
     return Clip(name, range(len(decoders)), range(len(decoders)), lambda: iter(decoders))
 
 
-def _folder(path: Path) -> Clip:
+def _open_folder(path: Path) -> Clip:
     from natsort import natsorted
 
     pictures = (file for file in media_in(path) if file.suffix.lower() in IMAGE_SUFFIXES)
@@ -119,9 +125,9 @@ def _folder(path: Path) -> Clip:
     return clip
 
 
-def _array(path: Path) -> Clip:
+def _open_array(path: Path) -> Clip:
     def mapped() -> NDArray[np.generic]:
-        """Mapped anew for each frame, so that the pages already read are given back."""
+        """Map the file. This is done again for each frame, to release the pages already read."""
         stored = np.lib.format.open_memmap(path, mode="r")
         array = layout.without_batch(stored)
         one_frame = stored.ndim > 3 and array.ndim == 3  # it was saved with an axis for frames
@@ -151,22 +157,28 @@ def _array_errors(path: Path) -> Iterator[None]:
         raise GlyphgateError(f"{path} is not a whole array of pixels: {error}") from error
 
 
-def _animation(path: Path) -> Clip:
-    """Writers merge equal frames into a longer one, so durations are cut back into steps."""
+def _open_animation(path: Path) -> Clip:
+    """Open an animated image, such as a GIF.
+
+    Encoders merge equal frames into one longer frame. Such a frame is repeated here, so that every
+    frame lasts as long as the shortest one.
+    """
     durations = []
     with images.opened(path) as image:
         images.check_frames(path, getattr(image, "n_frames", 1))
         for picture in ImageSequence.Iterator(image):
-            if image.format != "GIF":  # the others give a duration once they are decoded
+            if image.format != "GIF":  # other formats give a frame's duration only after decoding
                 picture.load()
-            durations.append(picture.info.get("duration") or 100)  # as browsers show a zero
+            durations.append(picture.info.get("duration") or 100)  # browsers show 0 as 100 ms
     images.check_levels(path, (decode() for decode in _pictures(path)))
     step = min(durations)
     repeats = [round(duration / step) for duration in durations]
-    if sum(repeats) > limits.FRAMES:  # no rate lies behind such durations
+    if sum(repeats) > limits.FRAMES:  # these durations do not come from a fixed frame rate
         times = [0, *accumulate(durations[:-1])]
         return Clip(path, times, range(len(times)), partial(_pictures, path))
-    stored = [number for number, times in enumerate(repeats) for _ in range(times)]
+    stored = []
+    for number, count in enumerate(repeats):
+        stored += [number] * count
     return Clip(path, range(len(stored)), stored, partial(_pictures, path))
 
 

@@ -15,66 +15,73 @@ from PIL import Image, ImageOps, ImageSequence, PngImagePlugin, UnidentifiedImag
 from glyphgate import limits
 from glyphgate.errors import GlyphgateError
 
-Pixels = NDArray[np.uint8]  # height x width x RGB; as decoded, RGBA too
+Pixels = NDArray[np.uint8]  # height x width x RGB; a freshly decoded picture may be RGBA
 
-# Named, because some of Pillow's other formats run outside programs.
+# Only these are allowed, because some of Pillow's other formats run external programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
-_DAMAGE = (OSError, SyntaxError, ValueError, EOFError, IndexError, RuntimeError)
-_DIM = (
+_DECODING_ERRORS = (OSError, SyntaxError, ValueError, EOFError, IndexError, RuntimeError)
+_TOO_DIM = (
     "its pixels have 16 bits or more, but none is above 255, so that it looks black; "
     "save it with 8 bits"
 )
-# Workflows in a PNG's text outgrow Pillow's limit for one chunk. Its limit for all of them holds.
+# Generators store workflows in a PNG's text, and those outgrow Pillow's limit for one chunk. Its
+# limit for all chunks together still applies.
 PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, PngImagePlugin.MAX_TEXT_MEMORY)
 
 
 def load_image(path: Path) -> Pixels:
-    """A still picture."""
+    """Decode a still picture from a file. An animation is an error."""
     with opened(path) as image:
         if is_animated(image):
             raise GlyphgateError(f"{path} is a clip, where an image was expected")
-        deep = any(";16" in str(tile[3]) for tile in getattr(image, "tile", ()))
+        is_16_bit = any(";16" in str(tile[3]) for tile in getattr(image, "tile", ()))
         try:
             pixels = to_pixels(image)
         except GlyphgateError as error:
             raise GlyphgateError(f"{path}: {error}") from error
-    if deep and not pixels[..., :3].any():  # Pillow keeps only the high bytes of deep colour
+    # Pillow keeps only the high byte of 16-bit colour, so a very dim picture decodes as black.
+    if is_16_bit and not pixels[..., :3].any():
         import cv2
 
-        whole = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
-        if whole is not None and whole.any():
-            raise GlyphgateError(f"{path}: {_DIM}")
+        exact = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+        if exact is not None and exact.any():
+            raise GlyphgateError(f"{path}: {_TOO_DIM}")
     return pixels
 
 
 def decode_image(name: str, content: bytes) -> Pixels:
-    """A picture that came as bytes, as from a data set."""
+    """Decode a picture from bytes, such as a data set holds. `name` is for error messages."""
     try:
         with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
             check_size(name, *image.size)
             return to_pixels(image)
-    except (*_DAMAGE, Image.DecompressionBombError) as error:
+    except (*_DECODING_ERRORS, Image.DecompressionBombError) as error:
         raise GlyphgateError(f"{name} is damaged, or not an image: {error}") from error
 
 
 def as_jpeg(pixels: Pixels) -> Pixels:
-    """What is left of a picture that Pillow has saved as a JPEG with its defaults."""
-    Image.fromarray(pixels).save(saved := io.BytesIO(), "JPEG")
+    """Save a picture as a JPEG with Pillow's defaults, and decode it again."""
+    saved = io.BytesIO()
+    Image.fromarray(pixels).save(saved, "JPEG")
     return decode_image("it", saved.getvalue())
 
 
 def is_animated(image: Image.Image) -> bool:
-    """A TIFF with a thumbnail is none, and is turned to its main picture."""
-    # The further pictures in a phone's JPEG are depth and gain maps.
+    """Whether an image is an animation.
+
+    A TIFF with one page larger than the rest is a still picture with thumbnails. For such a file,
+    this also seeks to that page.
+    """
+    # The extra pictures in a phone's JPEG (MPO) are depth and gain maps.
     if image.format == "MPO" or not getattr(image, "is_animated", False):
         return False
     if image.format != "TIFF":
         return True
     areas = [page.width * page.height for page in islice(ImageSequence.Iterator(image), 16)]
-    alone = areas.count(max(areas)) == 1 and len(areas) < 16
-    image.seek(areas.index(max(areas)) if alone else 0)
+    has_main_page = areas.count(max(areas)) == 1 and len(areas) < 16
+    image.seek(areas.index(max(areas)) if has_main_page else 0)
     check_size("it", *image.size)
-    return not alone
+    return not has_main_page
 
 
 @contextmanager
@@ -92,7 +99,7 @@ def opened(path: Path) -> Iterator[Image.Image]:
     except UnidentifiedImageError as error:
         state = "not an image" if path.stat().st_size else "empty"
         raise GlyphgateError(f"{path} is {state}; generate it again") from error
-    except _DAMAGE as error:
+    except _DECODING_ERRORS as error:
         raise GlyphgateError(f"{path} is truncated or damaged: {error}") from error
 
 
@@ -109,10 +116,14 @@ def check_size(path: Path | str, width: int, height: int) -> None:
 
 
 def check_levels(path: Path | str, frames: Iterable[Pixels]) -> None:
-    """Refuse an output that was meant to run from 0 to 1. One frame of a fade may look so."""
+    """Refuse an 8-bit output whose values are only 0 and 1, as if they had not been scaled to 255.
+
+    All the frames are judged together, because a single frame of a fade can be that dark.
+    """
     highest = 0
     for frame in frames:
-        if (highest := max(highest, _highest_level(frame))) > 1:
+        highest = max(highest, _highest_level(frame))
+        if highest > 1:
             return
     if highest:
         raise GlyphgateError(
@@ -122,7 +133,10 @@ def check_levels(path: Path | str, frames: Iterable[Pixels]) -> None:
 
 
 def _highest_level(frame: Pixels) -> int:
-    """Of its colours if it is opaque. Otherwise of its alpha, where black letters may be."""
+    """Return an opaque frame's highest colour value, or a transparent frame's highest alpha.
+
+    Black letters on a transparent background show only in the alpha channel.
+    """
     if frame.shape[2] == 3 or frame[..., 3].min() == 255:
         return int(frame[..., :3].max())
     return int(frame[..., 3].max())
@@ -137,42 +151,50 @@ def check_frames(path: Path | str, frames: int) -> None:
 
 
 def _check_ending(path: Path, kind: str | None) -> None:
-    """Pillow takes a file that stops between two frames for a whole one."""
-    if kind in ("PNG", "GIF"):
-        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            if not (data.rfind(b"IEND\xaeB`\x82") > 0 if kind == "PNG" else _gif_ends(data)):
-                raise EOFError(f"the {kind} has no end marker")
+    """Require a PNG's or GIF's end marker. Pillow accepts a file that stops between two frames."""
+    if kind not in ("PNG", "GIF"):
+        return
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        complete = data.rfind(b"IEND\xaeB`\x82") > 0 if kind == "PNG" else _gif_ends(data)
+    if not complete:
+        raise EOFError(f"the {kind} has no end marker")
 
 
 def _gif_ends(data: mmap.mmap) -> bool:
-    """Its end marker is one byte, which can be told from pixels only by going block by block."""
+    """Whether a GIF has its end marker.
 
-    def palette(flags: int) -> int:
-        return 3 * 2 ** (flags % 8 + 1) if flags > 127 else 0
-
-    place = 13 + palette(data[10])
+    The marker is a single byte that can also occur in pixel data, so this walks through the blocks.
+    """
+    offset = 13 + _gif_palette_size(data[10])
     with suppress(IndexError):
-        while (block := data[place]) != ord(";"):
-            if block not in b",!":  # padding
-                place += 1
+        while data[offset] != ord(";"):
+            if data[offset] == ord("!"):  # an extension
+                offset += 2
+            elif data[offset] == ord(","):  # an image
+                offset += 11 + _gif_palette_size(data[offset + 9])
+            else:  # padding
+                offset += 1
                 continue
-            place += 2 if block == ord("!") else 11 + palette(data[place + 9])
-            while length := data[place]:
-                place += length + 1
-            place += 1
+            while data[offset]:  # each sub-block starts with its length, and 0 ends them
+                offset += data[offset] + 1
+            offset += 1
         return True
     return False
 
 
+def _gif_palette_size(flags: int) -> int:
+    return 3 * 2 ** (flags % 8 + 1) if flags > 127 else 0
+
+
 def to_pixels(image: Image.Image) -> Pixels:
-    """Upright 8-bit RGB, with a fourth channel if the picture has a clear ground."""
+    """Convert an image to upright 8-bit RGB, or to RGBA if it has transparency."""
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I"):  # convert() would clip 16-bit grey to white
         levels = np.asarray(image)
         if levels.min() < 0 or levels.max() > 65535:
             raise GlyphgateError("its pixels lie outside 0 to 65,535; save it with 8 or 16 bits")
         if 0 < levels.max() <= 255:
-            raise GlyphgateError(_DIM)
+            raise GlyphgateError(_TOO_DIM)
         image = Image.fromarray((levels >> 8).astype(np.uint8))
     elif image.mode == "F":
         return from_array(np.asarray(image))
@@ -181,13 +203,21 @@ def to_pixels(image: Image.Image) -> Pixels:
 
 
 def from_array(array: NDArray[np.generic]) -> Pixels:
-    """One frame of 8- or 16-bit integers, or of floats from 0 to 1, with any channels last."""
+    """Convert one frame, with any channels last, to 8-bit pixels.
+
+    The array may hold 8-bit or 16-bit integers, booleans, or floats from 0 to 1.
+    """
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[:, :, 0]
     if array.dtype != np.uint8:
-        deep = array.dtype.kind == "u" and array.dtype.itemsize == 2
-        top = 1 if array.dtype.kind in "fb" else 65535 if deep else 255
-        if top > 1 and 0 < array.max() <= top // 256 + (not deep):
+        # `top` is the value of white. Integers that stay within `too_dim` have the wrong scale.
+        if array.dtype.kind in "fb":
+            top, too_dim = 1, None
+        elif array.dtype.kind == "u" and array.dtype.itemsize == 2:
+            top, too_dim = 65535, 255
+        else:
+            top, too_dim = 255, 1
+        if too_dim is not None and 0 < array.max() <= too_dim:
             wanted = f"they must run to {top}; or make them uint8, floats or booleans"
             raise GlyphgateError(f"its {array.dtype} pixels reach only {array.max()}, but {wanted}")
         levels = array.astype(np.float32) / top

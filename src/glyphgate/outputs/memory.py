@@ -1,4 +1,4 @@
-"""Pictures as programs hold them: PIL images, arrays, tensors, and lists of those."""
+"""Convert outputs that are in memory: PIL images, arrays, tensors, and lists of those."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,10 +15,10 @@ from glyphgate.paths import user_path
 
 
 def frames_of(value: object, axes: str | None = None, length: int | None = 1) -> list[Pixels]:
-    """The frames of one output. They are copies, so the caller may go on using its own.
+    """Return the frames of one output. They are copies, so the caller may reuse its own buffers.
 
-    `axes` is the layout of its arrays, if the caller has named it. Otherwise `length`, the number
-    of frames that are expected, may help to tell it.
+    `axes` is the layout of the arrays, if the caller has named it. Otherwise the layout is guessed,
+    with the help of `length`, which is the expected number of frames.
     """
     frames: list[Pixels] = []
     for frame in _frames(value, axes, length, limits.NESTING):
@@ -33,15 +33,17 @@ def frames_of(value: object, axes: str | None = None, length: int | None = 1) ->
 def _frames(value: Any, axes: str | None, length: int | None, depth: int) -> Iterator[Pixels]:
     if isinstance(value, Image.Image):
         images.check_size("it", *value.size)
-        animated = images.is_animated(value)
-        yield from map(images.to_pixels, ImageSequence.all_frames(value) if animated else [value])
+        if images.is_animated(value):
+            yield from map(images.to_pixels, ImageSequence.all_frames(value))
+        else:
+            yield images.to_pixels(value)
     elif isinstance(value, str | Path):
         yield images.load_image(user_path(value))
     elif isinstance(value, list | tuple | Iterator) and depth:
         # A list of one may be a batch. In a longer one, each item is a frame.
-        alone = isinstance(value, list | tuple) and len(value) == 1
+        is_single = isinstance(value, list | tuple) and len(value) == 1
         for item in value:
-            yield from _frames(item, axes, length if alone else 1, depth - 1)
+            yield from _frames(item, axes, length if is_single else 1, depth - 1)
     else:
         yield from _array_frames(_array(value), axes, length)
 
@@ -62,7 +64,7 @@ def _array_frames(array: Any, axes: str | None, length: int | None) -> Iterator[
     if axes is None:
         array = layout.without_batch(array)
         if length != 1 and array.ndim == 3 and len(array) == 3 and (array == array[0]).all():
-            length = 1  # three equal planes show the same, whether they are colours or frames
+            length = 1  # three equal planes look the same, whether they are colours or frames
         axes = layout.guessed(array.shape, length)
         if axes == "THW" and length != len(array):
             raise layout.LayoutError(

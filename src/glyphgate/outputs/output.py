@@ -1,4 +1,4 @@
-"""What the core is handed for a sample, wherever it came from."""
+"""`Output` is a sample's picture or clip, whether it comes from a file or from memory."""
 
 from collections.abc import Callable
 from functools import partial
@@ -25,7 +25,10 @@ class Output(NamedTuple):
     file_content: str | None = None  # the digest of the file at `path`
 
     def check_unchanged(self) -> None:
-        """Call after decoding. What was read must not be scored or cached as another picture's."""
+        """Raise an error if the file has changed since it was hashed. Call this after decoding.
+
+        Otherwise one picture's reading could be scored and cached under another's digest.
+        """
         if self.path and from_file(self.path).content != self.file_content:
             raise GlyphgateError(
                 f"{self.path} was changed while it was being scored; give each output a file of "
@@ -34,7 +37,7 @@ class Output(NamedTuple):
 
 
 def from_file(path: Path, content: str | None = None) -> Output:
-    """`content` saves hashing a file whose digest is known."""
+    """Make an output from a file. Pass its digest as `content`, if known, to save hashing it."""
     try:
         content = content or content_digest(path)
     except OSError as error:
@@ -43,45 +46,49 @@ def from_file(path: Path, content: str | None = None) -> Output:
 
 
 def from_value(value: object, axes: str | None = None, length: int | None = 1) -> Output:
-    """A path, or pictures in memory. `axes` and `length` are as for `frames_of`."""
+    """Make an output from a path or from pictures in memory. See `frames_of` for the arguments."""
     if isinstance(value, str | Path):
         return from_file(user_path(value))
     frames = frames_of(value, axes, length)
     content = digest([(frame.shape, xxhash.xxh3_128_hexdigest(frame.data)) for frame in frames])
-    return Output(content, partial(even_clip, "it", [partial(_itself, one) for one in frames]))
+    decoders: list[Callable[[], Pixels]] = [partial(_already_decoded, frame) for frame in frames]
+    return Output(content, partial(even_clip, "it", decoders))
 
 
-def _itself(pixels: Pixels) -> Pixels:
+def _already_decoded(pixels: Pixels) -> Pixels:
     return pixels
 
 
 def tile_of(output: Output, tile: Tile) -> Output:
-    """One cell of a grid. What is left over at the right and below is in none."""
+    """Return one cell of a grid. Leftover pixels at the right and bottom belong to no cell."""
+    content = digest([output.content, tile])
+    return output._replace(content=content, open=partial(_open_tile, output, tile))
 
-    def opened() -> Clip:
-        clip = output.open()
-        if len(clip.times) > 1:
-            raise GlyphgateError(f"{clip.name} is a clip, and only a picture can be a grid")
-        (whole,) = (frame.picture() for frame in clip.frames("all"))
-        if not whole.any():
-            raise GlyphgateError(f"no output: every tile of {clip.name} is black")
-        height, width = whole.shape[0] // tile.rows, whole.shape[1] // tile.columns
-        if not height * width:
-            raise GlyphgateError(f"{clip.name} is too small for a grid")
-        row, column = divmod(tile.place, tile.columns)
-        cell = whole[row * height :, column * width :][:height, :width].copy()
-        return even_clip(clip.name, [partial(_itself, cell)])
 
-    return output._replace(content=digest([output.content, tile]), open=opened)
+def _open_tile(output: Output, tile: Tile) -> Clip:
+    clip = output.open()
+    if len(clip.times) > 1:
+        raise GlyphgateError(f"{clip.name} is a clip, and only a picture can be a grid")
+    (grid,) = (frame.picture() for frame in clip.frames("all"))
+    if not grid.any():
+        raise GlyphgateError(f"no output: every tile of {clip.name} is black")
+    height, width = grid.shape[0] // tile.rows, grid.shape[1] // tile.columns
+    if height == 0 or width == 0:
+        raise GlyphgateError(f"{clip.name} is too small for a grid")
+    row, column = divmod(tile.place, tile.columns)
+    top, left = row * height, column * width
+    cell = grid[top : top + height, left : left + width].copy()
+    return even_clip(clip.name, [partial(_already_decoded, cell)])
 
 
 def reference_of(sample: Sample) -> Output:
-    """The real image or clip that a sample names."""
+    """Return the real image or clip that a sample names as its reference."""
     if isinstance(sample.reference, Path):
         if not sample.reference.exists():
             raise GlyphgateError(f"its reference {sample.reference} does not exist")
         return from_file(sample.reference)
     assert sample.reference
-    encoded, name = sample.reference(), "its reference"
+    encoded = sample.reference()
+    name = "its reference"
     decoders: list[Callable[[], Pixels]] = [partial(decode_image, name, encoded)]
     return Output(xxhash.xxh3_128_hexdigest(encoded), partial(even_clip, name, decoders))

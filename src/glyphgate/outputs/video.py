@@ -18,18 +18,19 @@ from glyphgate.outputs.images import Pixels, check_frames, check_size
 
 # Other formats, such as playlists, would make FFmpeg open further files and addresses.
 _OPTIONS = {"format_whitelist": "mov,matroska", "protocol_whitelist": "file"}
-_COVER = av.stream.Disposition.attached_pic
+_COVER_ART = av.stream.Disposition.attached_pic
 # WebM keeps transparency beside each frame, where FFmpeg's own decoders do not look.
-_WITH_ALPHA = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
-        # Its tags may be in any encoding, and the one that we use is ASCII.
+        # A file's tags may be in any encoding. The only tag that is used here is in ASCII.
         with av.open(str(path.absolute()), options=_OPTIONS, metadata_errors="ignore") as container:
-            moving = (s for s in container.streams.video if not s.disposition & _COVER)
-            if (stream := next(moving, None)) is None:
+            videos = (s for s in container.streams.video if not s.disposition & _COVER_ART)
+            stream = next(videos, None)
+            if stream is None:
                 raise GlyphgateError(f"{path} holds no video")
             yield container, stream
     except (av.FFmpegError, EOFError) as error:
@@ -38,11 +39,12 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
 
 
 def frame_times(path: Path) -> list[float]:
-    """When each frame appears, from the packets alone."""
+    """Return the time of each frame in seconds. This reads the packets without decoding them."""
     with _opened(path) as (container, stream):
-        check_size(path, *_as_shown(stream.width, stream.height, stream.sample_aspect_ratio))
+        check_size(path, *_display_size(stream.width, stream.height, stream.sample_aspect_ratio))
         times: list[float] = []
-        packets, end = 0, 0.0
+        packets = 0
+        end = 0.0
         for packet in container.demux():
             if packet.pts is None:
                 continue
@@ -71,17 +73,17 @@ def _check_duration(container: InputContainer, times: list[float], end: float) -
 
 
 def pictures(path: Path) -> Iterator[Callable[[], Pixels]]:
-    """Each frame, which is converted only if it is asked for."""
+    """Yield a function for each frame that returns its pixels, and converts them only if called."""
     with _opened(path) as (container, stream):
         decoder = stream.codec_context
         tags = {name.lower(): value for name, value in stream.metadata.items()}
-        if tags.get("alpha_mode") == "1" and decoder.name in _WITH_ALPHA:
+        if tags.get("alpha_mode") == "1" and decoder.name in _ALPHA_DECODERS:
             decoder = cast(
-                av.VideoCodecContext, av.CodecContext.create(_WITH_ALPHA[decoder.name], "r")
+                av.VideoCodecContext, av.CodecContext.create(_ALPHA_DECODERS[decoder.name], "r")
             )
-        # FFmpeg would otherwise paint over damage, and its paint would be scored.
+        # FFmpeg would otherwise conceal damage with invented pixels, which would then be scored.
         decoder.options = {"err_detect": "explode"}
-        decoder.thread_count = min(cores(), 16)  # FFmpeg counts the machine's cores
+        decoder.thread_count = min(cores(), 16)  # FFmpeg's default counts all the host's cores
         for packet in container.demux(stream):
             for frame in decoder.decode(packet):
                 if frame.is_corrupt:
@@ -90,31 +92,33 @@ def pictures(path: Path) -> Iterator[Callable[[], Pixels]]:
 
 
 def _pixels(frame: av.VideoFrame, aspect: Fraction | None) -> Pixels:
-    """As a player shows it: with its transparency, square pixels, and the right way up."""
+    """Convert a frame as a player shows it: with transparency, square pixels, and upright."""
     transparent = any(component.is_alpha for component in frame.format.components)
     pixels = frame.to_ndarray(format="rgba" if transparent or frame.format.has_palette else "rgb24")
-    if (size := _as_shown(frame.width, frame.height, aspect)) != (frame.width, frame.height):
+    size = _display_size(frame.width, frame.height, aspect)
+    if size != (frame.width, frame.height):
         pixels = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
     if _is_mirrored(frame):
         pixels = pixels[::-1]
     return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)), np.uint8)
 
 
-def _as_shown(width: int, height: int, aspect: Fraction | None) -> tuple[int, int]:
-    """The size in square pixels. One side is stretched, so that no detail is lost."""
+def _display_size(width: int, height: int, aspect: Fraction | None) -> tuple[int, int]:
+    """Return the size in square pixels. A side is stretched, never shrunk, to lose no detail."""
     if not aspect:
         return width, height
     return max(width, round(width * aspect)), max(height, round(height / aspect))
 
 
 def _is_mirrored(frame: av.VideoFrame) -> bool:
-    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
         return False
     return bool(np.linalg.det(np.frombuffer(matrix, np.int32).reshape(3, 3)[:2, :2]) < 0)
 
 
 def write_lossless(path: Path, frames: list[Pixels], rate: int = 8) -> None:
-    """FFV1 in Matroska. The same frames give the same bytes, so the cache knows them again."""
+    """Write frames as FFV1 in Matroska. Equal frames give equal bytes, and so hit the cache."""
     with av.open(str(path), "w", "matroska", options={"fflags": "bitexact"}) as container:
         stream = container.add_stream("ffv1", rate)
         stream.height, stream.width = frames[0].shape[:2]
