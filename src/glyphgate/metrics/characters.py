@@ -15,30 +15,33 @@ _UNSPACED_OR_FULL_WIDTH = re.compile(f"[{UNSPACED}\u3000-\u303f\uff00-\uffef]")
 
 
 def composed(text: str) -> str:
-    """Give composed and decomposed accents, which look the same, one spelling."""
+    """Normalise to NFC, so that composed and decomposed accents, which look alike, are equal."""
     return normalize("NFC", text)
 
 
 def plain_spaces(text: str) -> str:
-    """No-break spaces come with pasted text, and no picture can tell them from plain ones."""
+    """Replace no-break spaces, which come with pasted text and look the same as plain spaces."""
     return text if text.isascii() else re.sub("[\u00a0\u2007\u202f]", " ", text)
 
 
 def joined(lines: Sequence[str]) -> str:
-    """One string stands as it is; several lines are stripped and joined by spaces."""
+    """Strip the lines and join them with spaces. A single line is returned unchanged."""
     return lines[0] if len(lines) == 1 else " ".join(filter(None, map(str.strip, lines)))
 
 
 def cer(reading: str, target: str) -> float:
-    """Levenshtein distance over the longer length: 0 to 1, lower is better, 0 if both are empty."""
+    """Return the character error rate: the Levenshtein distance divided by the longer length.
+
+    It runs from 0 to 1, and lower is better. It is 0 if both texts are empty.
+    """
     reading, target = composed(reading), composed(target)
     longer = max(len(reading), len(target))
-    # The hint makes long, similar texts cost their distance times their length, not length squared.
+    # With the hint, similar texts take time in proportion to distance x length, not length squared.
     return Levenshtein.distance(reading, target, score_hint=64) / longer if longer else 0.0
 
 
 def ned(reading: str, target: str) -> float:
-    """One minus `cer`: 0 to 1, higher is better, 1 if both are empty."""
+    """Return 1 - `cer`, from 0 to 1. Higher is better, and it is 1 if both texts are empty."""
     return 1.0 - cer(reading, target)
 
 
@@ -50,21 +53,34 @@ def unspaced(text: str) -> bool:
 
 
 def substring_distance(pattern: str, text: str) -> int:
-    """The least Levenshtein distance from `pattern` to any part of `text` (Myers 1999)."""
+    """Return the least Levenshtein distance from `pattern` to any substring of `text`.
+
+    This is the bit-parallel algorithm of Myers (1999). Each integer holds one bit for each
+    character of the pattern.
+    """
     if pattern in text:
         return 0
-    places: dict[str, int] = {}
-    for place, character in enumerate(pattern):
-        places[character] = places.get(character, 0) | 1 << place
-    every, last = (1 << len(pattern)) - 1, 1 << len(pattern) - 1
-    # A column of the table, as the places at which it rises and falls.
-    rises, falls = every, 0
+    positions: dict[str, int] = {}
+    for index, character in enumerate(pattern):
+        positions[character] = positions.get(character, 0) | (1 << index)
+    all_bits = (1 << len(pattern)) - 1
+    last_bit = 1 << (len(pattern) - 1)
+    # A column of the distance table is stored as the rows where it rises or falls by 1.
+    rises = all_bits
+    falls = 0
     least = distance = len(pattern)
     for character in text:
-        equal = places.get(character, 0) | falls
+        equal = positions.get(character, 0) | falls
+        # These are the rows whose value equals that of the cell diagonally before.
         level = (((equal & rises) + rises) ^ rises) | equal
-        grows, shrinks = falls | ~(level | rises), rises & level
-        distance += bool(grows & last) - bool(shrinks & last)
-        rises, falls = (shrinks << 1 | ~(level | grows << 1)) & every, grows << 1 & level & every
+        # These are the rows whose value is 1 more, or 1 less, than in the previous column.
+        grows = falls | ~(level | rises)
+        shrinks = rises & level
+        if grows & last_bit:
+            distance += 1
+        if shrinks & last_bit:
+            distance -= 1
+        rises = ((shrinks << 1) | ~(level | (grows << 1))) & all_bits
+        falls = (grows << 1) & level & all_bits
         least = min(least, distance)
     return least

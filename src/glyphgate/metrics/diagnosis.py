@@ -1,4 +1,4 @@
-"""What kinds of unit a reading missed, and what it had in their place."""
+"""Diagnose a reading: which kinds of unit it missed, and what it had in their place."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,22 +11,23 @@ from rapidfuzz.distance import Levenshtein
 
 from glyphgate.metrics.units import Matching, is_character
 
-LENGTHS = {3: "1-3", 6: "4-6", 9: "7-9", 10**9: "10+"}  # of a word, in characters
+# These map the upper end of each range of lengths to its label.
+LENGTHS = {3: "1-3", 6: "4-6", 9: "7-9", 10**9: "10+"}  # a word's length, in characters
 TARGET_LENGTHS = {3: "1-3", 10: "4-10", 30: "11-30", 100: "31-100", 10**9: "101+"}  # in units
 _SCRIPTS = {"CJK": "han", "IDEOGRAPHIC": "han", "HIRAGANA": "kana", "KATAKANA": "kana"}
-_ALIKE = 50  # the similarity from which one word may be a misspelling of another
-_SOUGHT = 200  # the most units left over among which each is compared with each
+_MIN_SIMILARITY = 50  # the similarity from which one word may be a misspelling of another
+_MAX_SEARCHED = 200  # with more unmatched units on either side, comparing all pairs is skipped
 
-Units = dict[str, tuple[float, float]]  # matched and asked, by kind and by word length
+Units = dict[str, tuple[float, float]]  # (matched, asked for) by kind of unit and by word length
 
 
 def band(length: int, bands: dict[int, str]) -> str:
-    """The label of the range that a length falls in."""
+    """Return the label of the range that a length falls in."""
     return next(label for most, label in bands.items() if length <= most)
 
 
 def kind_of(unit: str) -> str:
-    """`letters`, `digits`, `mixed`, `accented`, or else its script, such as `han`."""
+    """Classify a unit as `letters`, `digits`, `mixed`, `accented`, or by script, such as `han`."""
     letters = [character for character in unit if character.isalpha()]
     if len(letters) < sum(map(str.isalnum, unit)) and not is_character(unit):
         return "mixed" if letters else "digits"
@@ -40,53 +41,80 @@ def kind_of(unit: str) -> str:
 
 @lru_cache(2**16)
 def _groups(unit: str) -> tuple[str, ...]:
-    return (kind_of(unit),) if is_character(unit) else (kind_of(unit), band(len(unit), LENGTHS))
+    """Return the groups that a unit is counted in: its kind and, for a word, its length band."""
+    if is_character(unit):
+        return (kind_of(unit),)
+    return kind_of(unit), band(len(unit), LENGTHS)
 
 
 def unit_counts(frames: Sequence[tuple[Matching, float]]) -> Units:
-    """`frames` are the distinct readings of an output, each with its share of the frames."""
-    asked = Counter(chain.from_iterable(map(_groups, frames[0][0].target.units)))
+    """Count the target's units, and how many of them were matched, in each group.
+
+    `frames` holds each distinct reading of an output, with its share of the frames.
+    """
+    first, _ = frames[0]  # every frame has the same target
+    asked = Counter(chain.from_iterable(map(_groups, first.target.units)))
     matched = {group: float(number) for group, number in asked.items()}
     for matching, share in frames:
         for unit, times in matching.target.left.items():
             for group in _groups(unit):
                 matched[group] -= times * share
+    # Adding 0.0 turns -0.0 into 0.0.
     return {group: (round(matched[group], 6) + 0.0, asked[group]) for group in asked}
 
 
 def misses(matching: Matching) -> list[tuple[str, str]]:
-    """Each unit of the target that was not read, and its misspelling; "" where it is absent."""
+    """Pair each missed unit of the target with its misspelling, or with "" if it is absent."""
     if not matching.target.unmatched:
         return []
     target, read = matching.target.units, matching.read.units
-    lost = dict.fromkeys(matching.target.missed, "")
-    spare = {place: read[place] for place in matching.read.missed}
-    for asked, there in _in_place(target, read) if spare else ():
-        if asked in lost and there in spare and _replaces(target[asked], read[there]):
-            lost[asked] = spare.pop(there)
-    for place in lost if len(lost) <= _SOUGHT >= len(spare) else ():
-        if not lost[place] and spare:
-            near = process.extractOne(
-                target[place], spare, scorer=fuzz.ratio, score_cutoff=_ALIKE + 10
+    misspellings = dict.fromkeys(matching.target.missed, "")
+    spare = {index: read[index] for index in matching.read.missed}
+
+    # First take the unit that was read at the same position.
+    if spare:
+        for index, read_index in _substitutions(target, read):
+            both_unmatched = index in misspellings and read_index in spare
+            if both_unmatched and _is_misspelling(target[index], read[read_index]):
+                misspellings[index] = spare.pop(read_index)
+
+    # Then take the most similar spare unit, wherever it stands.
+    if len(misspellings) <= _MAX_SEARCHED and len(spare) <= _MAX_SEARCHED:
+        for index in misspellings:
+            if misspellings[index] or not spare:
+                continue
+            closest = process.extractOne(
+                target[index], spare, scorer=fuzz.ratio, score_cutoff=_MIN_SIMILARITY + 10
             )
-            lost[place] = spare.pop(near[2]) if near else ""
-    return [(target[place], instead) for place, instead in lost.items()]
+            if closest:
+                _, _, read_index = closest
+                misspellings[index] = spare.pop(read_index)
+    return [(target[index], misspelling) for index, misspelling in misspellings.items()]
 
 
-def _in_place(target: list[str], read: list[str]) -> Iterator[tuple[int, int]]:
+def _substitutions(target: list[str], read: list[str]) -> Iterator[tuple[int, int]]:
+    """Align the two lists, and yield the indices of each pair in which one replaces the other."""
     for edit in Levenshtein.editops(target, read, score_hint=64):
         if edit.tag == "replace":
             yield edit.src_pos, edit.dest_pos
 
 
-def _replaces(asked: str, read: str) -> bool:
-    """A short number or a single character may have nothing in common with its misspelling."""
+def _is_misspelling(asked: str, read: str) -> bool:
+    """Whether `read` can be a misspelling of `asked`.
+
+    A number or a very short unit may share no character with its misspelling, so for those it is
+    enough that the lengths are equal.
+    """
     short = len(asked) == len(read) and (len(asked) <= 2 or kind_of(asked) == "digits")
-    return short or fuzz.ratio(asked, read) >= _ALIKE
+    return short or fuzz.ratio(asked, read) >= _MIN_SIMILARITY
 
 
 def confusions(asked: str, read: str) -> Iterator[tuple[str, str]]:
-    """The characters that were swapped, dropped or added."""
+    """Yield (expected, actual) for each character that was replaced, dropped or added.
+
+    The side that has no character is the empty string.
+    """
     for edit in Levenshtein.editops(asked, read):
-        was = "" if edit.tag == "insert" else asked[edit.src_pos]
-        yield was, "" if edit.tag == "delete" else read[edit.dest_pos]
+        expected = "" if edit.tag == "insert" else asked[edit.src_pos]
+        actual = "" if edit.tag == "delete" else read[edit.dest_pos]
+        yield expected, actual

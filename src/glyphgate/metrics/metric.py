@@ -14,11 +14,12 @@ from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
 
 Counts = dict[str, tuple[float, float]]
 
+# An end of a metric's range. JSON has no infinity, so that is stored as a string.
 _End = Annotated[float, PlainSerializer(lambda x: x if isfinite(x) else str(x), when_used="json")]
 
 
 class Metric(BaseModel):
-    """All that gates, statistics and pages know of a metric. Reports and baselines store it.
+    """Describes a metric to gates, statistics and pages. Reports and baselines store it.
 
     A metric is the pooled ratio of its counts, times `scale`. With `derive`, it is instead that
     function of the pooled values named in `inputs`, which are metrics or further counts.
@@ -32,21 +33,23 @@ class Metric(BaseModel):
     low: _End = 0.0
     high: _End = 1.0
     scale: float = 1.0
-    tolerance: float | None = 0.01  # against a baseline; with None, it gates only when asked
+    # How much worse than a baseline it may be. With None, it is gated only if the user asks.
+    tolerance: float | None = 0.01
     # Whether the denominator depends on the target alone. Only then is an early stop valid.
     fixed_denominator: bool = True
     family: Literal["text", "clip", "fid", "dino"] = "text"
-    # What the family's observation is held against. A protocol's `score` counts for "target".
+    # What the output is compared with. A protocol's `score` gives the counts of "target" metrics.
     against: Literal["target", "prompt", "next frame", "references"] = "target"
     inputs: tuple[str, ...] = ()
     derive: Callable[..., float] | None = Field(None, exclude=True)
-    # With nothing to count, it is 0 if this other metric has something, and else not measured.
+    # Names another metric. When this metric has nothing to count, its value is 0 if the other has
+    # something to count. Otherwise it is not measured.
     zero_beside: str | None = None
-    unmeasured: str = "no sample has text"  # why, when no sample counts towards it
+    unmeasured: str = "no sample has text"  # the reason that is shown when it has no value
 
     @property
     def sign(self) -> int:
-        """1 if higher is better, and else -1."""
+        """1 if higher is better, and -1 if lower is better."""
         return 1 if self.direction == "higher" else -1
 
     @property
@@ -56,20 +59,22 @@ class Metric(BaseModel):
 
     @property
     def per_sample(self) -> bool:
-        """Whether one sample has a value, as it has not for a distance between sets."""
+        """Whether a single sample has a value. It has none for a distance between sets."""
         return self.against != "references"
 
     def show(self, value: float, signed: bool = False) -> str:
-        """A value, with as many digits as matter."""
+        """Format a value with as many digits as matter. `signed` adds a plus sign if it is due."""
         digits = 2 if self.high > 1 and (self.tolerance is None or self.tolerance >= 0.1) else 4
-        return f"{round(value, digits) + 0.0:{'+' if signed else ''}.{digits}f}"
+        sign = "+" if signed else ""
+        rounded = round(value, digits) + 0.0  # adding 0.0 turns -0.0 into 0.0
+        return f"{rounded:{sign}.{digits}f}"
 
 
 Catalog = dict[str, Metric]  # by name, in the order of the summary
 
 
 def percentage(name: str, **fields: object) -> Metric:
-    """A metric from 0 to 100, counted as a share."""
+    """Define a metric whose ratio is shown as a percentage, from 0 to 100."""
     return Metric.model_validate(
         {"name": name, "high": 100, "scale": 100, "tolerance": 0.5} | fields
     )
@@ -85,7 +90,7 @@ def pool(samples: Iterable[Mapping[str, tuple[float, float]]]) -> Counts:
 
 
 def value(catalog: Catalog, counts: Mapping[str, tuple[float, float]], name: str) -> float | None:
-    """One metric of some counts; None if it has nothing to count, as on an empty target."""
+    """Compute one metric from counts. Returns None if there is nothing to count."""
     metric = catalog.get(name)
     if metric and metric.derive:
         inputs = [value(catalog, counts, each) for each in metric.inputs]
@@ -99,11 +104,20 @@ def value(catalog: Catalog, counts: Mapping[str, tuple[float, float]], name: str
 
 
 def values(catalog: Catalog, counts: Mapping[str, tuple[float, float]]) -> dict[str, float]:
-    """Every metric that the counts give."""
-    return {name: found for name in catalog if (found := value(catalog, counts, name)) is not None}
+    """Compute every metric that has a value for these counts."""
+    results = {}
+    for name in catalog:
+        result = value(catalog, counts, name)
+        if result is not None:
+            results[name] = result
+    return results
 
 
 def columns(catalog: Catalog, names: Iterable[str]) -> list[str]:
-    """The counts that some metrics are made of."""
-    parts = (catalog[name].inputs or (name,) for name in names if catalog[name].per_sample)
-    return list(dict.fromkeys(column for part in parts for column in part))
+    """List, without repeats, the names of the counts that these metrics are computed from."""
+    needed: list[str] = []
+    for name in names:
+        metric = catalog[name]
+        if metric.per_sample:
+            needed.extend(metric.inputs or [name])
+    return list(dict.fromkeys(needed))

@@ -14,7 +14,7 @@ _BLOCK = 256
 
 @dataclass(frozen=True)
 class WordCounts:
-    """How many words `matched`, were `read`, and stand in the `target`."""
+    """The numbers of words that `matched`, that were `read`, and that are in the `target`."""
 
     matched: int
     read: int
@@ -32,7 +32,7 @@ def match_words(reading: str, target: str, similarity: int = 80) -> WordCounts:
     # Python rounds halves to the even integer, so a tie passes an even threshold and fails an odd.
     bound = similarity - 0.5 + (1e-4 if similarity % 2 else -1e-4)
 
-    # Sets of target positions are integers, one bit a position.
+    # A set of positions in the target is stored as an integer, with one bit for each position.
     similar: dict[str, int] = {}
     for start in range(0, len(distinct), _BLOCK):
         block = distinct[start : start + _BLOCK]
@@ -43,17 +43,17 @@ def match_words(reading: str, target: str, similarity: int = 80) -> WordCounts:
     used = 0
     for word in read:
         free = similar[word] & ~used
-        used |= free & -free
+        used |= free & -free  # the lowest set bit, which is the first free position
     return WordCounts(used.bit_count(), len(read), len(wanted))
 
 
 def exact_matches(reading: str, target: str) -> int:
-    """How many target words were read letter for letter, case aside."""
+    """Count the target words that were read letter for letter, ignoring case."""
     return common(_words(reading), _words(target))
 
 
 def common(read: Iterable[str], target: Iterable[str]) -> int:
-    """How many items two lists share, each used once."""
+    """Count the items that two lists share. Each item is matched at most once."""
     return (Counter(read) & Counter(target)).total()
 
 

@@ -1,1 +1,1 @@
-"""One module for each protocol, named after it, whose `PROTOCOL` is its class."""
+"""The built-in protocols. Each module is named after one, and sets `PROTOCOL` to its class."""

@@ -27,17 +27,21 @@ class Cvtg(Protocol):
 
 
 def counts(reading: str, target: str) -> Counts:
-    """No read word is used up, so one serves every repeat of it."""
-    read, wanted = set(reading.lower().split()) or {""}, target.lower().split()
-    nearness = {word: _nearness(word, read) for word in set(wanted)}
+    """Count one image. Matching does not use up a read word, so it can match every repeat of it."""
+    read = set(reading.lower().split()) or {""}
+    wanted = target.lower().split()
+    similarity = {word: _best_similarity(word, read) for word in set(wanted)}
     return {
         "word_acc_cvtg": (sum(word in read for word in wanted), len(wanted)),
-        "ned_cvtg": (fsum(nearness[word] for word in wanted), len(wanted)),
+        "ned_cvtg": (fsum(similarity[word] for word in wanted), len(wanted)),
     }
 
 
-def _nearness(word: str, read: set[str]) -> float:
-    """The authors choose the closest word by difflib's ratio, which is not the edit distance."""
+def _best_similarity(word: str, read: set[str]) -> float:
+    """Return 1 minus the normalised edit distance from `word` to the closest word that was read.
+
+    The authors choose the closest word by difflib's ratio, and not by the edit distance.
+    """
     closest = word if word in read else get_close_matches(word, read, n=1, cutoff=0)[0]
     return 1 - Levenshtein.distance(word, closest) / (max(len(word), len(closest)) + 1e-5)
 

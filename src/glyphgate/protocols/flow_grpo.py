@@ -1,4 +1,7 @@
-"""Flow-GRPO's OCR reward (Liu et al. 2025): 1 if the target is there, and else an edit distance."""
+"""Flow-GRPO's OCR reward (Liu et al. 2025).
+
+The reward is 1 if the reading contains the target. Otherwise it falls with their edit distance.
+"""
 
 from collections.abc import Iterable
 
@@ -19,12 +22,12 @@ class FlowGrpo(Protocol):
     official = paddle("2.9.1", "PaddleOCR 2.9.1", angle=False, colours="rgb")
 
     def score(self, sample: Sample, seen: Observed) -> Scored:
-        found = reward(seen.lines, sample.texts)
-        return Scored({"ocr_reward": (0, 0) if found is None else (found, 1)})
+        value = reward(seen.lines, sample.texts)
+        return Scored({"ocr_reward": (0, 0) if value is None else (value, 1)})
 
 
 def reward(reading: Iterable[str], target: Iterable[str]) -> float | None:
-    """Of two lists of lines. An empty target has none."""
+    """Return the reward for two lists of lines, or None if the target is empty."""
     read, wanted = _joined(reading), _joined(target)
     if not wanted:
         return None
@@ -33,7 +36,7 @@ def reward(reading: Iterable[str], target: Iterable[str]) -> float | None:
 
 
 def _joined(lines: Iterable[str]) -> str:
-    """Other white space than the plain space stays, as it does in the authors' code."""
+    """Join lines in lower case, without spaces. The authors keep other white space, as do we."""
     return "".join(part for line in lines for part in line.splitlines()).replace(" ", "").lower()
 
 

@@ -25,12 +25,16 @@ class LongText(Protocol):
 
 
 def counts(reading: str, target: str, lang: str) -> Counts:
-    """The reader's stray `addCriterion` stays, as it does behind the published numbers."""
-    read, wanted = _items(reading.replace(qwen.NOTHING, ""), lang), _items(target, lang)
+    """Count one image.
+
+    The reader sometimes emits a stray `addCriterion`. It is kept, as in the published numbers.
+    """
+    read = _words_or_characters(reading.replace(qwen.NOTHING, ""), lang)
+    wanted = _words_or_characters(target, lang)
     return {"text_score": (common(read, wanted), len(wanted))}
 
 
-def _items(text: str, lang: str) -> list[str]:
+def _words_or_characters(text: str, lang: str) -> list[str]:
     kept = qwen.filtered(text)
     return kept.lower().split() if lang == "en" else list("".join(kept.split()))
 

@@ -7,12 +7,12 @@ from glyphgate.sample import Sample
 from glyphgate.scoring.official import Official
 from glyphgate.scoring.protocol import Protocol, Scored
 
-_TINY = 1e-8  # the authors' guard against dividing by zero, which stays in every value
+_EPSILON = 1e-8  # the authors add this to avoid dividing by zero, so it affects every value
 
 
 def harmonic(precision: float, recall: float) -> float:
-    """`mario_f1`, from the two means."""
-    return 2 * precision * recall / (precision + recall + _TINY)
+    """Compute `mario_f1` from the mean precision and the mean recall."""
+    return 2 * precision * recall / (precision + recall + _EPSILON)
 
 
 class Mario(Protocol):
@@ -37,12 +37,13 @@ class Mario(Protocol):
 
 
 def counts(reading: str, target: str) -> Counts:
-    """Each sample weighs 1."""
-    read, wanted = (sorted(text.lower().split()) for text in (reading, target))
+    """Count one image. Every sample has the same weight, however many keywords it has."""
+    read = sorted(reading.lower().split())
+    wanted = sorted(target.lower().split())
     shared = common(read, wanted)
     return {
-        "mario_precision": (shared / (len(read) + _TINY), 1),
-        "mario_recall": (shared / (len(wanted) + _TINY), 1),
+        "mario_precision": (shared / (len(read) + _EPSILON), 1),
+        "mario_recall": (shared / (len(wanted) + _EPSILON), 1),
         "mario_acc": (int("".join(read) == "".join(wanted)), 1),
     }
 

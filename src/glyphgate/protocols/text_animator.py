@@ -19,7 +19,7 @@ from glyphgate.scoring.assign import assign
 from glyphgate.scoring.protocol import Protocol, Scored
 from glyphgate.scoring.score import FrameReading, LineScore
 
-_temporal = partial(Metric, unmeasured="it needs two frames or more")
+_temporal_metric = partial(Metric, unmeasured="it needs two frames or more")
 
 
 class TextAnimator(Protocol):
@@ -29,11 +29,13 @@ class TextAnimator(Protocol):
     metrics = (
         Metric(name="sen_acc"),
         Metric(name="ned", tolerance=0.005),
-        _temporal(name="sen_acc_held", tolerance=0.02),
-        _temporal(name="text_stability", tolerance=0.005),
+        _temporal_metric(name="sen_acc_held", tolerance=0.02),
+        _temporal_metric(name="text_stability", tolerance=0.005),
         Metric(name="prompt_sim", low=-1, tolerance=0.003, family="clip", against="prompt"),
-        _temporal(name="frame_sim", low=-1, tolerance=0.003, family="clip", against="next frame"),
-        _temporal(
+        _temporal_metric(
+            name="frame_sim", low=-1, tolerance=0.003, family="clip", against="next frame"
+        ),
+        _temporal_metric(
             name="frame_sim_dino", low=-1, tolerance=0.003, family="dino", against="next frame"
         ),
     )
@@ -52,7 +54,7 @@ class TextAnimator(Protocol):
     options: Options
 
     def needs(self, sample: Sample) -> Needs:
-        lines = _requested(sample)
+        lines = _requested_lines(sample)
         placed = tuple(line for line in lines if line.positioned)
         return Needs(
             frames=self.options.frames,
@@ -62,58 +64,75 @@ class TextAnimator(Protocol):
         )
 
     def score(self, sample: Sample, seen: Observed) -> Scored:
-        lines, fold = _requested(sample), self.options.fold
+        fold = self.options.fold
+        lines = _requested_lines(sample)
         targets = [folded(line.text, fold) for line in lines]
-        by_line = list(zip(*(self._lines(f, lines, targets) for f in seen.frames), strict=True))
-        readings = [[folded(found.text, fold) for found in frames] for frames in by_line]
-        numbers = [frame.number for frame in seen.frames]
-        scored = []
-        for line, target, frames, read in zip(lines, targets, by_line, readings, strict=True):
-            right = [reading == target for reading in read]
-            each = [
-                FrameReading.model_validate(
-                    {"frame": n, "reading": found.text, "polygon": found.polygon, "right": good}
-                )
-                for n, found, good in zip(numbers, frames, right, strict=True)
+        by_frame = [self._match_lines(frame, lines, targets) for frame in seen.frames]
+        by_line = zip(*by_frame, strict=True)
+
+        readings = []
+        line_scores = []
+        for line, target, matches in zip(lines, targets, by_line, strict=True):
+            texts = [folded(match.text, fold) for match in matches]
+            frame_readings = [
+                _frame_reading(frame, match, right=text == target)
+                for frame, match, text in zip(seen.frames, matches, texts, strict=True)
             ]
-            scored.append(LineScore.of(line.text, each))
+            readings.append(texts)
+            line_scores.append(LineScore.of(line.text, frame_readings))
         counts = clip_counts(readings, targets) or {"sen_acc": (0, 0), "ned": (0, 0)}
-        return Scored(counts, " ".join(part.text for part in _parts(seen.lines)), scored)
+        reading = " ".join(line.text for line in _split_lines(seen.lines))
+        return Scored(counts, reading, line_scores)
 
-    def _lines(self, frame: FrameText, lines: list[Line], targets: list[str]) -> list[TextLine]:
-        """What was read for each requested line: in its crop, or else wherever it fits best."""
-        cropped = [line.positioned and bool(frame.crops) for line in lines]
-        free = [target for target, has in zip(targets, cropped, strict=True) if not has]
-        found = [
-            part
-            for line in frame.beside_crops
-            for part in ([line] if line.polygon else _parts([line.text]))
+    def _match_lines(
+        self, frame: FrameText, lines: list[Line], targets: list[str]
+    ) -> list[TextLine]:
+        """Return what was read in a frame for each requested line.
+
+        A line with a position gets the reading of its crop. Any other line gets the text outside
+        the crops that fits it best.
+        """
+        has_crop = [line.positioned and bool(frame.crops) for line in lines]
+        uncropped = [
+            target for target, cropped in zip(targets, has_crop, strict=True) if not cropped
         ]
-        chosen = assign(found, free, partial(folded, fold=self.options.fold)) if free else ()
-        placed, assigned = iter(frame.crops), iter(chosen)
-        return [next(placed if has else assigned) for has in cropped]
+        candidates = []
+        for line in frame.beside_crops:
+            if line.polygon:
+                candidates.append(line)
+            else:
+                candidates.extend(_split_lines([line.text]))
+        fold = partial(folded, fold=self.options.fold)
+        assigned = iter(assign(candidates, uncropped, fold) if uncropped else ())
+        crops = iter(frame.crops)
+        return [next(crops) if cropped else next(assigned) for cropped in has_crop]
 
 
-def _parts(texts: Sequence[str]) -> list[TextLine]:
-    """Text without a position is one line for each line break."""
+def _frame_reading(frame: FrameText, line: TextLine, right: bool) -> FrameReading:
+    return FrameReading.model_validate(
+        {"frame": frame.number, "reading": line.text, "polygon": line.polygon, "right": right}
+    )
+
+
+def _split_lines(texts: Sequence[str]) -> list[TextLine]:
+    """Split texts that have no position at their line breaks, and drop the empty lines."""
     lines = (plain_spaces(part).strip() for text in texts for part in text.splitlines())
     return [TextLine(line) for line in lines if line]
 
 
-def _requested(sample: Sample) -> list[Line]:
-    return [
-        part
-        for line in sample.lines
-        for part in (
-            [line]
-            if line.positioned
-            else [Line(text=text) for text in line.text.splitlines() if text.strip()]
-        )
-    ]
+def _requested_lines(sample: Sample) -> list[Line]:
+    """Return a sample's lines. One that has no position is split at its line breaks."""
+    lines = []
+    for line in sample.lines:
+        if line.positioned:
+            lines.append(line)
+        else:
+            lines.extend(Line(text=text) for text in line.text.splitlines() if text.strip())
+    return lines
 
 
 def folded(text: str, fold: Collection[str] = ()) -> str:
-    """A line as it is compared: stripped, and without what `fold` names."""
+    """Prepare a line for comparison: strip it, and remove the differences that `fold` names."""
     text = composed(text)
     if "case" in fold:
         text = text.casefold()
@@ -123,7 +142,7 @@ def folded(text: str, fold: Collection[str] = ()) -> str:
 
 
 def line_counts(readings: Sequence[str], target: str) -> Counts:
-    """Counts for one line, from its reading in each sampled frame. A line weighs 1."""
+    """Count one line, from its reading in each sampled frame. Every line has the same weight."""
     right = [reading == target for reading in readings]
     counts: Counts = {
         "sen_acc": (sum(right) / len(right), 1),
@@ -137,7 +156,7 @@ def line_counts(readings: Sequence[str], target: str) -> Counts:
 
 
 def clip_counts(readings: Sequence[Sequence[str]], targets: Sequence[str]) -> Counts:
-    """Counts for all the lines of a clip."""
+    """Add up the counts of all the lines of a clip."""
     return pool(map(line_counts, readings, targets))
 
 

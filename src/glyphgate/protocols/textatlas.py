@@ -12,9 +12,7 @@ from glyphgate.sample import Sample
 from glyphgate.scoring.official import paddle
 from glyphgate.scoring.protocol import Protocol, Scored
 
-_UNSPACED = "Word metrics mean little for text without spaces, so go by spelling"
-
-
+_UNSPACED_REMARK = "Word metrics mean little for text without spaces, so go by spelling"
 _READER = paddle("2.9.1", "PaddleOCR 2.9.1")
 
 
@@ -52,22 +50,23 @@ class TextAtlas(Protocol):
 
     def score(self, sample: Sample, seen: Observed) -> Scored:
         counts = text_counts(plain_spaces(seen.text), sample.text, self.options.word_similarity)
-        return Scored(counts, remarks=[_UNSPACED] * unspaced(sample.text))
+        remarks = [_UNSPACED_REMARK] if unspaced(sample.text) else []
+        return Scored(counts, remarks=remarks)
 
 
 def text_counts(reading: str, target: str, similarity: int = 80) -> Counts:
-    """The counts of one image."""
+    """Count the word metrics and the CER of one image."""
     words = match_words(reading, target, similarity)
-    both = words.read + words.target
+    total_words = words.read + words.target
     nothing = (0, 0)
     return {
         "word_acc": (words.matched, words.target),
         "word_precision": (words.matched, words.read),
         # The harmonic mean of the two above, written as one ratio.
-        "word_f1": (2 * words.matched, both),
+        "word_f1": (2 * words.matched, total_words),
         "word_acc_exact": (exact_matches(reading, target), words.target),
         "word_acc_mean": (words.matched / words.target, 1) if words.target else nothing,
-        "word_f1_mean": (2 * words.matched / both, 1) if words.target else nothing,
+        "word_f1_mean": (2 * words.matched / total_words, 1) if words.target else nothing,
         "cer": (cer(reading, target), 1) if target else nothing,
     }
 

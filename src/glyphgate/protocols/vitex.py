@@ -34,7 +34,8 @@ class ViTeX(Protocol):
     official = paddle("3.*", "PP-OCRv5", "*", ocr_version="PP-OCRv5", angle=True, documents=True)
 
     def needs(self, sample: Sample) -> Needs:
-        source, mask = (sample.extra.get(name) for name in ("original_video", "mask_video"))
+        source = sample.extra.get("original_video")
+        mask = sample.extra.get("mask_video")
         return Needs(
             frames="all",
             cutoff=0.3,
@@ -43,40 +44,44 @@ class ViTeX(Protocol):
         )
 
     def score(self, sample: Sample, seen: Observed) -> Scored:
-        frames = [" ".join(frame.texts) for frame in seen.frames]
-        counting = [True] * len(frames)
+        readings = [" ".join(frame.texts) for frame in seen.frames]
+        counting = [True] * len(readings)
         if seen.source is not None:
-            if not isinstance(before := sample.extra.get("source_text"), str):
+            source_text = sample.extra.get("source_text")
+            if not isinstance(source_text, str):
                 raise GlyphgateError("it has a source clip, and so needs a source_text")
             source = [" ".join(frame.texts) for frame in seen.source]
-            counting = [found >= 0.5 for found in similarities(source, before)]
-        each = [
-            FrameReading(frame=frame.number, reading=text, polygon=None, right=found == 1)
-            for frame, text, found in zip(
-                seen.frames, frames, similarities(frames, sample.text), strict=True
-            )
+            counting = [similarity >= 0.5 for similarity in similarities(source, source_text)]
+        scores = similarities(readings, sample.text)
+        frame_readings = [
+            FrameReading(frame=frame.number, reading=reading, polygon=None, right=score == 1)
+            for frame, reading, score in zip(seen.frames, readings, scores, strict=True)
         ]
-        line = LineScore.of(sample.text, each)
-        return Scored(counts(frames, sample.text, counting), lines=[line])
+        line = LineScore.of(sample.text, frame_readings)
+        return Scored(counts(readings, sample.text, counting), lines=[line])
 
 
 def counts(frames: Sequence[str], target: str, counting: Sequence[bool]) -> Counts:
-    """`counting` says in which frames the source shows its text. The shorter of the two decides."""
-    counted = [n for n, counts in enumerate(counting[: len(frames)]) if counts]
-    found = similarities([frames[n] for n in counted], target)
+    """Count one clip, from the reading of each frame.
+
+    A frame counts only if `counting` is true for it, which means that the source clip shows its
+    text there. If the two sequences differ in length, the longer one is cut.
+    """
+    counted = [number for number, shown in enumerate(counting[: len(frames)]) if shown]
+    scores = similarities([frames[number] for number in counted], target)
     steady = [
         _normalised(frames[a]) == _normalised(frames[b]) for a, b in pairwise(counted) if b == a + 1
     ]
-    means: dict[str, Sequence[float]] = {
-        "seq_acc": [one == 1 for one in found],
-        "char_acc": found,
+    per_frame: dict[str, Sequence[float]] = {
+        "seq_acc": [score == 1 for score in scores],
+        "char_acc": scores,
         "tts": steady,
     }
-    return {name: (fmean(own), 1) if own else (0, 0) for name, own in means.items()}
+    return {name: (fmean(values), 1) if values else (0, 0) for name, values in per_frame.items()}
 
 
 def similarities(readings: Sequence[str], text: str) -> list[float]:
-    """Of a text to the part of each reading that is most like it."""
+    """Return, for each reading, the similarity (0 to 1) of its closest substring to `text`."""
     wanted = _normalised(text)
     distance = cache(lambda reading: substring_distance(wanted, _normalised(reading)))
     return [1 - distance(reading) / max(len(wanted), 1) for reading in readings]
