@@ -1,7 +1,7 @@
 """Bring what an earlier release stored to today's format. No other module knows an old format.
 
-Files are upgraded in memory as they are opened, and are never rewritten. A damaged file passes
-through unchanged where it makes no sense, so that validation can name the damage.
+Files are upgraded in memory as they are opened, and are never rewritten. The damaged parts of a
+file are passed through unchanged, so that validation can name the damage.
 
 | file | format | what is new in it |
 |---|---|---|
@@ -25,7 +25,7 @@ BASELINE_FORMAT = 3
 RUN_FORMAT = 2
 
 _RETIRED_SUITE_KEYS = ("reading_method",)
-_ROW_DEFAULTS: list[Any] = [None, [], None, None, None]  # for what follows a row's first four
+_ROW_DEFAULTS: list[Any] = [None, [], None, None, None]  # for the fields after the first four
 
 
 def baseline(document: Document) -> Document:
@@ -36,7 +36,7 @@ def baseline(document: Document) -> Document:
 
 
 def baseline_row(row: object) -> object:
-    """Each format has added fields to the end of a row. Those that a row lacks are unknown."""
+    """Pad a row with defaults for the fields that later formats added at its end."""
     if isinstance(row, list) and len(row) >= 4:
         return row + _ROW_DEFAULTS[len(row) - 4 :]
     return row
@@ -60,7 +60,7 @@ def score(stored: Score) -> Score:
 
 
 def suite_file(keys: Document) -> tuple[Document, list[str]]:
-    """Return a suite file's settings, and the names of those that it sets but no longer exist."""
+    """Return a suite file's settings, and separately the names of its keys that no longer exist."""
     retired = [key for key in keys if key.replace("-", "_") in _RETIRED_SUITE_KEYS]
     return {key: value for key, value in keys.items() if key not in retired}, retired
 
@@ -91,7 +91,7 @@ def _with_definition(document: Document) -> Document:
 
 
 def _first_catalog(protocol_name: str) -> Document:
-    """The first release stored no descriptions. Its metrics were all at their first version."""
+    """Describe the metrics of the first release, which stored no catalog. All had version 1."""
     try:
         protocol = make_protocol(protocol_name, {})
     except GlyphgateError:
@@ -103,19 +103,20 @@ def _first_catalog(protocol_name: str) -> Document:
 
 
 def _with_reader_version(text: Document) -> Document:
-    """Release 0.1 stamped every reader with one `method`, 1 or 2, in place of its own version."""
+    """Replace `method`, which release 0.1 set to 1 or 2 for all readers, by `reader_version`."""
     upgraded = dict(text)
-    engine, method = upgraded.get("engine"), upgraded.pop("method")
+    engine = upgraded.get("engine")
+    method = upgraded.pop("method")
     if engine == "rapidocr":
         upgraded.pop("pipeline", None)  # it repeated the method
     if engine in ("rapidocr", "paddleocr", "easyocr"):
         version = method
     elif engine == "tesseract":
-        # Its words in Khmer and Myanmar script were then joined with spaces.
+        # Release 0.1 joined Tesseract's words with spaces even in Khmer and Myanmar script.
         spaced = {"khm", "mya"} & set(str(text.get("language")).split("+"))
         version = "0" if spaced else "1"
     elif engine in ("transformers", "openai"):
         version = "1"
-    else:  # a plug-in, whose lines method 1 put in another order
+    else:  # method 1 put the lines of a plug-in's reader in a different order
         version = "0" if method == "1" else "1"
     return upgraded | {"reader_version": version}

@@ -1,7 +1,7 @@
-"""Every option, with its type, its default, its help, who takes it and when it has an effect.
+"""Declares every option: its type, default and help, who accepts it, and when it has an effect.
 
-To add an option, add one attribute to a class here. That gives it a flag of `glyphgate run` and of
-pytest, a key in suite files and markers, and a field of the settings.
+To add an option, add one attribute to a class here. The option then has a flag in `glyphgate run`
+and in pytest, a key in suite files and markers, and a field in the settings.
 """
 
 from pathlib import Path
@@ -271,12 +271,12 @@ class EmbedderOptions(Group):
     ] = None
     precision: Annotated[
         Literal["fp32", "tf32", "fp16"],
-        Option("NAME", "of embeddings: fp32, tf32 or fp16", needs="embedding"),
+        Option("NAME", "the embeddings' precision: fp32, tf32 or fp16", needs="embedding"),
     ] = "fp32"
 
 
 class GateOptions(Group):
-    """What turns a report into a verdict. Shards pass these on to the merge."""
+    """The settings that turn a report into a verdict. Shards pass them on to the merge."""
 
     min: Annotated[
         types.Thresholds, Option("METRIC=V", "least value overall, or as SUBSET.METRIC=V")
@@ -289,7 +289,7 @@ class GateOptions(Group):
         types.Thresholds, Option("METRIC=V", "greatest value for each sample")
     ] = {}
     allowance: Annotated[
-        types.Allowance, Option("SHARE", "share of samples that may miss those, as 0.1")
+        types.Allowance, Option("SHARE", "share of samples that may fail those thresholds, as 0.1")
     ] = 0.0
     baseline: Annotated[Path | None, Option("PATH", "the snapshot to compare the run with")] = None
     baseline_test: Annotated[
@@ -351,7 +351,7 @@ class GateOptions(Group):
 
 
 class MachineOptions(Group):
-    """How the work uses this machine. These change no score, and ask for no check."""
+    """How the work uses the hardware. These options change no score and add no gate."""
 
     device: Annotated[
         types.Device, Option("NAME", "auto, cpu, cuda, cuda:N or mps", commands=_READERS)
@@ -418,7 +418,7 @@ class RunOptions(Group):
     ] = []
 
 
-# By their titles in the help.
+# The keys are the groups' titles in the help.
 GROUPS = {
     "samples": options_of(SampleOptions),
     "generating": options_of(GeneratorOptions),
@@ -433,10 +433,10 @@ OPTIONS = {option.name: option for group in GROUPS.values() for option in group}
 
 
 def taken_by(command: Command) -> set[str]:
-    """The names of the options that a command takes."""
+    """Return the names of the options that a command accepts."""
     return {name for name, option in OPTIONS.items() if command in (option.commands or ())}
 
 
 def with_role(*roles: Role) -> list[str]:
-    """The names of the options that have one of these roles."""
+    """Return the names of the options that have one of these roles."""
     return [name for name, option in OPTIONS.items() if option.role in roles]

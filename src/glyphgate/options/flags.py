@@ -11,10 +11,10 @@ PYTEST_PREFIX = "glyphgate_"
 
 def add_flag(add: Callable[..., object], option: Option, prefix: str = "") -> None:
     """Add an option's flag through argparse's `add_argument` or pytest's `addoption`."""
-    about = option.help
-    if option.default and "(default" not in about:
-        about += f" (default: {option.default})"
-    common = {"dest": prefix + option.name, "help": about, "default": None}
+    help_text = option.help
+    if option.default and "(default" not in help_text:
+        help_text += f" (default: {option.default})"
+    common = {"dest": prefix + option.name, "help": help_text, "default": None}
     if option.form == "switch":
         add(option.flag(prefix), action="store_true", **common)
     else:
@@ -23,20 +23,22 @@ def add_flag(add: Callable[..., object], option: Option, prefix: str = "") -> No
 
 
 def typed_options(namespace: object, prefix: str = "") -> dict[str, Any]:
-    """The options that were on a parsed command line, by name, with their values as typed."""
+    """Return the options that a parsed command line sets, by name, with their values as typed."""
     values = {name: getattr(namespace, prefix + name, None) for name in OPTIONS}
     return {name: value for name, value in values.items() if value is not None}
 
 
 def as_flags(options: Mapping[str, Any], prefix: str = "") -> list[str]:
-    """The reverse of `typed_options`, to show the user a command."""
+    """Turn the result of `typed_options` back into flags, to show the user a command."""
     words = []
     for name, value in options.items():
         option = OPTIONS[name]
+        flag = option.flag(prefix)
         if option.form == "switch":
-            words.append(option.flag(prefix))
+            words.append(flag)
             continue
-        equals = "=" if option.flag(prefix).startswith("--") else ""
-        for each in value if isinstance(value, list) else [value]:
-            words.append(f"{option.flag(prefix)}{equals}{each}")
+        equals = "=" if flag.startswith("--") else ""
+        items = value if isinstance(value, list) else [value]
+        for item in items:
+            words.append(f"{flag}{equals}{item}")
     return words

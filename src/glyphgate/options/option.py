@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
-# Who takes an option, besides `glyphgate run`, pytest and the suite file.
+# Who accepts an option, besides `glyphgate run`, pytest and the suite file.
 Command = Literal["prompts", "compare", "merge", "calibrate", "doctor", "cache", "Evaluator"]
 
 # What a run must be doing for an option to have an effect. `run.unused_options` tests these.
@@ -32,7 +32,8 @@ Role = Literal[
     "protocol option if known",  # the same, but a protocol that does not know it ignores it
 ]
 
-# Where a value may hold a path, which is relative to the file or the folder where it was typed.
+# The ways in which a value may contain a path. A relative path starts from the suite file's folder,
+# or from the folder in which the command was typed.
 Paths = Literal["path", "path or name", "samples", "checkpoint", "reader", "generator", "loras"]
 
 
@@ -42,8 +43,8 @@ class Option(NamedTuple):
     metavar: str
     help: str
     commands: tuple[Command, ...] | None = None  # by default, those of its group
-    needs: Condition | None = None  # where this does not hold, the verdict says "no effect"
-    excludes: tuple[str, ...] = ()  # options that must not be set beside it
+    needs: Condition | None = None  # if the run is not doing this, the verdict says "no effect"
+    excludes: tuple[str, ...] = ()  # options that must not be set together with this one
     role: Role | None = None
     paths: Paths | None = None  # an option whose type is `Path` need not say so
     flag_in: tuple[Literal["run", "pytest"], ...] = ("run", "pytest")
@@ -54,18 +55,21 @@ class Option(NamedTuple):
     form: Literal["switch", "value", "list", "table"] = "value"
 
     def flag(self, prefix: str = "") -> str:
-        """How it is spelt on a command line, as in `--sample-min`."""
+        """Return the option as it is spelt on a command line, such as `--sample-min`."""
         if len(self.name) == 1:
             return f"-{self.name}"
         return f"--{prefix}{self.name}".replace("_", "-")
 
 
 class Group:
-    """Options that stand together in the help, each declared as an annotated attribute."""
+    """Options that are listed together in the help. Each is an annotated attribute."""
 
 
 def options_of(group: type[Group], commands: tuple[Command, ...] = ()) -> list[Option]:
-    """Complete the declarations of a group. `commands` take those that name none of their own."""
+    """Return a group's options, with their names, defaults and forms filled in.
+
+    `commands` is the default for the options that do not list their own commands.
+    """
     options = []
     for name, annotation in group.__annotations__.items():
         kind, *_, option = get_args(annotation)

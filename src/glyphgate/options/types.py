@@ -15,7 +15,8 @@ class Rule:
     """
 
     def __init__(self, parse: Callable[[Any], Any] | None = None, **constraints: Any) -> None:
-        self._parse, self._constraints = parse, constraints
+        self._parse = parse
+        self._constraints = constraints
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
         from pydantic import BeforeValidator, Field
@@ -54,7 +55,7 @@ def _share(value: Any) -> Any:
 
 
 def _threshold(value: Any) -> float | str:
-    """A percentage stays text until the range of its metric is known."""
+    """Parse a threshold. A percentage stays text until the range of its metric is known."""
     percentage = _is_percentage(value)
     try:
         number = float(value.strip()[:-1] if percentage else _not_boolean(value))
@@ -99,7 +100,7 @@ def _workers(value: Any) -> str:
 
 
 def _device(value: Any) -> str:
-    """The value may be a `torch.device`."""
+    """Check a device's name. The value may also be a `torch.device`."""
     if not re.fullmatch(r"auto|cpu|mps|cuda(:[0-9]{1,3})?", str(value)):
         raise ValueError(f"must be auto, cpu, cuda, cuda:N or mps, not {value!r:.60}")
     return str(value)

@@ -9,54 +9,67 @@ from rapidfuzz.distance import Levenshtein
 from glyphgate.metrics.characters import unspaced
 from glyphgate.read.lines import Polygon, TextLine
 
-_SPAN = 8  # detections that one line may run over
-_NEAR = 1.5  # line heights
+_MAX_SPAN = 8  # the most detections that can be joined into one requested line
+_MAX_GAP = 1.5  # between two detections that are joined, in line heights
 
 
 def assign(
-    found: Sequence[TextLine], targets: Sequence[str], fold: Callable[[str], str]
+    detections: Sequence[TextLine], targets: Sequence[str], fold: Callable[[str], str]
 ) -> list[TextLine]:
-    """One to one, closest pair first. `found` is in reading order; a line may span neighbours."""
-    spans = [(start, end) for start in range(len(found)) for end in _ends(found, start)]
-    texts = [_joined(found[start:end]) for start, end in spans]
-    closeness = process.cdist(
+    """Return the text that was read for each target, or an empty line if none is left for it.
+
+    `detections` are in reading order. A target may get a span of neighbouring detections, but no
+    detection is used twice. The most similar pairs of target and span are assigned first. `fold`
+    normalises the detected text before it is compared.
+    """
+    spans = [
+        (start, end) for start in range(len(detections)) for end in _span_ends(detections, start)
+    ]
+    texts = [_joined(detections[start:end]) for start, end in spans]
+    similarity = process.cdist(
         targets, list(map(fold, texts)), scorer=Levenshtein.normalized_similarity
     )
-    # Ties go to the shortest span, so that a line takes no more than it needs, then to the largest.
-    ranks = [(end - start, -_height(found[start])) for start, end in spans]
+    # In a tie the shortest span wins, so that a line takes no more than it needs. If the spans are
+    # equally long, the taller text wins.
+    ranks = [(end - start, -_height(detections[start])) for start, end in spans]
     preferred = np.array(sorted(range(len(spans)), key=ranks.__getitem__), int)
     chosen: dict[int, TextLine] = {}
     taken: set[int] = set()
-    for place in np.argsort(-closeness[:, preferred], axis=None, kind="stable").tolist():
-        line, span = place // len(spans), preferred[place % len(spans)]
+    for flat_index in np.argsort(-similarity[:, preferred], axis=None, kind="stable").tolist():
+        line, column = divmod(flat_index, len(spans))
+        span = preferred[column]
         start, end = spans[span]
         if line not in chosen and taken.isdisjoint(range(start, end)):
-            chosen[line] = TextLine(texts[span], _outline(found[start:end]))
+            chosen[line] = TextLine(texts[span], _outline(detections[start:end]))
             taken.update(range(start, end))
-            if len(chosen) == len(targets) or len(taken) == len(found):
+            if len(chosen) == len(targets) or len(taken) == len(detections):
                 break
     return [chosen.get(line, TextLine("")) for line in range(len(targets))]
 
 
-def _ends(found: Sequence[TextLine], start: int) -> range:
+def _span_ends(detections: Sequence[TextLine], start: int) -> range:
+    """Return every index at which a span that begins at `start` may end (exclusive)."""
     end = start + 1
-    while end < min(len(found), start + _SPAN) and _near(found[end - 1], found[end]):
+    last_end = min(len(detections), start + _MAX_SPAN)
+    while end < last_end and _near(detections[end - 1], detections[end]):
         end += 1
     return range(start + 1, end + 1)
 
 
 def _near(a: TextLine, b: TextLine) -> bool:
-    if not a.polygon or not b.polygon:  # text that was read elsewhere
+    if not a.polygon or not b.polygon:  # text that was read elsewhere has no position
         return True
-    (a0, a1), (b0, b1) = _bounds(a.polygon), _bounds(b.polygon)
-    gap = max(a0[0] - b1[0], b0[0] - a1[0], a0[1] - b1[1], b0[1] - a1[1])
-    return gap <= _NEAR * min(_height(a), _height(b))
+    (a_left, a_top), (a_right, a_bottom) = _bounds(a.polygon)
+    (b_left, b_top), (b_right, b_bottom) = _bounds(b.polygon)
+    gap = max(a_left - b_right, b_left - a_right, a_top - b_bottom, b_top - a_bottom)
+    return gap <= _MAX_GAP * min(_height(a), _height(b))
 
 
-def _height(found: TextLine) -> float:
-    if not found.polygon:
+def _height(line: TextLine) -> float:
+    """Return the shorter side of a line's box, or 0 if the line has no position."""
+    if not line.polygon:
         return 0
-    a, b, _, d = (complex(*corner) for corner in found.polygon)
+    a, b, _, d = (complex(*corner) for corner in line.polygon)
     return min(abs(b - a), abs(d - a))
 
 
@@ -70,7 +83,7 @@ def _joined(parts: Sequence[TextLine]) -> str:
 def _outline(parts: Sequence[TextLine]) -> Polygon | None:
     if len(parts) == 1 or not parts[0].polygon:
         return parts[0].polygon
-    (x0, y0), (x1, y1) = _bounds(tuple(at for part in parts for at in part.polygon or ()))
+    (x0, y0), (x1, y1) = _bounds(tuple(corner for part in parts for corner in part.polygon or ()))
     return (x0, y0), (x1, y0), (x1, y1), (x0, y1)
 
 

@@ -20,7 +20,7 @@ class Failure(NamedTuple):
 
 
 class Attempt(Protocol):
-    """Does a part of one sample's work. On an error it may return a `Failure`, or raise."""
+    """Runs one step of a sample's scoring. On an error it may return a `Failure`, or raise."""
 
     def __call__(self, sample: Sample, work: Callable[[], Result], /) -> Result | Failure: ...
 
@@ -32,7 +32,7 @@ def score_batch(
     obtain: Callable[[Sample], Inputs],
     attempt: Attempt,
 ) -> Iterator[Measurement]:
-    """Yield a measurement for each sample, in order. That of a failed sample holds its error.
+    """Yield a measurement for each sample, in order. A failed sample's score holds its error.
 
     All samples are started before any is finished. So their frames share the batches of a network,
     and their requests to a server are in flight together.
@@ -45,11 +45,13 @@ def score_batch(
     for sample, pending in zip(samples, started, strict=True):
         if isinstance(pending, Ready):
             yield pending.result()
-            continue
-        outcome = pending if isinstance(pending, Failure) else attempt(sample, pending.result)
-        yield failed(sample, outcome.error) if isinstance(outcome, Failure) else outcome
+        elif isinstance(pending, Failure):
+            yield failed(sample, pending.error)
+        else:
+            outcome = attempt(sample, pending.result)
+            yield failed(sample, outcome.error) if isinstance(outcome, Failure) else outcome
 
 
 def failed(sample: Sample, error: str) -> Measurement:
-    """The measurement of a sample that could not be scored."""
+    """Return the measurement of a sample that could not be scored."""
     return Measurement(Score.of(sample).model_copy(update={"error": error}), {})

@@ -1,4 +1,4 @@
-"""The counts that every protocol gets beside its own. Each is a mean over the sampled frames."""
+"""The counts that are added to every protocol's own. Each is a mean over the sampled frames."""
 
 import re
 from collections import Counter
@@ -16,16 +16,17 @@ from glyphgate.read.lines import TextLine
 from glyphgate.sample import Sample
 from glyphgate.scoring.score import Score
 
-DOUBTFUL = 0.9  # the confidence under which a character is marked
+DOUBTFUL = 0.9  # a character with less confidence than this is marked as doubtful
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
 
 class Matched:
-    """A sample's target, held against each distinct reading of its frames."""
+    """A sample's target, matched with each distinct reading of its frames."""
 
     def __init__(self, target: str, readings: list[str]) -> None:
-        self.target, self._readings = units(target), Counter(readings)
+        self.target = units(target)
+        self._readings = Counter(readings)
         self.by_text = {text: match_units(units(text), self.target) for text in self._readings}
 
     @classmethod
@@ -33,7 +34,7 @@ class Matched:
         return cls(sample.text, ["\n".join(frame.texts) for frame in seen.frames])
 
     def diagnose(self, score: Score) -> None:
-        """Note what was missed, as a mean over the frames."""
+        """Record in the score which units were missed, as a mean over the frames."""
         total = self._readings.total()
         shares = [(self.by_text[text], times / total) for text, times in self._readings.items()]
         missed: dict[tuple[str, str], float] = {}
@@ -44,7 +45,8 @@ class Matched:
         score.misses = [(*miss, round(share, 6)) for miss, share in missed.items()]
         worst = max(self.by_text, key=lambda text: self.by_text[text].target.unmatched)
         score.worst = worst if total > 1 else None
-        if (shown := score.shown or "").split() == worst.split():
+        shown = score.shown or ""
+        if shown.split() == worst.split():
             score.marks = self.by_text[worst].marks(shown, score.text)
         else:  # the protocol shows a reading of its own
             score.marks = marks(score.text, shown)
@@ -53,43 +55,54 @@ class Matched:
 def common_counts(
     sample: Sample, seen: Observed, legibility: bool, matched: Matched | None = None
 ) -> Counts:
-    """A sample weighs 1 however long its text is."""
+    """Count `spelling`, `extra_text` and, if it is asked for, `legibility`.
+
+    Every sample has a weight of 1, however long its text is.
+    """
     matched = matched or Matched.of(sample, seen)
-    target, texts = matched.target, matched.by_text
-    frames = [(frame, texts["\n".join(frame.texts)]) for frame in seen.frames]
-    counts: Counts = dict.fromkeys(
-        [SPELLING.name, EXTRA_TEXT.name, *[LEGIBILITY.name] * legibility], (0, 0)
-    )
-    if target:
+    frames = [(frame, matched.by_text["\n".join(frame.texts)]) for frame in seen.frames]
+    counts: Counts = {SPELLING.name: (0, 0), EXTRA_TEXT.name: (0, 0)}
+    if matched.target:
         counts[SPELLING.name] = fmean(matching.spelt() or 0 for _, matching in frames), 1
     if seen.frames[0].lines is not None:
-        counts[EXTRA_TEXT.name] = fmean(m.extra(len(frame.unread)) for frame, m in frames), 1
-    if legibility and (target or any(texts)):
-        counts[LEGIBILITY.name] = fmean(map(_legibility, seen.frames)), 1
+        extra_text = fmean(matching.extra(len(frame.unread)) for frame, matching in frames)
+        counts[EXTRA_TEXT.name] = extra_text, 1
+    if legibility:
+        if matched.target or any(matched.by_text):
+            counts[LEGIBILITY.name] = fmean(map(_legibility, seen.frames)), 1
+        else:
+            counts[LEGIBILITY.name] = 0, 0
     return counts
 
 
 def _legibility(frame: FrameText) -> float:
-    """A word is as legible as its worst letter. Writing that cannot be read, or none, counts 0."""
+    """Average the confidence of each word's worst letter.
+
+    Writing that cannot be read counts as 0, and so does a frame without any writing.
+    """
     words = [worst for line in frame.read for worst in _worst_letters(line)]
     return sum(words) / max(1, len(words) + len(frame.unread))
 
 
 def _worst_letters(line: TextLine) -> Iterator[float]:
+    """Yield, for each word, the lowest confidence among its letters and digits."""
     characters = line.characters or ()
     for word in _WORD.finditer(line.text):
-        sure = characters[word.start() : word.end()]
+        confidences = characters[word.start() : word.end()]
         if not word[0].isalnum():
-            sure = tuple(compress(sure, map(str.isalnum, word[0])))
-        if sure:
-            yield min(sure)
+            confidences = tuple(compress(confidences, map(str.isalnum, word[0])))
+        if confidences:
+            yield min(confidences)
 
 
 def doubtful(line: TextLine) -> list[int]:
-    """The places of the letters and digits that the reader was unsure of."""
-    if min(line.characters or [1]) >= DOUBTFUL:
+    """Return the indices of the letters and digits that the reader was unsure of."""
+    if not line.characters or min(line.characters) >= DOUBTFUL:
         return []
-    sure = enumerate(zip(line.text, line.characters or (), strict=False))
     return [
-        n for n, (character, confidence) in sure if confidence < DOUBTFUL and character.isalnum()
+        index
+        for index, (character, confidence) in enumerate(
+            zip(line.text, line.characters, strict=False)
+        )
+        if confidence < DOUBTFUL and character.isalnum()
     ]

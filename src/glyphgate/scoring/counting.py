@@ -20,14 +20,16 @@ def count_text(
     score: Score, plan: Plan, protocol: Protocol, sample: Sample, seen: Observed
 ) -> None:
     """Count the protocol's metrics and the common ones, and note what was read where."""
-    scored = protocol.score(sample, seen)  # its rules apply to the answer as the reader gave it
+    # The protocol's rules apply to the answer exactly as the reader gave it, so it counts first.
+    scored = protocol.score(sample, seen)
     seen = seen.without(protocol.needs(sample).instruction)
     matched = Matched.of(sample, seen)
     with_legibility = LEGIBILITY.name in plan.measured
     score.counts |= common_counts(sample, seen, with_legibility, matched) | scored.counts
     score.reading = plain_spaces(seen.text) if scored.reading is None else scored.reading
     matched.diagnose(score)
-    score.lines, score.remarks = list(scored.lines), list(scored.remarks)
+    score.lines = list(scored.lines)
+    score.remarks = list(scored.remarks)
 
     middle = seen.frames[len(seen.frames) // 2]
     if not scored.lines:
@@ -41,7 +43,10 @@ def count_text(
 def count_similarities(
     score: Score, plan: Plan, models: Models, prompt: str | None, frames: Mapping[str, Embedding]
 ) -> None:
-    """Count how close the frames are to the prompt and to each other. `frames` is by family."""
+    """Count how similar the frames are to the prompt and to each other.
+
+    `frames` holds the frames' embeddings, by family.
+    """
     for name, metric in plan.measured.items():
         if metric.against == "prompt" and not prompt:
             score.counts[name] = (0, 0)

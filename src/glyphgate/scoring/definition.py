@@ -10,7 +10,7 @@ from glyphgate.scoring.signature import Signature
 
 
 class ScoreDefinition(BaseModel):
-    """It holds the metrics' descriptions, so a file opens without the protocol that made it."""
+    """A signature and the metrics' descriptions, with which a file opens without its protocol."""
 
     signature: Signature
     primary: str = ""  # the name of the metric that the protocol's authors lead with

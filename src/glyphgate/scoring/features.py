@@ -13,13 +13,13 @@ Features = dict[str, Rows]
 
 
 def pack(features: Features) -> bytes:
-    """As an `.npz` archive."""
+    """Return the features as the bytes of an `.npz` archive."""
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **features)
     return buffer.getvalue()
 
 
 def unpack(content: bytes) -> Features:
-    """The reverse of `pack`."""
+    """Read the features from an archive that `pack` made."""
     with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
         return dict(arrays)

@@ -18,18 +18,19 @@ from glyphgate.scoring.score import LineScore
 
 @dataclass(frozen=True)
 class Scored:
-    """What a protocol makes of one sample."""
+    """The result of `Protocol.score` for one sample."""
 
     counts: Counts  # a numerator and a denominator for each metric; (0, 0) counts nothing
-    reading: str | None = None  # as it was scored, if that is not simply the lines joined
+    reading: str | None = None  # the text that was scored, if it is not just the lines joined
     lines: Sequence[LineScore] = ()  # each requested line, frame by frame
     remarks: Sequence[str] = ()  # each becomes one note in the report, with the samples' ids
 
 
 class Protocol(ABC):
-    """A way to score text. Thresholds, baselines, shards and the page come with it.
+    """A way to score text. Thresholds, baselines, shards and the page work with any protocol.
 
-    So do `spelling`, `extra_text`, `legibility` and the distances, which it need not count.
+    glyphgate adds `spelling`, `extra_text`, `legibility` and the distances between sets, so a
+    protocol need not count those.
     """
 
     name: ClassVar[str]
@@ -47,19 +48,22 @@ class Protocol(ABC):
 
     @property
     def primary(self) -> str:
-        """The name of the metric that its authors lead with."""
+        """The name of the metric that the protocol's authors report first."""
         return self.metrics[0].name
 
     @cached_property
     def catalog(self) -> Catalog:
-        """Its own metrics, and those that all protocols have."""
+        """The protocol's own metrics and those that all protocols have, by name."""
         distances = (metric for pair in DISTANCES.values() for metric in pair)
         return {metric.name: metric for metric in (*LEADING, *self.metrics, LEGIBILITY, *distances)}
 
     def needs(self, sample: Sample) -> Needs:
-        """What it must see of the sample's output."""
+        """Return what must be read in the sample's output, such as which frames and regions."""
         return Needs()
 
     @abstractmethod
     def score(self, sample: Sample, seen: Observed) -> Scored:
-        """Count. It must be pure: the same arguments always give the same counts."""
+        """Count the metrics of one sample, given what was read in its output.
+
+        The same arguments must always give the same counts.
+        """

@@ -32,14 +32,17 @@ OFFICIAL = Official(
 
 
 class LanguageOptions(Protocol.Options):
-    """`lang` is for the samples that name none."""
+    """`lang` is the language of the samples that do not name their own."""
 
     lang: Literal["en", "zh"] | None = None
 
     def of(self, sample: Sample) -> str:
+        """Return "en" or "zh". A sample without a language or Han characters is English."""
         lang = re.split("[-_]", sample.lang or self.lang or "")[0]
-        if lang in ("en", "zh") or not (lang or HAN.search(sample.text)):
-            return lang or "en"
+        if lang in ("en", "zh"):
+            return lang
+        if not lang and not HAN.search(sample.text):
+            return "en"
         raise GlyphgateError(
             "English and Chinese are counted in different ways; give it a lang of en or zh, "
             "or set --protocol-options lang=zh"
@@ -47,7 +50,7 @@ class LanguageOptions(Protocol.Options):
 
 
 def instruction(tokens: int) -> Instruction:
-    """The authors' words, exactly. They score an answer that the limit cuts."""
+    """Return the authors' exact instruction. As they do, we score an answer that was cut short."""
     return Instruction(
         text="Recognize the text in the image, only reply with the text content, but avoid "
         "repeating previously mentioned content. If no text is recognized, please reply with "
@@ -59,5 +62,5 @@ def instruction(tokens: int) -> Instruction:
 
 
 def filtered(text: str) -> str:
-    """Only white space and the authors' alphabet stay, so that `e-mail` becomes one word."""
+    """Keep only white space and the authors' alphabet, so that `e-mail` becomes one word."""
     return _DROPPED.sub("", text)

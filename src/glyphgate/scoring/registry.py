@@ -1,4 +1,4 @@
-"""Find a protocol by name. Ours are the modules of `glyphgate.protocols`, each named after one."""
+"""Find a protocol by name. Each built-in one is the module of that name in `protocols`."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -24,30 +24,31 @@ PROTOCOLS = Registry(
 
 
 def protocol_class(name: str) -> type[Protocol]:
-    """Ours or a plug-in's."""
-    found = PROTOCOLS.load(name)
-    if not (isinstance(found, type) and issubclass(found, Protocol)):
-        raise GlyphgateError(f"the protocol {name} is no subclass of glyphgate.Protocol")
-    if getattr(found, "name", None) != name or not getattr(found, "metrics", None):
+    """Return the class of a built-in protocol or of a plug-in's."""
+    loaded = PROTOCOLS.load(name)
+    if not (isinstance(loaded, type) and issubclass(loaded, Protocol)):
+        raise GlyphgateError(f"the protocol {name} is not a subclass of glyphgate.Protocol")
+    if getattr(loaded, "name", None) != name or not getattr(loaded, "metrics", None):
         raise GlyphgateError(f"the protocol {name} needs `name = {name!r}` and its `metrics`")
-    return found
+    return loaded
 
 
 def make_protocol(name: str, options: Mapping[str, JsonValue]) -> Protocol:
-    """The protocol, with its options checked."""
-    kind = protocol_class(name)
-    known = kind.Options.model_fields
-    if foreign := [option for option in options if option not in known]:
-        why = unknown("option", foreign[0], known) if known else f"it has no option {foreign[0]}"
-        raise GlyphgateError(f"the {name} protocol: {why}")
+    """Create the named protocol. Raises `GlyphgateError` if an option is unknown or invalid."""
+    protocol_type = protocol_class(name)
+    known = protocol_type.Options.model_fields
+    for option in options:
+        if option not in known:
+            why = unknown("option", option, known) if known else f"it has no option {option}"
+            raise GlyphgateError(f"the {name} protocol: {why}")
     try:
-        return kind(kind.Options.model_validate(options))
+        return protocol_type(protocol_type.Options.model_validate(options))
     except ValidationError as error:
         raise GlyphgateError(invalid(error)) from error
 
 
 def every_protocol() -> Iterator[Protocol]:
-    """Those that load with their default options, for the advice in messages."""
+    """Yield each protocol that loads with its default options, so that errors can suggest one."""
     for name in PROTOCOLS.names():
         with suppress(GlyphgateError):
             yield make_protocol(name, {})
@@ -59,7 +60,10 @@ def takes_clips(protocol: Protocol) -> bool:
 
 
 def with_formulas(protocol: str, stored: Catalog) -> Catalog:
-    """A file cannot hold a derived metric's function, so an installed protocol supplies it."""
+    """Restore the functions of derived metrics, which a file cannot store.
+
+    They are taken from the installed protocol, if its metric has the same version.
+    """
     lacking = [name for name, metric in stored.items() if metric.inputs and not metric.derive]
     if not lacking:
         return stored
@@ -67,5 +71,8 @@ def with_formulas(protocol: str, stored: Catalog) -> Catalog:
         installed = {metric.name: metric for metric in protocol_class(protocol).metrics}
     except GlyphgateError:
         return stored
-    same = [n for n in lacking if n in installed and installed[n].version == stored[n].version]
-    return stored | {name: installed[name] for name in same}
+    return stored | {
+        name: installed[name]
+        for name in lacking
+        if name in installed and installed[name].version == stored[name].version
+    }

@@ -39,29 +39,28 @@ class LineScore(BaseModel):
 
     @classmethod
     def of(cls, text: str, frames: list[FrameReading]) -> Self:
-        """With the collapse that the frames show."""
-        place = collapse([frame.right for frame in frames])
-        return cls(
-            text=text, collapse=None if place is None else frames[place].frame, frames=frames
-        )
+        """Build a line's score, and work out from its frames where it collapses."""
+        index = collapse([frame.right for frame in frames])
+        collapse_frame = None if index is None else frames[index].frame
+        return cls(text=text, collapse=collapse_frame, frames=frames)
 
 
 def collapse(right: Sequence[bool]) -> int | None:
-    """The first place at which text that was right goes wrong and stays wrong."""
+    """Return the index from which text that was right stays wrong, or None if there is none."""
     if right[-1] or not any(right):
         return None
-    return max(place for place, good in enumerate(right) if good) + 1
+    return max(index for index, is_right in enumerate(right) if is_right) + 1
 
 
 class Media(BaseModel):
-    """What an output is like."""
+    """An output's size, length, motion and preview."""
 
     size: tuple[int, int]
     length: int
     motion: float | None
     frozen: bool
     preview: str = Field(pattern=r"^[0-9a-f]{32}\.jpg$")  # a file in the run folder's `media`
-    strip: list[int]  # the frames that it shows, side by side
+    strip: list[int]  # the frames that the preview shows side by side
 
 
 class Score(BaseModel):
@@ -78,39 +77,40 @@ class Score(BaseModel):
     output_digest: str | None = None  # of the output that was scored, if it is known
     counts: Counts = Field(default_factory=dict)
     units: Units = Field(default_factory=dict)
-    number: int = 0  # its place among the samples, from 0
+    number: int = 0  # the sample's index in the suite, from 0
     metrics: dict[str, float] = Field(default_factory=dict)
     text: str
     reading: str | None = None
     worst: str | None = None  # a clip's reading in the frame that misses most
     misses: list[tuple[str, str, float]] = Field(default_factory=list)  # asked, read, how often
-    marks: Marks = Field(
-        default_factory=lambda: ([], [])
-    )  # what cost points, in `text` and in the reading that is `shown`
+    # The stretches of `text`, and of the `shown` reading, that cost points.
+    marks: Marks = Field(default_factory=lambda: ([], []))
     error: str | None = None
     remarks: list[str] = Field(default_factory=list)
     prompt: str | None = None
     prompt_cut: bool = False
     output: str | None = None
-    tile: Tile | None = None  # of that file
+    tile: Tile | None = None  # the part of that file that was scored, if the file is a grid
     reference: str | None = None  # the digest of its real image
     media: Media | None = None
     detections: list[tuple[str, Corners]] = Field(default_factory=list)
     unread: list[Corners] = Field(default_factory=list)  # writing that could not be read
-    doubtful: list[tuple[str, list[int]]] = Field(default_factory=list)  # lines, and places in them
+    # Lines that were read, each with the indices of the characters that the reader was unsure of.
+    doubtful: list[tuple[str, list[int]]] = Field(default_factory=list)
     lines: list[LineScore] = Field(default_factory=list)
     devices: dict[str, str] = Field(default_factory=dict)
     execution: str | None = None  # how the reader's networks ran on a GPU
 
-    # A run fills these in: how it came by the output, and what had made that.
+    # A run fills these in: how the output was obtained, and what generated it.
     obtained: Literal["made", "reused", "found", "refused"] | None = None
     model: str | None = None  # identifies the generator
     epoch: str | None = None  # identifies the run, if nothing identifies the generator
-    sources: str | None = Field(None, pattern="^[0-9a-f]{16}$")  # and the source files it loaded
+    # Identifies the source files that the generator loaded.
+    sources: str | None = Field(None, pattern="^[0-9a-f]{16}$")
 
     @classmethod
     def of(cls, sample: Sample) -> Self:
-        """A score with nothing counted yet."""
+        """Return a score for the sample, with nothing counted yet."""
         return cls(
             id=sample.id,
             subset=sample.subset,
@@ -123,7 +123,7 @@ class Score(BaseModel):
         )
 
     def tally(self) -> Tally:
-        """The part of it that a report keeps."""
+        """Return the part of the score that reports and baselines keep."""
         kept = {name: getattr(self, name) for name in Tally.__slots__}
         reading = self.shown
         if reading and len(reading) > _EXCERPT:
@@ -133,12 +133,12 @@ class Score(BaseModel):
 
     @property
     def subsets(self) -> tuple[str | None, ...]:
-        """All that it belongs to."""
+        """All the subsets that the sample belongs to. The first is `subset`, which may be None."""
         return self.subset, *self.other_subsets
 
     @property
     def shown(self) -> str | None:
-        """The reading that stands for it."""
+        """The reading to show for the sample. For a clip, it is that of the worst frame."""
         return self.reading if self.worst is None else self.worst.replace("\n", " ")
 
     def __repr__(self) -> str:

@@ -42,7 +42,7 @@ class Inputs(NamedTuple):
 
 
 class Measurement(NamedTuple):
-    """A score, and what does not fit in its line of JSON."""
+    """A score, with the data that does not fit in its line of JSON."""
 
     score: Score
     features: Features  # for the distances between sets
@@ -75,8 +75,8 @@ class _Started:
 class Scorer:
     """Scores samples under one protocol, with one set of models.
 
-    `has_preview` says whether the caller already has the preview of that name, which a cached
-    score then need not bring along.
+    `has_preview(name)` says whether the caller already has the preview of that name. If so, a
+    cached score is returned without its preview.
     """
 
     def __init__(
@@ -85,7 +85,8 @@ class Scorer:
         models: Models,
         has_preview: Callable[[str], bool] = lambda _: False,
     ) -> None:
-        self.settings, self.models = settings, models
+        self.settings = settings
+        self.models = models
         self.protocol = settings.make_protocol()
         self._has_preview = has_preview
         self._score_cache: ScoreCache | None = None
@@ -97,11 +98,12 @@ class Scorer:
         return self.protocol.needs(self.settings.as_scored(sample))
 
     def start(self, plan: Plan, sample: Sample, inputs: Inputs) -> Pending[Measurement]:
-        """Decode a sample's output and observe it. The `result` of what is returned is its score.
+        """Decode a sample's output and start observing it. Call `result()` to get its measurement.
 
-        Use `batch.score_batch`, which calls this.
+        Callers should go through `batch.score_batch`.
         """
-        needs, output = self.needs(sample), inputs.output
+        needs = self.needs(sample)
+        output = inputs.output
         if output and sample.tile:
             output = tile_of(output, sample.tile)
         reading = inputs.reading and _sampled(inputs.reading, needs.frames)
@@ -121,7 +123,9 @@ class Scorer:
         if plan.distances and not self.settings.references:
             started.reference = inputs.reference or reference_of(sample)
             started.reference_embeddings = self._embed_reference(plan, started.reference)
-        return started if any(one.defers for one in observers) else Ready(self.finish(started))
+        if any(observer.defers for observer in observers):
+            return started
+        return Ready(self.finish(started))
 
     def finish(self, started: _Started) -> Measurement:
         """Wait for a sample's observations, and count them."""
@@ -130,7 +134,9 @@ class Scorer:
         score.output_digest = _output_digest(output, started.reading)
         self._count_text(score, started)
 
-        embeddings = {family: one.observation() for family, one in started.embeddings.items()}
+        embeddings = {
+            family: observer.observation() for family, observer in started.embeddings.items()
+        }
         score.devices |= {family: embedding.device for family, embedding in embeddings.items()}
         prompt = sample.prompt if self.settings.clip_text == "prompt" else sample.text
         count_similarities(score, plan, self.models, prompt, embeddings)
@@ -174,8 +180,9 @@ class Scorer:
     def _cached(self, started: _Started) -> Measurement | None:
         """Look a score up in the cache, and note its key in case it is not there."""
         plan, needs, output = started.plan, started.needs, started.output
-        only_its_output = not (needs.source or needs.mask)
-        if not (output and started.text and only_its_output):
+        if not (output and started.text):
+            return None
+        if needs.source or needs.mask:  # the key does not cover these files
             return None
         if isinstance(self.models.cache, NoCache):
             return None
@@ -198,7 +205,7 @@ class Scorer:
         return {family: EmbeddingObserver(self.models.embedder(family)) for family in families}
 
     def _embed_reference(self, plan: Plan, reference: Output) -> dict[str, EmbeddingObserver]:
-        """A real clip is sampled at the same instants as the outputs."""
+        """Start embedding a reference. A clip is sampled at the same instants as the outputs."""
         observers = self._embedding_observers(plan.distances)
         sampling: Any = plan.signature.get("frames")
         try:
@@ -238,7 +245,7 @@ class Scorer:
                 score.remarks.append(_EMPTY_READING)
 
     def _is_elsewhere(self, score: Score, started: _Started) -> bool:
-        """Whether a line that is never right at its position stands elsewhere in the picture."""
+        """Whether a line that is never right at its position is read elsewhere in the picture."""
         wrong = [line for line in score.lines if not any(frame.right for frame in line.frames)]
         if not (wrong and started.output):
             return False
@@ -253,10 +260,12 @@ class Scorer:
 
 
 def _output_digest(output: Output | None, reading: Observed | None) -> str | None:
-    """Where the text was read elsewhere and no media is opened, the reading stands for it."""
+    """Return a digest of the output. If no media is opened, the given reading stands in for it."""
     if output:
         return output.content[:12]
-    return digest([frame.texts for frame in reading.frames])[:12] if reading else None
+    if reading:
+        return digest([frame.texts for frame in reading.frames])[:12]
+    return None
 
 
 def _reference_features(reference: Output, observers: dict[str, EmbeddingObserver]) -> Features:
@@ -272,7 +281,7 @@ def _advice_for_clips() -> str:
 
 
 def _sampled(reading: Observed, sampling: Sampling | None) -> Observed:
-    """Text that was read elsewhere in every frame is sampled as the clip would have been."""
+    """Pick the same frames from a reading made elsewhere as would be picked from the clip."""
     if sampling is None and len(reading.frames) > 1:
         raise GlyphgateError(f"its reading has frames, as a clip's does; {_advice_for_clips()}")
     picks = picks_of(range(len(reading.frames)), sampling or "first")

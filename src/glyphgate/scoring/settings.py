@@ -11,22 +11,22 @@ SHORTHANDS = with_role("protocol option", "protocol option if known")
 
 
 class ScoringSettings(ModelSettings, ScoringOptions):
-    """All that the core needs to know."""
+    """All the settings that are needed to score a sample."""
 
     def ignored_shorthands(self) -> list[str]:
-        """The shorthands that are set, but that mean nothing to the protocol."""
+        """Return the shorthands that are set, but that the protocol does not have."""
         known = protocol_class(self.protocol).Options.model_fields
         optional = with_role("protocol option if known")
         return [name for name in optional if getattr(self, name) and name not in known]
 
     def as_scored(self, sample: Sample) -> Sample:
-        """The sample as the protocol sees it, which is without positions if those are ignored."""
+        """Return the sample as the protocol sees it: without positions, if those are ignored."""
         if self.positions == "use" or not any(line.positioned for line in sample.lines):
             return sample
         return sample.model_copy(update={"lines": tuple(Line(text=t) for t in sample.texts)})
 
     def make_protocol(self) -> Protocol:
-        """The chosen protocol, with its options checked."""
+        """Create the chosen protocol from the shorthands and `protocol_options`."""
         ignored = self.ignored_shorthands()
         shorthands = {}
         for name in SHORTHANDS:

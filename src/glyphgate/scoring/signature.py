@@ -1,4 +1,4 @@
-"""A signature says how scores were made. Scores with unlike signatures are never compared."""
+"""A signature says how scores were made. Scores with different signatures are never compared."""
 
 from collections.abc import Container, Iterator, Mapping
 
@@ -13,24 +13,30 @@ Signature = dict[str, JsonValue]
 
 
 def section(signature: Mapping[str, JsonValue], name: str) -> dict[str, JsonValue]:
-    """A family's part of a signature; empty if it was not measured."""
-    return found if isinstance(found := signature.get(name), dict) else {}
+    """Return the nested table of that name, such as a family's. It is empty if there is none."""
+    value = signature.get(name)
+    return value if isinstance(value, dict) else {}
 
 
 def differences(
-    old: Mapping[str, JsonValue], new: Mapping[str, JsonValue], aside: Container[str] = ()
+    old: Mapping[str, JsonValue], new: Mapping[str, JsonValue], ignored: Container[str] = ()
 ) -> list[str]:
-    """In words. `aside` holds names, such as `samples.count`, that may differ."""
+    """Describe each difference. `ignored` holds names, such as `samples.count`, that may differ."""
     before, after = dict(_flat(old)), dict(_flat(new))
-    # A list that grows may bring a new language, which leaves the others as they were.
-    lone = {name for name in before.keys() ^ after.keys() if name.startswith(f"text.{LANGUAGES}.")}
-    return [
-        "the samples differ in their ids, texts, prompts or positions"
-        if name == "samples.digest"
-        else f"{name} was {before.get(name, 'unset')} and is {after.get(name, 'unset')}"
-        for name in before | after
-        if before.get(name) != after.get(name) and name not in aside and name not in lone
-    ]
+    descriptions = []
+    for name in before | after:
+        if name in ignored or before.get(name) == after.get(name):
+            continue
+        # New samples may bring a new language, which does not change how the others are read.
+        if name.startswith(f"text.{LANGUAGES}.") and not (name in before and name in after):
+            continue
+        if name == "samples.digest":
+            descriptions.append("the samples differ in their ids, texts, prompts or positions")
+        else:
+            descriptions.append(
+                f"{name} was {before.get(name, 'unset')} and is {after.get(name, 'unset')}"
+            )
+    return descriptions
 
 
 def _flat(signature: Mapping[str, JsonValue], prefix: str = "") -> Iterator[tuple[str, JsonValue]]:

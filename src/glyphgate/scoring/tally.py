@@ -11,6 +11,7 @@ Pair = tuple[float, float]
 
 @lru_cache(4096)
 def _places(names: tuple[str, ...]) -> dict[str, int]:
+    """Return where each name's pair starts in the array. Equal lists of names share one dict."""
     return {name: 2 * place for place, name in enumerate(names)}
 
 
@@ -58,12 +59,13 @@ class Tally:
     output_digest: str | None = None  # of the output that was scored, if it is known
     counts: Mapping[str, Pair] = field(default_factory=dict)
     units: Mapping[str, Pair] = field(default_factory=dict)  # by kind and by word length
-    reading: str | None = None  # only its start
+    reading: str | None = None  # cut short if it is long
 
     def __post_init__(self) -> None:
-        self.counts, self.units = _packed(self.counts), _packed(self.units)
+        self.counts = _packed(self.counts)
+        self.units = _packed(self.units)
 
     @property
     def subsets(self) -> tuple[str | None, ...]:
-        """All that it belongs to."""
+        """All the subsets that the sample belongs to. The first is `subset`, which may be None."""
         return self.subset, *self.other_subsets
