@@ -11,20 +11,23 @@ from glyphgate.metrics.diagnosis import LENGTHS, TARGET_LENGTHS, Units, band, co
 from glyphgate.scoring.score import Score
 from glyphgate.scoring.tally import Pair
 
-_LISTED = 10
+_LISTED = 10  # how many confusions and lost words a report lists
 
 Key = TypeVar("Key", str, tuple[str, str])
 
 
 class Part(TypedDict):
-    """Some of the targets' units. Here each unit weighs 1, where in the metric each sample does."""
+    """The spelling of one group of the targets' units.
+
+    Every unit has the same weight here, whereas in the metric every sample has.
+    """
 
     spelling: float
     units: int
 
 
 class Confusion(TypedDict):
-    """A character and what stood in its place. Either may be empty."""
+    """A character of the target, and what was read in its place. Either may be empty."""
 
     asked: str
     read: str
@@ -50,51 +53,67 @@ class Breakdown(TypedDict):
 
 
 def kinds(units: Mapping[str, Pair]) -> Units:
-    """Those of a sample's counts that are by kind, and so hold each unit once."""
+    """Return only the counts by kind of unit, in which each unit is counted exactly once.
+
+    The other counts are by word length. Their names start with a digit, as in "4-6".
+    """
     return {group: pair for group, pair in units.items() if not group[0].isdigit()}
 
 
 def target_length(units: Mapping[str, Pair]) -> str | None:
-    """The band of a sample's target."""
+    """Return the range, such as "4-10", of the number of units in a target. None if it is empty."""
     asked = sum(pair[1] for pair in kinds(units).values())
     return band(int(asked), TARGET_LENGTHS) if asked else None
 
 
 class BreakdownSum:
-    """Takes the scores one at a time, in the manifest's order."""
+    """Builds a `Breakdown` from scores, which are added one at a time in the manifest's order."""
 
     def __init__(self) -> None:
-        self._groups, self._targets = (defaultdict[str, list[float]](lambda: [0, 0]) for _ in "gt")
+        # Each sum is [matched, asked].
+        self._by_group = defaultdict[str, list[float]](lambda: [0, 0])  # by kind or word length
+        self._by_target_length = defaultdict[str, list[float]](lambda: [0, 0])
         self._misses = defaultdict[tuple[str, str], float](float)
 
     def add(self, score: Score) -> None:
-        length = target_length(score.units)
         for group, (matched, asked) in score.units.items():
-            whole = [] if group[0].isdigit() or not length else [self._targets[length]]
-            for total in (self._groups[group], *whole):
-                total[0] += matched
-                total[1] += asked
+            self._by_group[group][0] += matched
+            self._by_group[group][1] += asked
+        length = target_length(score.units)
+        if length:
+            for matched, asked in kinds(score.units).values():
+                self._by_target_length[length][0] += matched
+                self._by_target_length[length][1] += asked
         for unit, instead, times in score.misses:
             self._misses[unit, instead] += times
 
     def total(self) -> Breakdown | None:
-        if not self._groups:
+        """Return the breakdown, or None if no sample had any text."""
+        if not self._by_group:
             return None
-        lost, ways = defaultdict[str, float](float), {"absent": 0.0, "misspelt": 0.0}
+        lost = defaultdict[str, float](float)
         swaps = defaultdict[tuple[str, str], float](float)
+        misses = {"absent": 0.0, "misspelt": 0.0}
         for (unit, instead), times in self._misses.items():
             lost[unit] += times
-            ways["misspelt" if instead else "absent"] += times
-            for swap in confusions(unit, instead) if instead else ():
-                swaps[swap] += times
-        by_kind = [group for group in self._groups if group not in LENGTHS.values()]
+            if instead:
+                misses["misspelt"] += times
+                for swap in confusions(unit, instead):
+                    swaps[swap] += times
+            else:
+                misses["absent"] += times
+        by_kind = [group for group in self._by_group if group not in LENGTHS.values()]
+        by_kind.sort(key=lambda kind: (-self._by_group[kind][1], kind))  # the commonest first
         return {
-            "kind": _parts(self._groups, sorted(by_kind, key=lambda g: (-self._groups[g][1], g))),
-            "word_length": _parts(self._groups, LENGTHS.values()),
-            "target_length": _parts(self._targets, TARGET_LENGTHS.values()),
-            "misses": {way: round(times, 6) for way, times in ways.items()},
-            "confusions": [{"asked": a, "read": b, "count": n} for (a, b), n in _commonest(swaps)],
-            "lost": [{"word": word, "count": n} for word, n in _commonest(lost)],
+            "kind": _parts(self._by_group, by_kind),
+            "word_length": _parts(self._by_group, LENGTHS.values()),
+            "target_length": _parts(self._by_target_length, TARGET_LENGTHS.values()),
+            "misses": {name: round(times, 6) for name, times in misses.items()},
+            "confusions": [
+                {"asked": asked, "read": read, "count": times}
+                for (asked, read), times in _commonest(swaps)
+            ],
+            "lost": [{"word": word, "count": times} for word, times in _commonest(lost)],
         }
 
 

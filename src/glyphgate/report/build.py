@@ -20,44 +20,55 @@ from glyphgate.scoring.signature import section
 from glyphgate.scoring.tally import Tally
 
 _FROZEN = "Frozen, so perfectly alike from frame to frame"
-_TWINS = "Different samples or seeds have identical files"
+_IDENTICAL_FILES = "Different samples or seeds have identical files"
 _release = cache(version)
 
 
 def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) -> Report:
-    """`scores` are read once and not kept, so that a large suite needs little memory."""
+    """Sum the scores into a report.
+
+    `scores` are read once and not kept, so that a large suite needs little memory.
+    """
     tallies: list[Tally] = []
     failed: list[str] = []
     remarks: dict[str, list[str]] = {}
     motion: dict[str, float] = {}
     devices: dict[str, set[str]] = {}
     execution = Counter[str]()
-    cut, breakdown = 0, BreakdownSum()
-    pictures: dict[str, str] = {}
+    prompts_cut = 0
+    breakdown = BreakdownSum()
+    first_with_preview: dict[str, str] = {}  # identical outputs have previews of the same name
     for score in scores:
         if score.error is not None:
             failed.append(score.id)
             continue
         tallies.append(score.tally())
         breakdown.add(score)
-        own = score.media.preview if score.media and score.obtained != "refused" else None
-        if own and pictures.setdefault(own, score.id) != score.id:
-            remarks.setdefault(_TWINS, []).append(f"{score.id} = {pictures[own]}")
-        cut += score.prompt_cut
+        if score.media and score.obtained != "refused":
+            first = first_with_preview.setdefault(score.media.preview, score.id)
+            if first != score.id:
+                remarks.setdefault(_IDENTICAL_FILES, []).append(f"{score.id} = {first}")
+        if score.prompt_cut:
+            prompts_cut += 1
         if score.execution:
             execution[score.execution] += 1
         for family, device in score.devices.items():
             devices.setdefault(family, set()).add(device)
         if score.media and score.media.motion is not None:
             motion[score.id] = score.media.motion
-        for remark in score.remarks + [_FROZEN] * bool(score.media and score.media.frozen):
+        for remark in score.remarks:
             remarks.setdefault(remark, []).append(score.id)
+        if score.media and score.media.frozen:
+            remarks.setdefault(_FROZEN, []).append(score.id)
 
     by_subset: dict[str, list[Tally]] = {}
     for tally in tallies:
         for label in filter(None, tally.subsets):
             by_subset.setdefault(label, []).append(tally)
     incomplete = _incomplete(plan, len(tallies), failed)
+    differences = list(plan.differences or ())
+    if incomplete:
+        differences.append("not every sample is scored")
     report = Report(
         **vars(_summary(plan.measured, tallies, motion, seed)),
         glyphgate=_release("glyphgate"),
@@ -69,12 +80,15 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
         complete=incomplete is None,
         incomplete=incomplete,
         errors=len(failed),
-        subsets={k: _summary(plan.measured, by_subset[k], motion, seed) for k in sorted(by_subset)},
+        subsets={
+            label: _summary(plan.measured, by_subset[label], motion, seed)
+            for label in sorted(by_subset)
+        },
         breakdown=breakdown.total(),
         not_measured=plan.not_measured,
-        comparable=None if plan.differences is None else not (plan.differences or incomplete),
-        differences=[*(plan.differences or ()), *["not every sample is scored"] * bool(incomplete)],
-        prompts_cut=cut,
+        comparable=None if plan.differences is None else not differences,
+        differences=differences,
+        prompts_cut=prompts_cut,
         devices={family: sorted(used) for family, used in devices.items()},
         runtime=plan.runtime,
         execution=dict(sorted(execution.items())),
@@ -83,23 +97,31 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
     for metric in plan.measured.values():
         if tallies and metric.per_sample and metric.name not in report.metrics:
             report.not_measured[metric.name] = metric.unmeasured
-    report.notes = [
-        f"{remark}: {some(ids)}" + (f" ({count(len(ids), 'sample')})." if ids[1:] else ".")
-        for remark, ids in remarks.items()
-    ] + _notes(report)
-    report.notes += _where_it_ran(report, plan)
+    report.notes = [_remark_note(remark, ids) for remark, ids in remarks.items()]
+    report.notes += _subset_notes(report)
+    report.notes += _clip_notes(report)
+    report.notes += _device_notes(report, plan)
     return report
 
 
-def _where_it_ran(report: Report, plan: Plan) -> list[str]:
+def _remark_note(remark: str, ids: list[str]) -> str:
+    if len(ids) > 1:
+        return f"{remark}: {some(ids)} ({count(len(ids), 'sample')})."
+    return f"{remark}: {some(ids)}."
+
+
+def _device_notes(report: Report, plan: Plan) -> list[str]:
     notes = [
         f"For {count(samples, 'sample')}, the reader's networks ran {how}."
         for how, samples in report.execution.items()
     ]
-    others = {device for name, used in report.devices.items() if name != "text" for device in used}
+    embedding_devices: set[str] = set()
+    for family, devices in report.devices.items():
+        if family != "text":
+            embedding_devices.update(devices)
     for what, used, why in (
         ("the text was read", set(report.devices.get("text", ())), plan.why_not_gpu),
-        ("the embeddings were computed", others, plan.why_not_torch),
+        ("the embeddings were computed", embedding_devices, plan.why_not_torch),
     ):
         if used == {"cpu"} and why:
             notes.append(f"{idle_gpu(what, why)}.")
@@ -123,25 +145,40 @@ def _summary(
 
 
 def _incomplete(plan: Plan, scored: int, failed: list[str]) -> str | None:
+    """Say why the report is incomplete. Returns None if every sample was scored."""
     total = section(plan.signature, "samples")["count"]
     if failed:
         return f"{count(len(failed), 'sample')} could not be scored: {some(failed)}"
     return None if scored == total else f"only {scored:,} of {total:,} samples were scored"
 
 
-def _notes(report: Report) -> list[str]:
-    notes, clip = [], section(report.signature, "clip")
+def _subset_notes(report: Report) -> list[str]:
+    """Point out subsets whose names are so alike that they were probably meant to be one."""
+    notes = []
     spellings: dict[str, str] = {}
     for label in report.subsets:
         first = spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
         if first != label:
-            notes.append(f"{first!r} and {label!r} are two subsets; spell them alike for one.")
+            notes.append(
+                f"{first!r} and {label!r} are two subsets; spell them alike to make them one."
+            )
+    return notes
+
+
+def _clip_notes(report: Report) -> list[str]:
+    notes = []
+    clip = section(report.signature, "clip")
     if report.prompts_cut:
         how = "dropping" if clip["truncation"] == "paper" else "keeping"
         notes.append(
             f"CLIP cut {count(report.prompts_cut, 'text')} to its length, {how} the end token."
         )
-    for name in (metric.name for metric in report.catalog.values() if metric.against == "prompt"):
-        if bare := sum(tally.counts.get(name) == (0, 0) for tally in report.tallies):
-            notes.append(f"{name} leaves out {count(bare, 'sample')} with no {clip['text']}.")
+    for metric in report.catalog.values():
+        if metric.against != "prompt":
+            continue
+        left_out = sum(tally.counts.get(metric.name) == (0, 0) for tally in report.tallies)
+        if left_out:
+            notes.append(
+                f"{metric.name} leaves out {count(left_out, 'sample')} with no {clip['text']}."
+            )
     return notes

@@ -12,11 +12,14 @@ from glyphgate.report.model import Report
 from glyphgate.scoring.score import Score
 from glyphgate.scoring.signature import section
 
-REPORT, SAMPLES, FEATURES, PREVIEWS = "report.json", "samples.jsonl", "features.zip", "media"
+REPORT = "report.json"
+SAMPLES = "samples.jsonl"
+FEATURES = "features.zip"
+PREVIEWS = "media"
 
 
 def preview_of(score: Score, run: Path) -> Path | None:
-    """Where a run folder keeps a sample's picture."""
+    """Return the path of a sample's preview in a run folder, or None if it has no media."""
     return run / PREVIEWS / score.media.preview if score.media else None
 
 
@@ -26,12 +29,12 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         stored = read_document(path / REPORT, "glyphgate report", upgrade.RUN_FORMAT)
-        if "signature" not in stored:  # it says only that there is no verdict
+        if "signature" not in stored:  # the file says only that there is no verdict
             raise GlyphgateError(f"the run in {path} did not finish; run it again")
         self.document = upgrade.report(stored)
         self.report = validated(Report, self.document, path / REPORT)
-        self.withdrawn = "withdrawn" in self.document  # whether a later command there has failed
-        self._starts: dict[str, int] = {}  # of each sample's line
+        self.withdrawn = "withdrawn" in self.document  # a later command in this folder has failed
+        self._starts: dict[str, int] = {}  # the byte offset of each sample's line
         for start, score in self._located():
             self._starts[score.id] = start
             if score.error is None:
@@ -49,14 +52,14 @@ class RunFolder:
 
     @property
     def ids(self) -> Iterable[str]:
-        """Of its samples, in their order."""
+        """The ids of the run's samples, in their stored order."""
         return self._starts.keys()
 
     def scores(self) -> Iterator[Score]:
         return (score for _, score in self._located())
 
     def scores_of(self, ids: Iterable[str]) -> Iterator[Score | None]:
-        """In the order of `ids`, with None for a sample that this run lacks."""
+        """Yield the scores in the order of `ids`, and None for a sample that this run lacks."""
         with self._opened() as lines:
             for name in ids:
                 if name in self._starts:
@@ -66,6 +69,7 @@ class RunFolder:
                     yield None
 
     def _located(self) -> Iterator[tuple[int, Score]]:
+        """Yield each score with the byte offset of its line."""
         with self._opened() as lines:
             start = 0
             for number, line in enumerate(lines, 1):
@@ -83,7 +87,7 @@ class RunFolder:
 
 
 def withdrawn_note(runs: Iterable[RunFolder]) -> str:
-    """What a verdict must add if it rests on scores whose own verdict was withdrawn."""
+    """Return the words to add to a verdict that uses scores whose own verdict was withdrawn."""
     paths = dict.fromkeys(str(run.path) for run in runs if run.withdrawn)
     return f" (the scores in {some(paths)} are from before a command that failed)" if paths else ""
 

@@ -16,7 +16,7 @@ UNLABELLED = "(no subset)"  # where some samples have a subset, the others count
 
 
 class Side(BaseModel):
-    """The size of a set behind a distance."""
+    """The size of one of the two sets that a distance compares."""
 
     clips: int
     frames: int
@@ -32,18 +32,18 @@ class Summary(BaseModel):
     motion: float | None = None
 
     def value(self, name: str) -> float:
-        """A metric, or an error that says why it was not measured."""
+        """Return a metric's value, or raise an error that says why it was not measured."""
         if name in self.metrics:
             return self.metrics[name]
-        fields = vars(self)
-        if name not in fields.get("catalog", [name]):
+        fields = vars(self)  # only a whole `Report` has `catalog` and `not_measured`
+        if "catalog" in fields and name not in fields["catalog"]:
             raise UnmeasuredError(unknown("metric", name, self.metrics))
-        otherwise = "it was not asked for, or nothing here counts towards it"
-        why = fields.get("not_measured", {}).get(name, otherwise)
+        default_reason = "it was not asked for, or nothing here counts towards it"
+        why = fields.get("not_measured", {}).get(name, default_reason)
         raise UnmeasuredError(f"{name} was not measured: {why}")
 
     def __repr__(self) -> str:
-        # With its metrics, or a plain syrupy `snapshot` of it would pass whatever they were.
+        # Without the metrics here, a plain syrupy `snapshot` would pass whatever their values.
         metrics = " ".join(f"{name}={value:.6g}" for name, value in self.metrics.items())
         return f"<report on {self.samples} samples: {metrics}>"
 
@@ -77,7 +77,7 @@ class Report(ScoreDefinition, Summary):
     prompts_cut: int = 0
     notes: list[str] = []
     devices: dict[str, list[str]] = {}
-    runtime: str = ""  # that the reader ran on
+    runtime: str = ""  # the runtime that the reader used
     execution: dict[str, int] = {}  # how its networks ran on a GPU, and for how many samples
     # In the run folder, `samples.jsonl` holds these.
     tallies: list[InstanceOf[Tally]] = Field(default_factory=list, exclude=True)
@@ -96,19 +96,24 @@ class Report(ScoreDefinition, Summary):
 
     @property
     def groups(self) -> list[str]:
-        """What `*.METRIC` stands for."""
+        """The names of the subsets that `*.METRIC` applies to."""
         return groups_of(tally.subsets for tally in self.tallies)
 
     def part(self, subset: str | None) -> Summary:
-        """A subset's summary; with None, the whole report."""
+        """Return a subset's summary, or the whole report if `subset` is None."""
         if subset == UNLABELLED and subset not in self.subsets:
-            own = [tally.counts for tally in self.tallies if tally.subset is None]
-            return Summary(samples=len(own), metrics=values(self.measured, pool(own)))
+            counts = [tally.counts for tally in self.tallies if tally.subset is None]
+            return Summary(samples=len(counts), metrics=values(self.measured, pool(counts)))
         return self if subset is None else self.subsets[subset]
 
 
 def groups_of(memberships: Iterable[Iterable[str | None]]) -> list[str]:
-    """The labels that cover the samples with none left over; none, if no sample has a subset."""
-    subsets = {label for own in memberships for label in own}
+    """Return the sorted names of all subsets, given the subsets of each sample.
+
+    If only some samples have a subset, `UNLABELLED` is added for the others.
+    """
+    subsets = {label for membership in memberships for label in membership}
     labels = sorted(filter(None, subsets))
-    return labels + [UNLABELLED] * bool(labels and None in subsets)
+    if labels and None in subsets:
+        labels.append(UNLABELLED)
+    return labels

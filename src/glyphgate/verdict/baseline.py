@@ -21,7 +21,7 @@ from glyphgate.verdict import baseline_rows as rows
 
 # The parts of a signature that say which samples were scored.
 SAMPLE_SET_KEYS = ("samples.count", "samples.digest")
-# Those that describe the sets behind a distance, and are known only when all is scored.
+# The parts that describe the two sets of a distance. They are known only after all scoring.
 DISTANCE_KEYS = tuple(
     f"{family}.{name}" for family in FAMILIES for name in ("references", "counts")
 )
@@ -36,17 +36,18 @@ class Baseline(ScoreDefinition):
     subsets: dict[str, dict[str, FiniteFloat]]
     columns: list[str]
     # The next three are None where they are not known.
-    release: str | None = None  # of glyphgate, that wrote it
-    suite: str | None = None  # the name of the one that it was made from
+    release: str | None = None  # the release of glyphgate that wrote it
+    suite: str | None = None  # the name of the suite that it was made from
     outputs: str | None = None  # a digest of all the outputs that it was made from
     limited: bool = False  # whether `limit` chose its samples from a longer list
     tallies: list[InstanceOf[Tally]]  # `samples` in the file
 
     @model_validator(mode="after")
-    def _whole(self) -> Self:
-        for name in (name for part in (self.metrics, *self.subsets.values()) for name in part):
-            if name not in self.catalog:
-                raise ValueError(unknown("metric", name, self.catalog))
+    def _check_metrics(self) -> Self:
+        for metrics in (self.metrics, *self.subsets.values()):
+            for name in metrics:
+                if name not in self.catalog:
+                    raise ValueError(unknown("metric", name, self.catalog))
         if not self.metrics or set(self.columns) != set(columns(self.catalog, self.metrics)):
             raise ValueError("it lacks metrics")
         return self
@@ -78,7 +79,10 @@ class Baseline(ScoreDefinition):
 
     @classmethod
     def read(cls, path: Path, outline: bool = False) -> Self:
-        """An `outline` lacks the samples' counts and readings, which take most of the memory."""
+        """Read a baseline file.
+
+        With `outline`, skip the samples' counts and readings, which take most of the memory.
+        """
         if not path.exists():
             raise GlyphgateError(f"there is no baseline at {path}; make it with --snapshot-update")
         document = read_document(path, "glyphgate baseline", upgrade.BASELINE_FORMAT, rows.load)
@@ -105,15 +109,15 @@ class Baseline(ScoreDefinition):
             place = f"sample {number} of {where}"
             baseline.tallies.append(rows.tally_of(row, baseline.columns, place, outline))
         if len({tally.id for tally in baseline.tallies}) != len(baseline.tallies):
-            raise GlyphgateError(f"{where} is damaged: a sample stands twice")
+            raise GlyphgateError(f"{where} is damaged: a sample is listed twice")
         return baseline
 
     def text(self) -> str:
-        """JSON with one line for each description and for each sample, so that diffs are short."""
+        """Return the file's JSON. Each metric and each sample has one line, so diffs are short."""
         return "".join(self.pieces())
 
     def pieces(self) -> Iterator[str]:
-        """The same, a little at a time."""
+        """Yield `text()` in pieces, so that a large baseline is never in memory as a whole."""
         order = ["glyphgate", "format", "release", "suite", "outputs", "signature"]
         order += ["metrics", "subsets", "primary"]
         order += ["limited", "columns"] if self.limited else ["columns"]
@@ -133,40 +137,54 @@ class Baseline(ScoreDefinition):
 
     @property
     def has_sample_digests(self) -> bool:
-        """Without them, it can be compared only with a run of exactly the same samples."""
+        """Without digests, a baseline can be compared only with a run of the very same samples."""
         return all(tally.digest for tally in self.tallies)
 
     def part(self, subset: str | None) -> dict[str, float] | None:
-        """The metrics of a subset; with None, those of all samples."""
+        """Return a subset's metrics, or None if it is absent. A `subset` of None means all."""
         if subset == UNLABELLED and subset not in self.subsets:
             return self._pooled([tally for tally in self.tallies if tally.subset is None])
         return self.metrics if subset is None else self.subsets.get(subset)
 
     def only(self, ids: Container[str]) -> "Baseline":
-        """The baseline of some of its samples. Distances between sets do not carry over."""
+        """Return a baseline of only these samples. It has no distances between sets."""
         kept = [tally for tally in self.tallies if tally.id in ids]
         labels = sorted({label for tally in kept for label in tally.subsets if label})
+        subsets = {
+            label: self._pooled([tally for tally in kept if label in tally.subsets])
+            for label in labels
+        }
         return Baseline.model_construct(
             signature=self.signature,
             primary=self.primary,
             catalog=self.catalog,
             metrics=self._pooled(kept),
-            subsets={k: self._pooled([t for t in kept if k in t.subsets]) for k in labels},
+            subsets=subsets,
             columns=self.columns,
             tallies=kept,
         )
 
-    def unlike(self, signature: Mapping[str, JsonValue], aside: Container[str] = ()) -> list[str]:
-        """How a signature differs. Families that only it has are not compared, so do not count."""
-        shared = {k: v for k, v in signature.items() if k in self.signature or k not in FAMILIES}
-        return differences(self.signature, shared, aside)
+    def signature_differences(
+        self, signature: Mapping[str, JsonValue], ignored: Container[str] = ()
+    ) -> list[str]:
+        """Describe how a run's signature differs from the baseline's, apart from `ignored` keys.
 
-    def check_like(
-        self, signature: Mapping[str, JsonValue], what: str, aside: Container[str] = ()
+        A family of metrics that only the run has is not compared, so it is no difference.
+        """
+        shared = {
+            key: value
+            for key, value in signature.items()
+            if key in self.signature or key not in FAMILIES
+        }
+        return differences(self.signature, shared, ignored)
+
+    def check_signature(
+        self, signature: Mapping[str, JsonValue], what: str, ignored: Container[str] = ()
     ) -> None:
-        found = self.unlike(signature, aside)
-        if found:
-            raise GlyphgateError(f"{what} has another signature: {'; '.join(found[:4])}")
+        """Raise if a run's signature differs. `what` names the baseline in the error."""
+        changes = self.signature_differences(signature, ignored)
+        if changes:
+            raise GlyphgateError(f"{what} has another signature: {'; '.join(changes[:4])}")
 
     def _pooled(self, tallies: list[Tally]) -> dict[str, float]:
         measured = {name: self.catalog[name] for name in self.metrics}
@@ -181,7 +199,10 @@ def _digest_of_outputs(tallies: list[Tally]) -> str | None:
 
 def _rounded_counts(tally: Tally, names: list[str]) -> Counts:
     pairs = ((name, tally.counts.get(name, (0, 0))) for name in names)
-    return {name: (round(above, 6), round(below, 6)) for name, (above, below) in pairs}
+    return {
+        name: (round(numerator, 6), round(denominator, 6))
+        for name, (numerator, denominator) in pairs
+    }
 
 
 def _rounded(metrics: dict[str, float]) -> dict[str, float]:

@@ -40,9 +40,9 @@ def check_comparable(
             "from the old model with --snapshot-update"
         )
     if not (old.has_sample_digests and all(digests.values())):
-        old.check_like(plan.signature, what, DISTANCE_KEYS)
+        old.check_signature(plan.signature, what, DISTANCE_KEYS)
         return {tally.id for tally in old.tallies}
-    old.check_like(plan.signature, what, (*SAMPLE_SET_KEYS, *DISTANCE_KEYS))
+    old.check_signature(plan.signature, what, (*SAMPLE_SET_KEYS, *DISTANCE_KEYS))
     pairing = pair(old, digests, is_left_out, gating.ignore_changed, what)
     check_distances(old, pairing, gating, what)
     return pairing.shared
@@ -52,7 +52,8 @@ def compare_with_baseline(
     report: Report, path: Path, gating: Gating
 ) -> tuple[GateResult, Comparison]:
     """Apply the gate of the baseline at `path` to a report."""
-    what, partial = f"the baseline {short(path)}", bool(report.left_out)
+    what = f"the baseline {short(path)}"
+    partial = bool(report.left_out)
     comparison = compare(Baseline.read(path), Baseline.of(report), gating, what, partial)
     comparison.labels = "baseline", report.label or "new"
     checked = (f"baseline {path}", *comparison.checked)

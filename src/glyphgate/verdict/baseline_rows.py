@@ -33,13 +33,17 @@ _Row: Any = RootModel[tuple[*_FIELDS.values()]]  # type: ignore[misc]
 
 
 def load(path: Path) -> object:
-    """`split` for a file. It is mapped and not read, so that its memory goes back to the system."""
+    """Parse a baseline file as `split` does.
+
+    The file is mapped and not read, so that its memory goes back to the system afterwards.
+    """
     try:
         with path.open("rb") as stream:
             content = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
         return split(content[3:] if bytes(content[:3]) == BOM_UTF8 else content)
     except (ValueError, msgspec.DecodeError):
-        # It is no sound baseline. Python's parser names the faulty line, or shows what it is.
+        # This is not a valid baseline. Python's parser either names the faulty line, or returns a
+        # document from which the caller can tell what kind of file it is.
         return json.loads(path.read_text("utf-8-sig"))
 
 
@@ -48,12 +52,12 @@ def split(content: bytes | memoryview) -> dict[str, Any]:
     fields = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
     rows = msgspec.json.decode(fields.pop("samples", b"null"), type=list[msgspec.Raw])
     for row in rows:
-        str(row, "utf-8")  # msgspec does not check the bytes that it skips
+        str(row, "utf-8")  # raises on bad UTF-8, which msgspec does not check in what it skips
     return {name: msgspec.json.decode(value) for name, value in fields.items()} | {"samples": rows}
 
 
 def tally_of(stored: object, columns: list[str], where: str, outline: bool) -> Tally:
-    """Parse one of the `samples` that `load` gave. An `outline` says only which sample it is."""
+    """Parse one of the `samples` from `load`. With `outline`, keep only what identifies it."""
     row = json.loads(bytes(stored)) if isinstance(stored, msgspec.Raw) else stored
     values = validated(_Row, upgrade.baseline_row(row), where).root
     fields = dict(zip(_FIELDS, values, strict=True))
@@ -69,7 +73,7 @@ def tally_of(stored: object, columns: list[str], where: str, outline: bool) -> T
 
 
 def line_of(tally: Tally, columns: list[str]) -> str:
-    """A sample's row, as JSON on one line."""
+    """Return a sample's row, as JSON on one line."""
     fields = {name: getattr(tally, name) for name in _FIELDS}
     fields["counts"] = [number for name in columns for number in tally.counts[name]]
     fields["units"] = dict(tally.units) or None

@@ -1,7 +1,7 @@
-"""All that a run is asked to check. Each gate ticks off what it did check.
+"""The checklist of all that a run is asked to check, and the validation of the gates' settings.
 
-A run whose list is not ticked off to the last item does not pass, whatever the cause. What is
-plainly impossible is refused here, before any work.
+Each gate reports which items it has checked. A run cannot pass while any item is unchecked,
+whatever the cause. Settings that could never be checked are refused here, before any work.
 """
 
 from collections.abc import Collection, Iterable, Iterator
@@ -17,30 +17,34 @@ from glyphgate.verdict.thresholds import bounds, level_of
 
 
 def comparing(gating: Gating) -> list[str]:
-    """The items that only a comparison can check."""
-    named = [f"{key} {name}" for key in COMPARING for name in getattr(gating, key)]
-    chosen = "baseline_test" in gating.model_fields_set
-    return named + ["strict"] * gating.strict + [f"baseline_test {gating.baseline_test}"] * chosen
+    """Return the items of the checklist that only a comparison with a baseline can check."""
+    items = [f"{key} {name}" for key in COMPARING for name in getattr(gating, key)]
+    if gating.strict:
+        items.append("strict")
+    if "baseline_test" in gating.model_fields_set:
+        items.append(f"baseline_test {gating.baseline_test}")
+    return items
 
 
 def checklist(
     gating: Gating, catalog: Catalog, groups: Collection[str], baselines: Iterable[Path]
 ) -> list[str]:
-    """`baselines` are those that the run is held against."""
-    every = (bound for each in (False, True) for bound in bounds(gating, catalog, groups, each))
-    held = [f"baseline {path}" for path in baselines]
-    return [
-        *(str(bound) for bound in every if bound.can_fail),
-        *held,
-        *comparing(gating) * bool(held),
-    ]
+    """List all that a run must check, given the `baselines` that it is compared with."""
+    overall = bounds(gating, catalog, groups, each=False)
+    per_sample = bounds(gating, catalog, groups, each=True)
+    items = [str(bound) for bound in overall + per_sample if bound.can_fail]
+    baseline_items = [f"baseline {path}" for path in baselines]
+    if baseline_items:
+        items += baseline_items + comparing(gating)
+    return items
 
 
-def check_has_baseline(gating: Gating, has: bool) -> None:
-    """Refuse the settings of a comparison where there is nothing to compare with."""
-    if not has and (idle := comparing(gating)):
+def check_has_baseline(gating: Gating, has_baseline: bool) -> None:
+    """Refuse the settings of a comparison if there is nothing to compare with."""
+    unused = comparing(gating)
+    if unused and not has_baseline:
         raise GlyphgateError(
-            f"there is no baseline for {some(idle)} to apply to; add --baseline PATH, "
+            f"there is no baseline for {some(unused)} to apply to; add --baseline PATH, "
             "and make it with --snapshot-update"
         )
 
@@ -52,7 +56,9 @@ def check_gating(
     for key in NAMING:
         for name in getattr(gating, key):
             fault = _name_fault(name, protocol, catalog, groups)
-            if fault := fault or _use_fault(gating, key, name, catalog[name.rpartition(".")[2]]):
+            if not fault:
+                fault = _use_fault(gating, key, name, catalog[name.rpartition(".")[2]])
+            if fault:
                 raise GlyphgateError(f"{where}: {key}: {fault}")
     if gating.margin and gating.baseline_test != "paired":
         raise GlyphgateError(f"{where}: a margin needs baseline_test = paired; or set a tolerance")
@@ -63,9 +69,11 @@ def check_gating(
 
 
 def _name_fault(name: str, protocol: str, catalog: Catalog, groups: Collection[str]) -> str | None:
+    """Say what is wrong with a name such as `posters.word_acc`. Returns None if nothing is."""
     subset, dot, metric = name.rpartition(".")
     if metric not in catalog:
-        if owners := [other.name for other in every_protocol() if metric in other.catalog]:
+        owners = [other.name for other in every_protocol() if metric in other.catalog]
+        if owners:
             return f"{metric} is no metric of the {protocol} protocol; set --protocol {owners[0]}"
         return unknown("metric", metric, catalog)
     if dot and not groups:
@@ -78,7 +86,8 @@ def _name_fault(name: str, protocol: str, catalog: Catalog, groups: Collection[s
 
 
 def _use_fault(gating: Gating, key: str, name: str, metric: Metric) -> str | None:
-    span = f"{metric.name} runs from {metric.low:g} to {metric.high:g}"
+    """Say why the setting `key` cannot apply to this metric as given. Returns None if it can."""
+    metric_range = f"{metric.name} runs from {metric.low:g} to {metric.high:g}"
     if key.startswith("sample_") and not metric.per_sample:
         return f"{metric.name} describes a whole set, not one sample"
     if key in ("gate", "margin") and not metric.per_sample:
@@ -87,41 +96,48 @@ def _use_fault(gating: Gating, key: str, name: str, metric: Metric) -> str | Non
         return None
     given = getattr(gating, key)[name]
     if key not in BOUNDS:
-        wide = given >= metric.high - metric.low
-        return f"{span}, so no change could be beyond {given:g}" if wide else None
+        too_wide = given >= metric.high - metric.low
+        return f"{metric_range}, so no change could be beyond {given:g}" if too_wide else None
     if isinstance(given, str) and not isfinite(metric.high):
-        return f"{span}, so give it a plain number"
+        return f"{metric_range}, so give it a plain number"
     if not metric.low <= level_of(given, metric) <= metric.high:
-        return f"{span}, so {name} is out of its range"
-    lenient = key.endswith("min") and metric.direction == "higher" and metric.high == 100
-    if lenient and not isinstance(given, str) and 0 < given < 1:
+        return f"{metric_range}, so {name} is out of its range"
+    is_minimum_of_100 = key.endswith("min") and metric.direction == "higher" and metric.high == 100
+    if is_minimum_of_100 and not isinstance(given, str) and 0 < given < 1:
         return (
-            f"{span}, so nearly any output reaches {given:g}; write {name}={100 * given:g}, "
-            f"or {name}={given:g}% if you mean it"
+            f"{metric_range}, so nearly any output reaches {given:g}; "
+            f"write {name}={100 * given:g}, or {name}={given:g}% if you mean it"
         )
     return _direction_fault(gating, key, name, metric)
 
 
 def _direction_fault(gating: Gating, key: str, name: str, metric: Metric) -> str | None:
-    """A bound on how good a model may be makes sense only as one end of a range."""
-    least = key.endswith("min")
-    other = key.replace("min", "max") if least else key.replace("max", "min")
-    idle = level_of(getattr(gating, key)[name], metric) == (metric.low if least else metric.high)
-    if least == (metric.direction == "higher") or idle or name in getattr(gating, other):
+    """Object to a bound on how good a model may be, unless it is one end of a range."""
+    is_minimum = key.endswith("min")
+    opposite = key.replace("min", "max") if is_minimum else key.replace("max", "min")
+    rejects_bad_values = is_minimum == (metric.direction == "higher")
+    is_range = name in getattr(gating, opposite)
+    if rejects_bad_values or is_range or _cannot_fail(key, getattr(gating, key)[name], metric):
         return None
     return (
         f"{name} points the wrong way: {metric.direction} is better, so it would fail good outputs "
-        f"and pass bad ones. Did you mean {other}? For a range, set both"
+        f"and pass bad ones. Did you mean {opposite}? For a range, set both"
     )
 
 
+def _cannot_fail(key: str, given: float | str, metric: Metric) -> bool:
+    """Whether a minimum is the metric's lowest value, or a maximum its highest."""
+    limit = metric.low if key.endswith("min") else metric.high
+    return level_of(given, metric) == limit
+
+
 def warnings_on(gating: Gating, catalog: Catalog) -> Iterator[str]:
-    """Bounds that every output holds, or nearly every one."""
+    """Yield a warning for each bound that every output meets, or nearly every output."""
     for key in BOUNDS:
         for name, given in getattr(gating, key).items():
-            metric, least = catalog[name.rpartition(".")[2]], key.endswith("min")
+            metric = catalog[name.rpartition(".")[2]]
             setting = f"Warning: {key} {name}={given}"
-            if level_of(given, metric) == (metric.low if least else metric.high):
+            if _cannot_fail(key, given, metric):
                 yield f"{setting} cannot fail, so it counts as no gate."
-            elif least and given == 1 and metric.high == 100:
+            elif key.endswith("min") and given == 1 and metric.high == 100:
                 yield f"{setting} asks for 1 of 100 points. For a perfect score, write 100."

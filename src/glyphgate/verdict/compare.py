@@ -1,40 +1,47 @@
-"""Hold one run against another, by tolerance or by a paired test."""
+"""Compare one run with another, by tolerance or by a paired test."""
 
 from glyphgate.errors import GlyphgateError, count, some
 from glyphgate.metrics.common import SPELLING
-from glyphgate.metrics.metric import Catalog, Metric, value
+from glyphgate.metrics.metric import Metric, value
 from glyphgate.report import resampling
 from glyphgate.report.resampling import Draws
+from glyphgate.scoring.tally import Tally
 from glyphgate.verdict.baseline import DISTANCE_KEYS, SAMPLE_SET_KEYS, Baseline
 from glyphgate.verdict.checklist import comparing
 from glyphgate.verdict.comparison import Change, Changes, Comparison, Moved
 from glyphgate.verdict.diagnosis import where_it_fell
 from glyphgate.verdict.gating import COMPARING, Gating
 from glyphgate.verdict.pairing import Pairing, pair
-from glyphgate.verdict.targets import Target, default_gates, distance, targets, tested
+from glyphgate.verdict.targets import Target, default_gates, setting_for, targets, tested
 from glyphgate.verdict.versions import check_versions, redefined
 
 
 def compare(
     old: Baseline, new: Baseline, gating: Gating, what: str = "the baseline", partial: bool = False
 ) -> Comparison:
-    """`partial` says that the new run has left out some samples on purpose."""
+    """Compare two runs on the samples that they share, and apply the gates to the changes.
+
+    `what` names the old run in messages. `partial` says that the new run has left out some samples
+    on purpose. Raises `GlyphgateError` if the runs cannot be compared.
+    """
     check_versions(old, new, gating, what)
     if not (old.has_sample_digests and new.has_sample_digests):
-        old.check_like(new.signature, what)
+        old.check_signature(new.signature, what)
         if _memberships(old) != _memberships(new):
             raise GlyphgateError(f"{what} is damaged: its samples are not those of its signature")
         return _apply_gates(old, new, gating, what)
 
-    old.check_like(new.signature, what, (*SAMPLE_SET_KEYS, *DISTANCE_KEYS))
+    old.check_signature(new.signature, what, (*SAMPLE_SET_KEYS, *DISTANCE_KEYS))
     digests = {tally.id: tally.digest for tally in new.tallies}
     pairing = pair(old, digests, lambda _: partial, gating.ignore_changed, what)
     if pairing.whole:
-        old.check_like(new.signature, what, SAMPLE_SET_KEYS)
+        old.check_signature(new.signature, what, SAMPLE_SET_KEYS)
         return _apply_gates(old, new, gating, what)
     distances = check_distances(old, pairing, gating, what)
     result = _apply_gates(old.only(pairing.shared), new.only(pairing.shared), gating, what)
-    result.scope = pairing.scope() + [f"{some(distances)} not compared"] * bool(distances)
+    result.scope = pairing.scope()
+    if distances:
+        result.scope.append(f"{some(distances)} not compared")
     return result
 
 
@@ -43,94 +50,137 @@ def _memberships(run: Baseline) -> dict[str, tuple[str | None, str | None]]:
 
 
 def check_distances(old: Baseline, pairing: Pairing, gating: Gating, what: str) -> list[str]:
-    """The distances that unequal sets keep from being compared. It is an error if one is gated."""
-    distances = [n for n in old.metrics if not (pairing.whole or old.catalog[n].per_sample)]
-    by_default = gating.baseline_test == "tolerance" and not gating.ignore_changed
-    named = {name.rpartition(".")[2] for name in gating.tolerance}
-    if gated := [name for name in distances if by_default or name in named]:
+    """Return the distances that cannot be compared because the runs have different samples.
+
+    Raises `GlyphgateError` if one of them is gated.
+    """
+    if pairing.whole:
+        return []
+    distances = [name for name in old.metrics if not old.catalog[name].per_sample]
+    gated_by_default = gating.baseline_test == "tolerance" and not gating.ignore_changed
+    with_tolerance = {name.rpartition(".")[2] for name in gating.tolerance}
+    gated = [name for name in distances if gated_by_default or name in with_tolerance]
+    if gated:
         raise GlyphgateError(
-            f"{some(gated)} can be held against {what} only on equal sets of samples "
-            f"({'; '.join(pairing.scope())}). To go on without, give them no tolerance and add "
-            "--ignore-changed"
+            f"{some(gated)} can be compared with {what} only on equal sets of samples "
+            f"({'; '.join(pairing.scope())}). To go on without these metrics, give them no "
+            "tolerance and add --ignore-changed"
         )
     return distances
 
 
 def differences_from(old: Baseline, new: Baseline, seed: int) -> Comparison | None:
-    """Old beside new with no gate, however unlike the two are; None if they share nothing."""
-    before = {tally.id: tally.digest for tally in old.tallies}
-    shared = {r.id for r in new.tallies if r.id in before and before[r.id] in (None, r.digest)}
+    """Compare two baselines without gates, even if their signatures differ.
+
+    Returns None if they share no sample or no metric.
+    """
+    old_digests = {tally.id: tally.digest for tally in old.tallies}
+    shared = {
+        tally.id
+        for tally in new.tallies
+        if tally.id in old_digests and old_digests[tally.id] in (None, tally.digest)
+    }
     if not len(shared) == len(old.tallies) == len(new.tallies):
         old, new = old.only(shared), new.only(shared)
     result, _ = _changes(old, new, [], seed, 0.05)
-    _rank(result, old, new)
+    _rank_samples(result, old, new)
     return result if result.metrics else None
 
 
 def _apply_gates(old: Baseline, new: Baseline, gating: Gating, what: str) -> Comparison:
-    for subset in (None, *new.subsets):
-        if (before := old.part(subset)) is None:
-            raise GlyphgateError(f"the subset {subset} is not in both runs")
-        if lost := [name for name in before if name not in (new.part(subset) or ())]:
-            raise GlyphgateError(
-                f"{Target(subset, lost[0])} was measured before, but not in this run"
-            )
-    paired, groups = gating.baseline_test == "paired", new.groups
+    """Compare two runs that have the same samples, and judge each change that is gated."""
+    _check_nothing_is_lost(old, new)
+    paired = gating.baseline_test == "paired"
+    groups = new.groups
     gated = tested(gating, default_gates(new.primary, old.metrics), groups) if paired else []
     if paired and not gated:
         raise GlyphgateError(f"{new.primary} was not measured in both runs; name a --gate")
-    level = gating.level / max(1, len(gated))  # Bonferroni
-    named = [*gated, *(target for name in gating.tolerance for target in targets(name, groups))]
+    level = gating.level / max(1, len(gated))  # Bonferroni's correction
+    named = list(gated)
+    for name in gating.tolerance:
+        named += targets(name, groups)
     result, draws = _changes(old, new, named, gating.seed, level if gated else 0.05)
 
-    checked, few = {f"baseline_test {gating.baseline_test}", "strict"}, []
+    checked = {f"baseline_test {gating.baseline_test}", "strict"}
+    too_few_prompts = []
     for target, change in result.changes():
         metric = result.catalog[target.metric]
-        tolerance = distance(gating.tolerance, target)
+        tolerance = setting_for(gating.tolerance, target)
         if target in gated and target in draws:
             _apply_margin(change, target, metric, draws[target], gating, level)
         elif target in gated:
-            few.append(str(target))
-            instead = (tolerance, distance(gating.margin, target), metric.tolerance, 0.0)
-            tolerance = next(each for each in instead if each is not None)
+            too_few_prompts.append(str(target))
+            tolerance = _fallback_tolerance(gating, target, metric)
         elif tolerance is None and not paired and (target.subset in (None, *new.subsets)):
             tolerance = metric.tolerance
         if tolerance is not None and change.gate != "failed":
-            change.tolerance, gain = tolerance, metric.sign * change.delta
-            _judge(change, gain < -tolerance, gain > tolerance, gating.strict)
+            change.tolerance = tolerance
+            gain = metric.sign * change.delta
+            _judge(change, worse=gain < -tolerance, better=gain > tolerance, strict=gating.strict)
         if change.gate:
-            checked |= {f"{k} {n}" for k in COMPARING for n in target.names()}
+            checked |= {f"{key} {name}" for key in COMPARING for name in target.names()}
 
     result.checked = [item for item in comparing(gating) if item in checked]
     result.passed = not result.where("failed")
-    watched = next((t for t in gated if t.subset is None), Target(None, new.primary))
-    if watched in draws:
-        result.notes += _sensitivity(result.catalog[watched.metric], draws[watched], gating, level)
-    if few:
+    overall = [target for target in gated if target.subset is None]
+    main = overall[0] if overall else Target(None, new.primary)
+    if main in draws:
+        result.notes += _sensitivity_notes(result.catalog[main.metric], draws[main], gating, level)
+    if too_few_prompts:
         result.notes.append(
-            f"Held by tolerance, as a paired test needs {resampling.FEWEST} prompts: {some(few)}."
+            f"Held by tolerance, as a paired test needs {resampling.FEWEST} prompts: "
+            f"{some(too_few_prompts)}."
         )
-    result.notes += _out_of_reach(result)
-    if added := [name for name in new.metrics if name not in old.metrics]:
+    result.notes += _low_baseline_notes(result)
+    added = [name for name in new.metrics if name not in old.metrics]
+    if added:
         result.notes.append(f"Not in {what}, so not compared: {', '.join(added)}.")
-    _rank(result, old, new)
+    _rank_samples(result, old, new)
     if SPELLING.name in result.catalog:
         result.diagnosis = where_it_fell(old.tallies, new.tallies, gating.seed, gating.level)
     return result
 
 
+def _check_nothing_is_lost(old: Baseline, new: Baseline) -> None:
+    """Raise if the new run has a subset that the old one lacks, or lacks one of its metrics."""
+    for subset in (None, *new.subsets):
+        before = old.part(subset)
+        if before is None:
+            raise GlyphgateError(f"the subset {subset} is not in both runs")
+        after = new.part(subset) or {}
+        for name in before:
+            if name not in after:
+                raise GlyphgateError(
+                    f"{Target(subset, name)} was measured before, but not in this run"
+                )
+
+
+def _fallback_tolerance(gating: Gating, target: Target, metric: Metric) -> float:
+    """Return the tolerance that replaces the paired test for a target with too few prompts."""
+    tolerance = setting_for(gating.tolerance, target)
+    margin = setting_for(gating.margin, target)
+    for candidate in (tolerance, margin, metric.tolerance):
+        if candidate is not None:
+            return candidate
+    return 0.0
+
+
 def _changes(
     old: Baseline, new: Baseline, named: list[Target], seed: int, level: float
 ) -> tuple[Comparison, dict[Target, Draws]]:
-    """Every metric that both runs have, overall and in each subset that both have."""
-    unlike = redefined(old, new)
-    shared = [name for name in new.metrics if name in old.metrics and name not in unlike]
+    """Work out the change in every metric that both runs have, overall and in each subset.
+
+    Also returns the bootstrap draws of each change that has enough prompts. The lower `level` is,
+    the more draws are made.
+    """
+    redefined_names = redefined(old, new)
+    shared = [name for name in new.metrics if name in old.metrics and name not in redefined_names]
     catalog = {name: new.catalog[name] for name in shared}
     result = Comparison(samples=len(new.tallies), metrics={}, subsets={}, catalog=catalog)
-    if unlike:
-        result.notes.append(f"Counted in a new way, so not compared: {', '.join(unlike)}.")
+    if redefined_names:
+        result.notes.append(f"Counted in a new way, so not compared: {', '.join(redefined_names)}.")
     draws: dict[Target, Draws] = {}
-    many = min(50_000, max(resampling.DRAWS, round(100 / level)))
+    draw_count = min(50_000, max(resampling.DRAWS, round(100 / level)))
     for subset in dict.fromkeys((None, *new.subsets, *(target.subset for target in named))):
         before, after = old.part(subset) or {}, new.part(subset) or {}
         changes = {
@@ -138,15 +188,12 @@ def _changes(
             for name, now in after.items()
             if name in before and name in catalog
         }
-        within = Target(subset, "")
-        runs = [[t for t in run.tallies if within.covers(t.subsets)] for run in (old, new)]
-        was, now = resampling.resampled(catalog, list(changes), runs, seed, many)
-        for name in was.keys() & now.keys():
-            moved = now[name] - was[name]
-            draws[Target(subset, name)] = moved
-            changes[name].interval = bounds = moved.interval()
-            worst, best = sorted(catalog[name].sign * bound for bound in bounds)
-            changes[name].verdict = "worse" if best < 0 else "better" if worst > 0 else "unclear"
+        runs = [_tallies_in(old, subset), _tallies_in(new, subset)]
+        old_draws, new_draws = resampling.resampled(catalog, list(changes), runs, seed, draw_count)
+        for name in old_draws.keys() & new_draws.keys():
+            difference = new_draws[name] - old_draws[name]
+            draws[Target(subset, name)] = difference
+            _set_interval(changes[name], catalog[name], difference)
         if subset is None:
             result.metrics = changes
         elif changes:
@@ -154,23 +201,49 @@ def _changes(
     return result, draws
 
 
+def _tallies_in(run: Baseline, subset: str | None) -> list[Tally]:
+    target = Target(subset, "")
+    return [tally for tally in run.tallies if target.covers(tally.subsets)]
+
+
+def _set_interval(change: Change, metric: Metric, draws: Draws) -> None:
+    """Record a change's 95% interval, and whether all of it is for the worse or the better."""
+    change.interval = draws.interval()
+    worst, best = sorted(metric.sign * bound for bound in change.interval)
+    if best < 0:
+        change.verdict = "worse"
+    elif worst > 0:
+        change.verdict = "better"
+    else:
+        change.verdict = "unclear"
+
+
 def _apply_margin(
     change: Change, target: Target, metric: Metric, draws: Draws, gating: Gating, level: float
 ) -> None:
-    change.margin = margin = distance(gating.margin, target) or 0.0
+    """Apply the paired test: a change fails if its whole interval is worse than the margin."""
+    margin = setting_for(gating.margin, target) or 0.0
+    change.margin = margin
     change.tested = draws.interval(level)
     worst, best = sorted(metric.sign * bound for bound in change.tested)
-    _judge(change, best < -margin, worst > margin, gating.strict)
+    _judge(change, worse=best < -margin, better=worst > margin, strict=gating.strict)
 
 
 def _judge(change: Change, worse: bool, better: bool, strict: bool) -> None:
-    change.gate = "failed" if worse or (better and strict) else "improved" if better else "held"
+    if worse or (better and strict):
+        change.gate = "failed"
+    elif better:
+        change.gate = "improved"
+    else:
+        change.gate = "held"
 
 
-def _sensitivity(metric: Metric, draws: Draws, gating: Gating, level: float) -> list[str]:
-    if (least := draws.least_visible(level)) < 1e-6:
+def _sensitivity_notes(metric: Metric, draws: Draws, gating: Gating, level: float) -> list[str]:
+    """Say how large a drop must be for the paired test to notice it."""
+    least = draws.least_visible(level)
+    if least < 1e-6:
         return []
-    least += distance(gating.margin, Target(None, metric.name)) or 0
+    least += setting_for(gating.margin, Target(None, metric.name)) or 0
     unit = " points" if metric.scale == 100 else ""
     return [
         f"With {count(draws.clusters, 'prompt')}, drops in {metric.name} under "
@@ -178,32 +251,39 @@ def _sensitivity(metric: Metric, draws: Draws, gating: Gating, level: float) -> 
     ]
 
 
-def _out_of_reach(result: Comparison) -> list[str]:
-    """A baseline that is itself near the bottom leaves a gate no room to fail."""
+def _low_baseline_notes(result: Comparison) -> list[str]:
+    """Warn if the baseline's spelling is so low that no run could fall far enough to fail."""
     change = result.metrics.get(SPELLING.name)
     if change and change.gate == "held" and change.old <= (change.tolerance or change.margin or 0):
         return [f"Warning: the old spelling is {change.old:g}, so no run could fail on it."]
     return []
 
 
-def _rank(result: Comparison, old: Baseline, new: Baseline) -> None:
-    """List the samples that moved most, by a metric that failed if there is one."""
-    catalog: Catalog = result.catalog
-    names = (*(target.metric for target in result.where("failed")), *catalog)
-    if (name := next((name for name in names if catalog[name].per_sample), None)) is None:
+def _rank_samples(result: Comparison, old: Baseline, new: Baseline) -> None:
+    """Fill in the samples that changed, largest change first, by a failed metric if any failed."""
+    catalog = result.catalog
+    failed = [target.metric for target in result.where("failed")]
+    candidates = [name for name in (*failed, *catalog) if catalog[name].per_sample]
+    if not candidates:
         return
-    before = {tally.id: value(catalog, tally.counts, name) for tally in old.tallies}
-    read = {tally.id: tally.reading for tally in old.tallies}
-    moved = [
-        Moved(id=tally.id, subset=tally.subset, old=was, new=now, old_reading=read[tally.id])
-        for tally in new.tallies
-        if (was := before[tally.id]) is not None
-        and (now := value(catalog, tally.counts, name)) is not None
-        and abs(now - was) > 1e-5
-    ]
+    name = candidates[0]
+    old_values = {tally.id: value(catalog, tally.counts, name) for tally in old.tallies}
+    old_readings = {tally.id: tally.reading for tally in old.tallies}
+    moved = []
+    for tally in new.tallies:
+        before = old_values[tally.id]
+        if before is None:
+            continue
+        after = value(catalog, tally.counts, name)
+        if after is not None and abs(after - before) > 1e-5:
+            reading = old_readings[tally.id]
+            moved.append(
+                Moved(id=tally.id, subset=tally.subset, old=before, new=after, old_reading=reading)
+            )
     sign = catalog[name].sign
     moved.sort(key=lambda sample: (sign * (sample.new - sample.old), sample.id))
-    lost = [sample for sample in moved if sign * (sample.new - sample.old) < 0]
-    gained = moved[len(lost) :][::-1]
-    result.ranked_by, result.samples_lost, result.samples_gained = name, len(lost), len(gained)
-    result.lost, result.gained = lost, gained
+    result.ranked_by = name
+    result.lost = [sample for sample in moved if sign * (sample.new - sample.old) < 0]
+    result.gained = list(reversed(moved[len(result.lost) :]))
+    result.samples_lost = len(result.lost)
+    result.samples_gained = len(result.gained)

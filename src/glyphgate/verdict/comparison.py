@@ -11,7 +11,7 @@ from glyphgate.verdict.targets import Target
 
 
 class Change(BaseModel):
-    """One metric in both runs."""
+    """One metric's value in the old run and in the new one."""
 
     old: float
     new: float
@@ -20,12 +20,12 @@ class Change(BaseModel):
     verdict: Literal["better", "worse", "unclear"] = "unclear"  # by that interval
     tolerance: float | None = None
     margin: float | None = None  # set where the paired test is a gate
-    tested: tuple[float, float] | None = None  # the interval there, at its share of the level
+    tested: tuple[float, float] | None = None  # the paired test's interval, at the corrected level
     gate: Literal["held", "improved", "failed"] | None = None
 
 
 class Changes(BaseModel):
-    """Every metric of a subset."""
+    """The change in each metric, over all samples or in one subset."""
 
     metrics: dict[str, Change]
 
@@ -50,7 +50,7 @@ class Comparison(Changes):
     subsets: dict[str, Changes]
     passed: bool = True
     checked: list[str] = []  # items of the checklist
-    scope: list[str] = []  # which samples were not compared
+    scope: list[str] = []  # phrases that say what was not compared
     labels: tuple[str, str] = ("old", "new")  # of the two runs
     diagnosis: str = ""  # where a drop in spelling lies
     ranked_by: str | None = None
@@ -67,25 +67,31 @@ class Comparison(Changes):
                 yield Target(subset, name), change
 
     def where(self, gate: str) -> list[Target]:
+        """Return the targets whose gate ended as "held", "improved" or "failed"."""
         return [target for target, change in self.changes() if change.gate == gate]
 
     def in_a_line(self) -> str:
-        """What failed, and the subsets that it points to."""
+        """Describe the outcome in one line: the first failure, and the subsets that it lies in."""
         failed = self.where("failed")
         if not failed:
-            if improved := self.where("improved"):
+            improved = self.where("improved")
+            if improved:
                 return f"{improved[0]} improved: raise the baseline with --snapshot-update"
             return "no gated metric is worse"
-        first, changes = failed[0], dict(self.changes())
-        subsets = {
-            target.subset: None
-            for target, moved in changes.items()
-            if target.subset
-            and (
-                moved.gate == "failed" or (target.metric, moved.verdict) == (first.metric, "worse")
-            )
-        }
-        named = subsets and not first.subset
-        where = f", in subset {', '.join(list(subsets)[:5])}" if named else ""
-        show, change = self.catalog[first.metric].show, changes[first]
-        return f"{first} went from {show(change.old)} to {show(change.new)}{where}"
+        first = failed[0]
+        change = dict(self.changes())[first]
+        metric = self.catalog[first.metric]
+        line = f"{first} went from {metric.show(change.old)} to {metric.show(change.new)}"
+        subsets = self._suspect_subsets(first.metric)
+        if subsets and not first.subset:
+            line += f", in subset {', '.join(subsets[:5])}"
+        return line
+
+    def _suspect_subsets(self, metric: str) -> list[str]:
+        """Return the subsets in which any gate failed, or in which `metric` is clearly worse."""
+        subsets = []
+        for target, change in self.changes():
+            is_worse = target.metric == metric and change.verdict == "worse"
+            if target.subset and (change.gate == "failed" or is_worse):
+                subsets.append(target.subset)
+        return list(dict.fromkeys(subsets))

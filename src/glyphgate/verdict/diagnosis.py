@@ -1,6 +1,6 @@
 """Say where a drop in spelling lies: in which kinds of text, or at which lengths."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from glyphgate.metrics.common import SPELLING
 from glyphgate.metrics.diagnosis import LENGTHS
@@ -16,44 +16,78 @@ _NAMES = {
     "accented": "accented words",
     "han": "Han characters",
 }
-_HELD = 2  # points; a greater drop that may be noise is called neither way
-_TEXTS = "texts of "
+# Both are in points of spelling. A larger drop that may be noise has neither fallen nor held.
+_LEAST_FALL = 0.5  # a group "fell" only if it lost more than this
+_HELD_WITHIN = 2  # a group "held" only if it lost less than this
+_TEXTS = "texts of "  # starts the name of a group by text length, to tell it from a word length
 
 
 def where_it_fell(old: Sequence[Tally], new: Sequence[Tally], seed: int, level: float) -> str:
-    """A sentence or two, and none if no drop is beyond noise. The level is shared by all groups."""
-    pooled = [pool(map(_by_group, run)) for run in (old, new)]
-    catalog = dict.fromkeys(sorted(pooled[0].keys() & pooled[1].keys()), SPELLING)
-    before, after = (values(catalog, counts) for counts in pooled)
-    if not any(after[group] < before[group] - 0.5 for group in catalog):
+    """Say in a sentence or two which groups of units lost spelling.
+
+    Returns "" if no drop is beyond noise. `level` is divided among all the groups.
+    """
+    old_counts = pool(map(_by_group, old))
+    new_counts = pool(map(_by_group, new))
+    catalog = dict.fromkeys(sorted(old_counts.keys() & new_counts.keys()), SPELLING)
+    before, after = values(catalog, old_counts), values(catalog, new_counts)
+    dropped = [group for group in catalog if after[group] < before[group] - _LEAST_FALL]
+    if not dropped:
         return ""
-    runs = [map(_regrouped, run) for run in (old, new)]
-    was, now = resampling.resampled(catalog, list(catalog), runs, seed, 2 * resampling.DRAWS)
-    fell = [
-        group
-        for group in sorted(was.keys() & now.keys(), key=lambda g: (after[g] - before[g], g))
-        if after[group] < before[group] - 0.5
-        and (now[group] - was[group]).interval(level / len(catalog))[1] < 0
-    ]
+
+    runs = [map(_regrouped, old), map(_regrouped, new)]
+    draw_count = 2 * resampling.DRAWS
+    old_draws, new_draws = resampling.resampled(catalog, list(catalog), runs, seed, draw_count)
+    fell = []
+    for group in dropped:
+        if group in old_draws and group in new_draws:
+            _, high = (new_draws[group] - old_draws[group]).interval(level / len(catalog))
+            if high < 0:
+                fell.append(group)
+    fell.sort(key=lambda group: (after[group] - before[group], group))
     held = [
-        group for group in catalog if group not in fell and after[group] > before[group] - _HELD
+        group
+        for group in catalog
+        if group not in fell and after[group] > before[group] - _HELD_WITHIN
     ]
 
-    def sentence(way: str) -> str:
-        lost, kept = ([g for g in some if _way(g) == way] for some in (fell, held))
-        parts = [f"{_name(g)} fell from {before[g]:.0f} to {after[g]:.0f}" for g in lost[:3]]
-        told = ", ".join(parts) + f"; {' and '.join(map(_name, kept[:3]))} held" * bool(kept)
-        return f"{told[0].upper()}{told[1:]}." if lost and (kept or way == "kind") else ""
-
-    first = sentence("kind")
+    by_kind = _sentence("kind", fell, held, before, after)
     # Numbers are short, so a drop that one kind explains says nothing about length.
-    return first if " held" in first else f"{first} {sentence('word') or sentence('text')}".strip()
+    if " held" in by_kind:
+        return by_kind
+    by_word_length = _sentence("word length", fell, held, before, after)
+    by_text_length = _sentence("text length", fell, held, before, after)
+    return f"{by_kind} {by_word_length or by_text_length}".strip()
+
+
+def _sentence(
+    grouping: str,
+    fell: list[str],
+    held: list[str],
+    before: Mapping[str, float],
+    after: Mapping[str, float],
+) -> str:
+    """Say which groups of one grouping fell and which held. Returns "" if that tells nothing."""
+    fell = [group for group in fell if _grouping(group) == grouping]
+    held = [group for group in held if _grouping(group) == grouping]
+    if not fell:
+        return ""
+    if not held and grouping != "kind":  # length explains a drop only if some length held
+        return ""
+    sentence = ", ".join(
+        f"{_name(group)} fell from {before[group]:.0f} to {after[group]:.0f}" for group in fell[:3]
+    )
+    if held:
+        sentence += f"; {' and '.join(map(_name, held[:3]))} held"
+    return f"{sentence[0].upper()}{sentence[1:]}."
 
 
 def _by_group(tally: Tally) -> Counts:
+    """Return a sample's counts by kind and word length, and their total under its text length."""
     counts: Counts = dict(tally.units)
-    if length := target_length(tally.units):
-        counts[_TEXTS + length] = pool({"": pair} for pair in kinds(tally.units).values())[""]
+    length = target_length(tally.units)
+    if length:
+        counts |= pool({_TEXTS + length: pair} for pair in kinds(tally.units).values())
     return counts
 
 
@@ -61,10 +95,18 @@ def _regrouped(tally: Tally) -> Tally:
     return Tally(id=tally.id, cluster=tally.cluster, counts=_by_group(tally))
 
 
-def _way(group: str) -> str:
-    return "text" if group.startswith(_TEXTS) else "word" if group in LENGTHS.values() else "kind"
+def _grouping(group: str) -> str:
+    if group.startswith(_TEXTS):
+        return "text length"
+    if group in LENGTHS.values():
+        return "word length"
+    return "kind"
 
 
 def _name(group: str) -> str:
-    lengths = {"text": f"{group} words", "word": f"words of {group} characters"}
-    return lengths.get(_way(group)) or _NAMES.get(group, f"{group.capitalize()} text")
+    grouping = _grouping(group)
+    if grouping == "text length":
+        return f"{group} words"
+    if grouping == "word length":
+        return f"words of {group} characters"
+    return _NAMES.get(group, f"{group.capitalize()} text")

@@ -13,5 +13,5 @@ class Gating(Validated, GateOptions):
     """Thresholds, and how to compare a run with a baseline."""
 
     def named_metrics(self, settings: tuple[str, ...] = NAMING) -> set[str]:
-        """The metrics that these settings name, without their subsets."""
+        """Return the metrics that these settings name, without any `SUBSET.` prefix."""
         return {name.rpartition(".")[2] for key in settings for name in getattr(self, key)}

@@ -10,7 +10,7 @@ from glyphgate.verdict.verdict import Case, Verdict, decide
 
 
 def judge(report: Report, gating: Gating) -> Verdict:
-    """Raises where a run would end with no verdict."""
+    """Apply every gate to a report. Raises `GlyphgateError` where a run would have no verdict."""
     catalog, groups = report.catalog, report.groups
     check_gating(gating, report.protocol, catalog, groups, "judge")
     check_has_baseline(gating, bool(gating.baseline))

@@ -1,4 +1,4 @@
-"""Which samples of a run can be held against a baseline, when the list has changed since."""
+"""Find which samples can be compared with a baseline, when the suite may have changed since."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from glyphgate.verdict.baseline import Baseline
 
 
 class Pairing(NamedTuple):
-    """Ids, by what has become of their samples."""
+    """The ids of the samples, grouped by what has happened to them since the baseline."""
 
     shared: set[str]
     added: list[str]
@@ -19,18 +19,21 @@ class Pairing(NamedTuple):
 
     @property
     def whole(self) -> bool:
+        """Whether the run and the baseline have exactly the same samples."""
         return not (self.added or self.edited or self.removed or self.left_out)
 
     def scope(self) -> list[str]:
-        """What a verdict must say of it."""
+        """Return phrases for the verdict that say which samples were not compared."""
         changed = [*self.edited, *self.removed]
-        before = len(self.shared) + len(changed) + len(self.left_out)
-        told = (
-            (self.left_out, f"partial: {len(self.shared):,} of {before:,} samples compared"),
-            (self.added, f"{count(len(self.added), 'new sample')} not compared"),
-            (changed, f"{count(len(changed), 'changed sample')} ignored: {some(changed, 3)}"),
-        )
-        return [words for ids, words in told if ids]
+        phrases = []
+        if self.left_out:
+            total = len(self.shared) + len(changed) + len(self.left_out)
+            phrases.append(f"partial: {len(self.shared):,} of {total:,} samples compared")
+        if self.added:
+            phrases.append(f"{count(len(self.added), 'new sample')} not compared")
+        if changed:
+            phrases.append(f"{count(len(changed), 'changed sample')} ignored: {some(changed, 3)}")
+        return phrases
 
 
 def pair(
@@ -40,23 +43,27 @@ def pair(
     ignore_changed: bool,
     what: str,
 ) -> Pairing:
-    """`new` maps ids to digests. `left_out` tells the samples that were not meant to run."""
+    """Pair a run's samples with a baseline's. Raises if they differ in a way that is not allowed.
+
+    `new` maps the run's ids to digests. `left_out` says whether a sample of the baseline was left
+    out of the run on purpose. `what` names the baseline in errors.
+    """
     before = {tally.id: tally.digest for tally in old.tallies}
     absent = [tally for tally in old.tallies if tally.id not in new]
-    found = Pairing(
+    pairing = Pairing(
         shared={name for name, digest in new.items() if before.get(name) == digest},
         added=[name for name in new if name not in before],
         edited=[name for name, digest in new.items() if before.get(name, digest) != digest],
         removed=[tally.id for tally in absent if not left_out(tally)],
         left_out=[tally.id for tally in absent if left_out(tally)],
     )
-    if not ignore_changed and (found.edited or found.removed):
-        changes = ((found.edited, "edited"), (found.removed, "removed"))
-        told = [f"{count(len(ids), 'sample')} {how}: {some(ids)}" for ids, how in changes if ids]
+    if not ignore_changed and (pairing.edited or pairing.removed):
+        changes = ((pairing.edited, "edited"), (pairing.removed, "removed"))
+        details = [f"{count(len(ids), 'sample')} {how}: {some(ids)}" for ids, how in changes if ids]
         if len(new) != len(before):
-            told.append(f"samples.count was {len(before)} and is {len(new)}")
+            details.append(f"samples.count was {len(before)} and is {len(new)}")
         raise GlyphgateError(
-            f"the samples have changed since {what} ({'; '.join(told)}). "
+            f"the samples have changed since {what} ({'; '.join(details)}). "
             "Compare the rest with --ignore-changed, or accept a new baseline"
         )
     if old.limited and len(new) > len(before) and not ignore_changed:
@@ -65,6 +72,6 @@ def pair(
             f"{len(new):,}. Accept a new one from the whole suite, or compare those few with "
             "--ignore-changed"
         )
-    if not found.shared:
+    if not pairing.shared:
         raise GlyphgateError(f"this run shares no sample with {what}")
-    return found
+    return pairing

@@ -1,4 +1,4 @@
-"""Several runs, each held against the first, in order of merit."""
+"""Rank several runs, each of which is compared with the first."""
 
 from collections.abc import Sequence
 
@@ -16,42 +16,57 @@ class Standing(BaseModel):
     label: str
     path: str
     metrics: dict[str, float]
-    intervals: dict[str, tuple[float, float]]  # 95%, of the run alone
+    intervals: dict[str, tuple[float, float]]  # 95% intervals of this run's own metrics
     comparison: Comparison | None = None
     rank: int = 0
 
     @property
     def result(self) -> str:
-        """Against the first."""
-        if not (comparison := self.comparison):
+        """A few words on how this run compares with the first."""
+        comparison = self.comparison
+        if not comparison:
             return "reference"
-        if failed := comparison.where("failed"):
-            gated = [target for target, change in comparison.changes() if change.gate]
-            return "FAILED: worse" + f" in {some(map(str, failed), 2)}" * (failed != gated)
+        gated = {target: change for target, change in comparison.changes() if change.gate}
+        failed = comparison.where("failed")
+        if failed:
+            if failed == list(gated):
+                return "FAILED: worse"
+            return f"FAILED: worse in {some(map(str, failed), 2)}"
         if comparison.where("improved"):
             return "better"
-        moved = (change for _, change in comparison.changes() if change.gate and change.delta)
-        noise = all(one.tested and one.tested[0] <= 0 <= one.tested[1] for one in moved)
-        return "within noise" if noise else "within what is allowed"
+        intervals = [change.tested for change in gated.values() if change.delta]
+        if all(interval and interval[0] <= 0 <= interval[1] for interval in intervals):
+            return "within noise"
+        return "within what is allowed"
 
 
 def gated_metrics(runs: Sequence[Standing]) -> list[Metric]:
-    """Those that could fail any run, in the summary's order."""
+    """Return the metrics that all runs have and that gate any of them, in the summary's order."""
     comparisons = [run.comparison for run in runs if run.comparison]
-    names = {target.metric for one in comparisons for target, c in one.changes() if c.gate}
-    shared = (m for m in comparisons[0].catalog.values() if all(m.name in r.metrics for r in runs))
-    return [metric for metric in shared if metric.name in names]
+    gated: set[str] = set()
+    for comparison in comparisons:
+        gated.update(target.metric for target, change in comparison.changes() if change.gate)
+    return [
+        metric
+        for metric in comparisons[0].catalog.values()
+        if metric.name in gated and all(metric.name in run.metrics for run in runs)
+    ]
 
 
 def rank(runs: Sequence[Standing]) -> None:
-    """By the gated metrics in turn. Lost and added text weigh alike. Equal runs share a rank."""
+    """Set each run's rank. Equal runs share a rank.
+
+    Runs are ordered by `spelling` and `extra_text` together, so that lost and added text weigh
+    alike. Ties are broken by each gated metric in turn.
+    """
     metrics = gated_metrics(runs)
-    leading = [metric for metric in metrics if metric.name in (one.name for one in LEADING)]
+    leading_names = {metric.name for metric in LEADING}
+    leading = [metric for metric in metrics if metric.name in leading_names]
 
     def merit(run: Standing) -> list[float]:
-        return [
-            sum(m.sign * run.metrics[m.name] for m in some) for some in (leading, *zip(metrics))
-        ]
+        together = sum(metric.sign * run.metrics[metric.name] for metric in leading)
+        tie_breakers = [metric.sign * run.metrics[metric.name] for metric in metrics]
+        return [together, *tie_breakers]
 
     for run in runs:
         run.rank = 1 + sum(merit(other) > merit(run) for other in runs)

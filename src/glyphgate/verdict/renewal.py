@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,53 +23,59 @@ def check_renewal(
     signature: Signature,
     left_out: Callable[[Tally], bool],
 ) -> None:
-    """Refuse a run as the baseline at `path`, if it is only a part of what is there.
+    """Refuse to replace the baseline at `path` by a run that lacks some of its samples or metrics.
 
-    `digests` are those of its samples, by id. `left_out` tells the samples that it could have
-    scored, and was told not to. Only the baseline's own suite may edit or remove samples.
+    `digests` are those of the run's samples, by id. `left_out` says whether an option kept a sample
+    out of the run. Only the suite that the baseline was made from may edit or remove samples.
     """
     _check_is_a_baseline(path)
-    old = None
-    with suppress(GlyphgateError):  # one that is absent or damaged holds nothing to lose
+    try:
         old = Baseline.read(path, outline=True)
-    if old is None:
-        return
-    lacking, foreign = "", old.suite not in (None, suite)
-    if foreign:
-        samples = [one.id for one in old.tallies if digests.get(one.id) != one.digest]
+    except GlyphgateError:
+        return  # a baseline that is absent or damaged holds nothing to lose
+    is_other_suite = old.suite not in (None, suite)
+    if is_other_suite:
+        samples = [tally.id for tally in old.tallies if digests.get(tally.id) != tally.digest]
     else:
-        samples = [one.id for one in old.tallies if one.id not in digests and left_out(one)]
+        samples = [tally.id for tally in old.tallies if tally.id not in digests and left_out(tally)]
+    families = [name for name in FAMILIES if name in old.signature and name not in signature]
     if samples:
         lacking = f"{count(len(samples), 'sample')} ({some(samples, 3)})"
-    elif families := [one for one in FAMILIES if one in old.signature and one not in signature]:
+    elif families:
         lacking = f"the {some(families)} metrics"
-    if lacking:
-        whose = f" of {old.suite}" if foreign else ""
-        raise GlyphgateError(
-            f"this run leaves out {lacking}{whose} that the baseline {short(path)} holds, so it "
-            "does not replace it. Run the whole suite; or, if that is meant, delete the file first"
-        )
+    else:
+        return
+    whose = f" of {old.suite}" if is_other_suite else ""
+    raise GlyphgateError(
+        f"this run leaves out {lacking}{whose} that the baseline {short(path)} holds, so the "
+        "baseline is not replaced. Run the whole suite; or, to drop them, delete the file first"
+    )
 
 
 def _check_is_a_baseline(path: Path) -> None:
-    """A slip in `--baseline` must not cost the user a file. A damaged baseline may be replaced."""
+    """Refuse to overwrite another kind of file, which a slip in `--baseline` may have named.
+
+    A damaged baseline or a blank file may be replaced.
+    """
     if path.is_dir():
         raise GlyphgateError(f"{path} is a folder; name the baseline's file")
-    if path.exists():
-        with path.open("rb") as stream:
-            written = (line for line in stream if line.strip())
-            if (first := next(written, None)) and not any(
-                map(_MARK.search, chain([first], written))
-            ):
-                raise GlyphgateError(
-                    f"{path} is not a glyphgate baseline, so it is not overwritten"
-                )
+    if not path.exists():
+        return
+    is_blank = True
+    with path.open("rb") as stream:
+        for line in stream:
+            if _MARK.search(line):
+                return
+            if line.strip():
+                is_blank = False
+    if not is_blank:
+        raise GlyphgateError(f"{path} is not a glyphgate baseline, so it is not overwritten")
 
 
 class Renewal(NamedTuple):
     """What replacing a baseline changes."""
 
-    outputs: str  # in words, whether the new one is made from the outputs of the old one
+    outputs: str  # a phrase that says whether both baselines were made from the same outputs
     comparison: Comparison | None  # None if the two have no sample or no metric in common
 
 
@@ -84,9 +88,9 @@ def describe_renewal(new: Baseline, path: Path, seed: int) -> Renewal | None:
     outputs = _compare_outputs(old, new)
     comparison = differences_from(old, new, seed)
     if comparison:
-        unlike = old.unlike(new.signature, (*SAMPLE_SET_KEYS, *DISTANCE_KEYS))
-        if unlike:
-            comparison.notes.append(f"The old baseline was scored otherwise: {some(unlike, 3)}.")
+        changes = old.signature_differences(new.signature, (*SAMPLE_SET_KEYS, *DISTANCE_KEYS))
+        if changes:
+            comparison.notes.append(f"The old baseline was scored differently: {some(changes, 3)}.")
         dropped = sorted({tally.id for tally in old.tallies} - {tally.id for tally in new.tallies})
         if dropped:
             comparison.notes.append(

@@ -18,16 +18,16 @@ class Target(NamedTuple):
         return self.metric if self.subset is None else f"{self.subset}.{self.metric}"
 
     def covers(self, subsets: Iterable[str | None]) -> bool:
-        """Whether a sample of those subsets counts towards it."""
-        return self.subset is None or any(self.subset == (own or UNLABELLED) for own in subsets)
+        """Whether a sample that belongs to these subsets counts towards the target."""
+        return self.subset is None or any(self.subset == (label or UNLABELLED) for label in subsets)
 
     def names(self) -> list[str]:
-        """The names by which a tolerance or a margin applies to it, the most particular first."""
+        """Return the names that can set this target's tolerance or margin, most specific first."""
         return [str(self), f"*.{self.metric}", self.metric] if self.subset else [self.metric]
 
 
 def targets(name: str, groups: Collection[str]) -> list[Target]:
-    """What a name stands for."""
+    """Expand a name into its targets. `*.METRIC` gives one for each of the `groups`."""
     subset, dot, metric = name.rpartition(".")
     if subset == "*":
         return [Target(label, metric) for label in groups]
@@ -35,16 +35,19 @@ def targets(name: str, groups: Collection[str]) -> list[Target]:
 
 
 def default_gates(primary: str, available: Collection[str]) -> list[str]:
-    """The primary metric, `spelling` and `extra_text`, as far as they are `available`."""
+    """Return those of the primary metric, `spelling` and `extra_text` that are `available`."""
     return [name for name in (primary, *(metric.name for metric in LEADING)) if name in available]
 
 
 def tested(gating: Gating, defaults: list[str], groups: Collection[str]) -> list[Target]:
-    """What a statistical test can fail on. To give a metric a margin is to gate it."""
+    """Return the targets that a statistical test can fail. A margin also makes a metric one."""
     names = [*(gating.gate or defaults), *gating.margin]
     return list(dict.fromkeys(target for name in names for target in targets(name, groups)))
 
 
-def distance(table: Mapping[str, float], target: Target) -> float | None:
-    """The tolerance or margin that is set for a target."""
-    return next((table[name] for name in target.names() if name in table), None)
+def setting_for(table: Mapping[str, float], target: Target) -> float | None:
+    """Look a target up in a table of tolerances or margins. Returns None if none applies."""
+    for name in target.names():
+        if name in table:
+            return table[name]
+    return None

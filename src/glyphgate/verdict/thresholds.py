@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from glyphgate.errors import GlyphgateError, some
+from glyphgate.errors import GlyphgateError, count, some
 from glyphgate.metrics.metric import Catalog, Metric, values
 from glyphgate.report.model import Report
 from glyphgate.verdict.gating import Gating
@@ -25,86 +25,108 @@ Gate = Callable[[Report], GateResult]
 
 
 class Bound(NamedTuple):
-    """The least or the greatest value allowed, in the aggregate or for `each` sample."""
+    """A minimum or a maximum for a metric, in the aggregate or for each sample."""
 
     target: Target
     metric: Metric
-    least: bool
+    is_minimum: bool
     value: float
-    each: bool
+    per_sample: bool
 
     def __str__(self) -> str:
-        return f"{'each ' * self.each}{self.target}{'>=' if self.least else '<='}{self.value:g}"
+        prefix = "each " if self.per_sample else ""
+        operator = ">=" if self.is_minimum else "<="
+        return f"{prefix}{self.target}{operator}{self.value:g}"
 
     @property
     def can_fail(self) -> bool:
-        return self.value > self.metric.low if self.least else self.value < self.metric.high
+        return self.value > self.metric.low if self.is_minimum else self.value < self.metric.high
 
     def check(self, value: float) -> GateResult:
-        room = value - self.value if self.least else self.value - value
+        room = value - self.value if self.is_minimum else self.value - value
+        held = room >= -_ROUNDING
         detail = f"{self.target} is {self.metric.show(value)}"
-        if not (held := room >= -_ROUNDING):
-            detail += f", {'below the least' if self.least else 'above the greatest'} allowed"
-            detail += f", {self.value:g}"
-        return GateResult(held, detail, (str(self),) * self.can_fail)
+        if not held:
+            side = "below the least" if self.is_minimum else "above the greatest"
+            detail += f", {side} allowed, {self.value:g}"
+        checked = (str(self),) if self.can_fail else ()
+        return GateResult(held, detail, checked)
 
     def judge(self, report: Report) -> GateResult:
-        report.value(self.target.metric)  # only the whole report knows why one is missing
+        # This raises if the metric is missing. Only the whole report can say why it is.
+        report.value(self.target.metric)
         return self.check(report.part(self.target.subset).value(self.target.metric))
 
 
 def level_of(level: float | str, metric: Metric) -> float:
-    """A bound in its metric's unit. A percentage is that share of the metric's greatest value."""
+    """Return a bound in its metric's unit. A percentage is a share of the metric's top value."""
     return float(level[:-1]) / (100 / metric.high) if isinstance(level, str) else level
 
 
 def bounds(gating: Gating, catalog: Catalog, groups: Collection[str], each: bool) -> list[Bound]:
-    """Those on `each` sample, or else those on the aggregate."""
-    tables = (gating.sample_min, gating.sample_max) if each else (gating.min, gating.max)
-    found = (
-        Bound(target, metric := catalog[target.metric], least, level_of(level, metric), each)
-        for table, least in zip(tables, (True, False), strict=True)
-        for name, level in table.items()
-        for target in targets(name, groups)
-    )
-    return list(dict.fromkeys(found))
+    """Return the bounds on each sample if `each` is true, and else those on the aggregate."""
+    minimums = gating.sample_min if each else gating.min
+    maximums = gating.sample_max if each else gating.max
+    all_bounds = []
+    for table, is_minimum in ((minimums, True), (maximums, False)):
+        for name, level in table.items():
+            for target in targets(name, groups):
+                metric = catalog[target.metric]
+                all_bounds.append(Bound(target, metric, is_minimum, level_of(level, metric), each))
+    return list(dict.fromkeys(all_bounds))
 
 
 def threshold_gates(gating: Gating, catalog: Catalog, groups: Collection[str]) -> dict[str, Gate]:
-    """By name: a gate for each bound on the aggregate, and one for all those on samples."""
-    gates: dict[str, Gate] = {str(b): b.judge for b in bounds(gating, catalog, groups, each=False)}
-    if floors := bounds(gating, catalog, groups, each=True):
-        gates["allowance"] = partial(_judge_samples, floors, gating.allowance)
+    """Return gates by name: one for each bound on the aggregate, and one for all sample bounds."""
+    overall = bounds(gating, catalog, groups, each=False)
+    gates: dict[str, Gate] = {str(bound): bound.judge for bound in overall}
+    sample_bounds = bounds(gating, catalog, groups, each=True)
+    if sample_bounds:
+        gates["allowance"] = partial(_judge_samples, sample_bounds, gating.allowance)
     return gates
 
 
 def misses(
-    floors: list[Bound], subsets: Sequence[str | None], metrics: Mapping[str, float]
+    sample_bounds: list[Bound], subsets: Sequence[str | None], metrics: Mapping[str, float]
 ) -> list[str]:
-    """How one sample misses the per-sample bounds."""
-    return [result.detail for _, result in _apply(floors, subsets, metrics) if not result.held]
+    """Describe each per-sample bound that one sample fails."""
+    return [
+        result.detail for _, result in _apply(sample_bounds, subsets, metrics) if not result.held
+    ]
 
 
-def _judge_samples(floors: list[Bound], allowance: float, report: Report) -> GateResult:
+def _judge_samples(sample_bounds: list[Bound], allowance: float, report: Report) -> GateResult:
+    """Pass if the share of samples that fail a bound is at most `allowance`."""
+    catalog = report.measured
     used: set[int] = set()
-    judged, under, catalog = 0, [], report.measured
+    judged = 0
+    failing = []
     for tally in report.tallies:
-        results = dict(_apply(floors, tally.subsets, values(catalog, tally.counts)))
+        results = dict(_apply(sample_bounds, tally.subsets, values(catalog, tally.counts)))
         used.update(results)
-        judged += bool(results)
+        if results:
+            judged += 1
         if not all(result.held for result in results.values()):
-            under.append(tally.id)
-    if idle := [floor for number, floor in enumerate(floors) if number not in used]:
-        raise GlyphgateError(f"no sample has a value for {idle[0].target}")
+            failing.append(tally.id)
+    for number, bound in enumerate(sample_bounds):
+        if number not in used:
+            raise GlyphgateError(f"no sample has a value for {bound.target}")
     allowed = int(allowance * judged + _ROUNDING)
-    named = f": {some(under)}" if under else ""
-    detail = f"{len(under):,} of {judged:,} samples miss their bounds, {allowed:,} may{named}"
-    return GateResult(len(under) <= allowed, detail, tuple(str(f) for f in floors if f.can_fail))
+    checked = tuple(str(bound) for bound in sample_bounds if bound.can_fail)
+    return GateResult(len(failing) <= allowed, _describe_failing(failing, judged, allowed), checked)
+
+
+def _describe_failing(failing: list[str], judged: int, allowed: int) -> str:
+    verb = "fails" if len(failing) == 1 else "fail"
+    limit = f"at most {allowed:,} may fail" if allowed else "none is allowed to"
+    detail = f"{len(failing):,} of {count(judged, 'sample')} {verb} a threshold, and {limit}"
+    return f"{detail}: {some(failing)}" if failing else detail
 
 
 def _apply(
-    floors: list[Bound], subsets: Sequence[str | None], metrics: Mapping[str, float]
+    sample_bounds: list[Bound], subsets: Sequence[str | None], metrics: Mapping[str, float]
 ) -> Iterator[tuple[int, GateResult]]:
-    for number, floor in enumerate(floors):
-        if floor.target.covers(subsets) and floor.target.metric in metrics:
-            yield number, floor.check(metrics[floor.target.metric])
+    """Check each bound that applies to a sample. Yields the bound's index and the result."""
+    for number, bound in enumerate(sample_bounds):
+        if bound.target.covers(subsets) and bound.target.metric in metrics:
+            yield number, bound.check(metrics[bound.target.metric])

@@ -1,4 +1,4 @@
-"""From how a run's cases ended to its verdict. The order of the rules is their precedence."""
+"""Decide a run's verdict from how its cases ended."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,8 @@ from glyphgate.verdict.baseline_gate import BASELINE
 from glyphgate.verdict.comparison import Comparison
 from glyphgate.verdict.ranking import Standing
 
-# An "empty" sample gives its test nothing to count, and an "allowed" one misses a bound by leave.
+# "empty" means that a sample gives its test nothing to count. "allowed" means that a sample fails
+# a per-sample threshold, which does not fail its own case because an allowance is set.
 Status = Literal[
     "passed", "failed", "error", "skipped", "xfailed", "not run", "empty", "allowed", "updated"
 ]
@@ -41,7 +42,7 @@ class Case:
 
 @dataclass
 class Verdict:
-    """Whether a report holds its gates, and why. It is true only if its `result` is "passed"."""
+    """Whether a report passes its gates, and why. It is truthy only if `result` is "passed"."""
 
     report: Report = field(repr=False)
     result: Result
@@ -49,11 +50,11 @@ class Verdict:
     cases: list[Case] = field(default_factory=list, repr=False)
     comparisons: list[Comparison] = field(default_factory=list, repr=False)
     notes: list[str] = field(default_factory=list, repr=False)
-    runs: list[Standing] = field(default_factory=list, repr=False)  # that `compare` was given
+    runs: list[Standing] = field(default_factory=list, repr=False)  # the runs given to `compare`
 
     @property
     def passed(self) -> bool:
-        """Everything that was asked for was checked, and held."""
+        """Whether everything that was asked for was checked, and passed."""
         return self.result == "passed"
 
     def __bool__(self) -> bool:
@@ -69,51 +70,74 @@ class Verdict:
 
     @property
     def gates(self) -> list[Case]:
-        """Each has a `name`, a `status` and a `detail`."""
+        """The gates' cases. Each has a `name`, a `status` and a `detail`."""
         return [case for case in self.cases if case.kind == "gate"]
 
     def samples(self, status: Status) -> list[Case]:
-        """The samples' cases that ended so."""
+        """Return the samples' cases that ended with this status."""
         return [case for case in self.cases if case.kind == "sample" and case.status == status]
 
     def with_scope(self, *more: str) -> "Verdict":
-        """Add to the reason whatever narrows it: which outputs, which samples, idle options."""
-        report = self.report
-        ways = [f"{n:,} {_OBTAINED[way]}" for way, n in report.outputs.items()]
-        scope = [f"outputs: {', '.join(ways)}"] if ways else []
-        scope += [
-            f"{count(n, 'sample')} left out by --{key.replace('_', '-')}"
-            for key, n in report.left_out.items()
-        ]
-        scope += [words for comparison in self.comparisons for words in comparison.scope]
-        if self.result != "no verdict" and (scope := list(dict.fromkeys([*scope, *more]))):
-            self.reason += f" ({'; '.join(scope)})"
+        """Append to `reason` what the verdict covers, and return the verdict.
+
+        That is where the outputs came from, which samples were left out or not compared, and the
+        phrases in `more`, such as options that had no effect.
+        """
+        if self.result == "no verdict":
+            return self
+        scope = []
+        outputs = [f"{number:,} {_OBTAINED[how]}" for how, number in self.report.outputs.items()]
+        if outputs:
+            scope.append(f"outputs: {', '.join(outputs)}")
+        for option, number in self.report.left_out.items():
+            scope.append(f"{count(number, 'sample')} left out by --{option.replace('_', '-')}")
+        for comparison in self.comparisons:
+            scope += comparison.scope
+        scope += more
+        if scope:
+            self.reason += f" ({'; '.join(dict.fromkeys(scope))})"
         return self
 
 
 def decide(
-    report: Report, cases: Sequence[Case], checklist: Sequence[str], caught: str | None = None
+    report: Report, cases: Sequence[Case], checklist: Sequence[str], stop_reason: str | None = None
 ) -> tuple[Result, str]:
-    """`caught` says why the run was stopped early, if it was."""
-    if errors := [case for case in cases if case.status == "error"]:
-        return "no verdict", (report.errors > 1 and report.incomplete) or errors[0].detail
-    if caught:
-        return "failed", f"stopped early: {caught}"
+    """Return the result and its reason. The first rule that applies decides.
+
+    `stop_reason` says why the run was stopped early, if it was.
+    """
+    errors = [case for case in cases if case.status == "error"]
+    if errors:
+        if report.errors > 1 and report.incomplete:
+            return "no verdict", report.incomplete
+        return "no verdict", errors[0].detail
+    if stop_reason:
+        return "failed", f"stopped early: {stop_reason}"
+
     failed = [case for case in cases if case.status == "failed"]
-    if gates := [case for case in failed if case.kind == "gate"]:
-        gates.sort(key=lambda gate: gate.name != BASELINE)  # it can point at a subset
-        more = f", and {count(len(gates) - 1, 'more gate')} failed" if gates[1:] else ""
-        return "failed", f"{gates[0].detail or gates[0].name}{more}"
+    failed_gates = [case for case in failed if case.kind == "gate"]
+    if failed_gates:
+        # The baseline comes first, because its detail can point at a subset.
+        failed_gates.sort(key=lambda gate: gate.name != BASELINE)
+        reason = failed_gates[0].detail or failed_gates[0].name
+        if len(failed_gates) > 1:
+            reason += f", and {count(len(failed_gates) - 1, 'more gate')} failed"
+        return "failed", reason
     if failed:
         return "failed", f"{count(len(failed), 'sample case')} failed"
-    if unrun := [case for case in cases if case.status == "not run" and case.node]:
-        return "no verdict", f"the session ended with {count(len(unrun), 'case')} not run"
+
+    not_run = [case for case in cases if case.status == "not run" and case.node]
+    if not_run:
+        return "no verdict", f"the session ended with {count(len(not_run), 'case')} not run"
     if report.shard:
         return "not judged", "shard {}/{} is scored; merge applies the gates".format(*report.shard)
-    if why := _switched_off(cases):
-        return "not judged", why
+    switched_off = _switched_off(cases)
+    if switched_off:
+        return "not judged", switched_off
+
     checked = {item for case in cases for item in case.checked}
-    if unchecked := [item for item in checklist if item not in checked]:
+    unchecked = [item for item in checklist if item not in checked]
+    if unchecked:
         return "no verdict", (
             f"asked for, but never checked: {some(unchecked)}; "
             "a metric is compared only if both runs measured it on the samples that they share"
@@ -124,15 +148,18 @@ def decide(
 
 
 def _switched_off(cases: Sequence[Case]) -> str | None:
-    """The gates, and the user's own tests of samples, that had no chance to fail the run."""
+    """Say which gates or user's tests had no chance to fail the run. Returns None if all had."""
     gates = [case for case in cases if case.kind == "gate"]
-    if idle := [gate.name for gate in gates if gate.status in ("not run", "skipped")]:
-        return f"{count(len(idle), 'gate')} did not run: {some(idle)}"
-    own = [case for case in cases if case.kind == "sample" and case.own]
-    if excused := [case.name for case in (*gates, *own) if case.status == "xfailed"]:
-        return f"{some(dict.fromkeys(excused))} failed, but is marked as expected to"
-    if idle := [case.name for case in own if case.status in ("not run", "skipped")]:
-        return f"{count(len(idle), 'sample case')} of your own did not run: {some(idle)}"
-    if own and all(case.status == "empty" for case in own):
+    skipped_gates = [gate.name for gate in gates if gate.status in ("not run", "skipped")]
+    if skipped_gates:
+        return f"{count(len(skipped_gates), 'gate')} did not run: {some(skipped_gates)}"
+    user_tests = [case for case in cases if case.kind == "sample" and case.own]
+    xfailed = [case.name for case in (*gates, *user_tests) if case.status == "xfailed"]
+    if xfailed:
+        return f"{some(dict.fromkeys(xfailed))} failed, but is marked as expected to"
+    skipped = [case.name for case in user_tests if case.status in ("not run", "skipped")]
+    if skipped:
+        return f"{count(len(skipped), 'sample case')} of your own did not run: {some(skipped)}"
+    if user_tests and all(case.status == "empty" for case in user_tests):
         return "no sample gave your own tests anything to count"
     return None

@@ -9,7 +9,7 @@ from glyphgate.verdict.targets import default_gates
 
 
 class OtherVersionError(GlyphgateError):
-    """The old scores must be made again. Whoever catches this says how."""
+    """The old scores must be made again. The code that catches this tells the user how."""
 
 
 def check_versions(old: Baseline, new: ScoreDefinition, gating: Gating, what: str) -> None:
@@ -40,7 +40,7 @@ def check_versions(old: Baseline, new: ScoreDefinition, gating: Gating, what: st
 
 
 def redefined(old: Baseline, new: ScoreDefinition) -> list[str]:
-    """The metrics of `old` that `new` counts in another way."""
+    """Return the metrics of `old` that have another version in `new`."""
     shared = [name for name in old.metrics if name in new.catalog]
     return [name for name in shared if old.catalog[name].version != new.catalog[name].version]
 
