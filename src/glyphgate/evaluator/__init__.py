@@ -1,1 +1,1 @@
-"""The door for Python programs, such as training loops."""
+"""The interface for Python programs, such as training loops."""

@@ -1,4 +1,4 @@
-"""The report of an `Evaluator`: it adds up, pickles, can be judged, and can be saved."""
+"""The report that an `Evaluator` returns. It can be added up, pickled, judged and saved."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,7 +24,7 @@ from glyphgate.scoring.official import UNPUBLISHED
 from glyphgate.scoring.plan import Plan
 from glyphgate.scoring.score import Score
 from glyphgate.scoring.scorer import Measurement
-from glyphgate.scoring.signature import LANGUAGES, differences, section
+from glyphgate.scoring.signature import LANGUAGES, Signature, differences, section
 from glyphgate.suite import layers
 from glyphgate.verdict.baseline import SAMPLE_SET_KEYS, Baseline
 from glyphgate.verdict.gating import Gating
@@ -38,7 +38,7 @@ GATES = taken_by("Evaluator") & Gating.model_fields.keys()
 
 @contextmanager
 def advising_renewal(baseline: Path | None) -> Iterator[None]:
-    """Add to the error about a baseline of another version how a program renews it."""
+    """Extend the error about an outdated baseline with how to renew it from Python."""
     try:
         yield
     except OtherVersionError as error:
@@ -52,7 +52,7 @@ class Entry(NamedTuple):
     """One scored sample."""
 
     sample: Sample
-    named: bool  # whether the caller gave its id, which is otherwise its place
+    named: bool  # whether the caller gave its id, which is otherwise its index
     measured: Measurement
 
 
@@ -68,7 +68,10 @@ class Context(NamedTuple):
 
 
 class Evaluation(Report):
-    """A `Report` with each sample's score. `a + b` and `sum(reports)` give that of one call."""
+    """A `Report` that also holds each sample's score.
+
+    `a + b` and `sum(reports)` give the report that one call on all the samples would give.
+    """
 
     scores: list[Score] = Field(default_factory=list)
     _entries: list[Entry] = PrivateAttr()
@@ -76,45 +79,49 @@ class Evaluation(Report):
 
     @classmethod
     def of(cls, context: Context, entries: Sequence[Entry]) -> "Evaluation":
-        """Numbers the samples, and sums their scores."""
-        entries = [_at(number, entry) for number, entry in enumerate(entries)]
+        """Number the samples, and sum their scores into a report."""
+        entries = [_numbered(number, entry) for number, entry in enumerate(entries)]
         samples = [entry.sample for entry in entries]
         check_distinct(samples)
         signature = context.plan.signature | {"samples": identity(samples)}
-        foreign = [UNPUBLISHED] * (signature["samples"] != context.published)
-        unlike = [*foreign, *(context.plan.differences or ())]
-        plan = context.plan.model_copy(update={"signature": signature, "differences": unlike})
+        deviations = list(context.plan.differences or ())
+        if signature["samples"] != context.published:
+            deviations.insert(0, UNPUBLISHED)
+        plan = context.plan.model_copy(update={"signature": signature, "differences": deviations})
         scores = [entry.measured.score for entry in entries]
         report = build_report(context.name, plan, scores, context.gating.seed)
         report.left_out = context.left_out
         if plan.distances:
-            own = (entry.measured.features for entry in entries)
-            add_distances(report, plan.distances, own, context.references)
-        made = cls.model_construct(**vars(report), scores=scores)
-        made._entries, made._context = entries, context
-        return made
+            features = (entry.measured.features for entry in entries)
+            add_distances(report, plan.distances, features, context.references)
+        evaluation = cls.model_construct(**vars(report), scores=scores)
+        evaluation._entries = entries
+        evaluation._context = context
+        return evaluation
 
     def merge(self, *others: "Evaluation") -> "Evaluation":
-        """The report that one call on all the samples would give, distances included."""
+        """Return the report that one call on all the samples would give, distances included.
+
+        Raises `GlyphgateError` if the reports were scored in different ways.
+        """
         for other in others:
             if not isinstance(other, Evaluation):
                 raise GlyphgateError(
                     f"only an Evaluator's reports merge, not a {type(other).__name__}"
                 )
-            ours, theirs = (
-                report._context.plan.signature
-                | {"metrics": ", ".join(report._context.plan.metrics)}
-                | {"references": digest(sorted(report._context.references))[:8]}
-                for report in (self, other)
-            )
-            if found := differences(ours, theirs, SAMPLE_SET_KEYS):
-                raise GlyphgateError(f"the reports were scored in unlike ways: {some(found, 3)}")
+            ours, theirs = _merge_signature(self._context), _merge_signature(other._context)
+            changes = differences(ours, theirs, SAMPLE_SET_KEYS)
+            if changes:
+                raise GlyphgateError(
+                    f"the reports were scored in different ways: {some(changes, 3)}"
+                )
         entries = [entry for report in (self, *others) for entry in report._entries]
         signature = deepcopy(self._context.plan.signature)
         for other in others:
-            if theirs := section(section(other.signature, "text"), LANGUAGES):
+            languages = section(section(other.signature, "text"), LANGUAGES)
+            if languages:
                 text = section(signature, "text")
-                text[LANGUAGES] = section(text, LANGUAGES) | theirs
+                text[LANGUAGES] = section(text, LANGUAGES) | languages
         plan = self._context.plan.model_copy(update={"signature": signature})
         return self.of(self._context._replace(plan=plan), entries)
 
@@ -128,9 +135,10 @@ class Evaluation(Report):
         return vars(self) == vars(other) if isinstance(other, Evaluation) else NotImplemented
 
     def judge(self, **gates: Any) -> Verdict:
-        """Hold it against thresholds or a baseline, given as in a suite file.
+        """Check the report against thresholds or a baseline, and return the verdict.
 
-        They add to the evaluator's own. What would be no verdict raises `GlyphgateError`.
+        The keywords are as in a suite file, and add to the evaluator's own gates. Raises
+        `GlyphgateError` where a run would end with no verdict.
         """
         gating = self._gating(gates)
         with advising_renewal(gating.baseline):
@@ -140,14 +148,17 @@ class Evaluation(Report):
         for name in gates:
             if name not in GATES:
                 raise GlyphgateError(unknown("gate", name, GATES))
-        own = self._context.gating.model_dump(exclude_unset=True)
+        evaluator_gates = self._context.gating.model_dump(exclude_unset=True)
         try:
-            return Gating(**layers.stacked([own, layers.layer(gates, Path(), "judge")]))
+            return Gating(**layers.stacked([evaluator_gates, layers.layer(gates, Path(), "judge")]))
         except ValidationError as error:
             raise GlyphgateError(f"judge: {invalid(error)}") from error
 
     def save(self, folder: str | Path, **gates: Any) -> Verdict:
-        """Write a run folder with its page, which `glyphgate compare` takes. Judges as `judge`."""
+        """Judge the report as `judge` does, write a run folder, and return the verdict.
+
+        The folder includes the page, and can be given to `glyphgate compare`.
+        """
         out = user_path(folder)
         try:
             gating = self._gating(gates)
@@ -156,19 +167,21 @@ class Evaluation(Report):
             withdraw(out, str(error), named_files(gates.values()))
             raise
         with ClaimedFolder(out, [gating.baseline] if gating.baseline else []) as claimed:
-            for score, _, preview in (entry.measured for entry in self._entries):
+            for entry in self._entries:
+                score, _, preview = entry.measured
                 if score.media:
                     write(out / PREVIEWS / score.media.preview, preview)
             claimed.publish(verdict, lambda: (s.model_dump_json().encode() for s in self.scores))
         return verdict
 
     def save_baseline(self, path: str | Path) -> str | None:
-        """Accept it as the baseline at `path`. Raises if that would drop samples or metrics.
+        """Write the report as the baseline at `path`.
 
         If it replaces a baseline, it returns a phrase that says whether the two were made from the
-        same outputs.
+        same outputs. Raises `GlyphgateError` if that would drop samples or metrics.
         """
-        file, digests = user_path(path), {score.id: score.digest for score in self.scores}
+        file = user_path(path)
+        digests = {score.id: score.digest for score in self.scores}
         check_renewal(file, self.suite, digests, self.signature, left_out=lambda _: True)
         baseline = Baseline.of(self)
         renewal = describe_renewal(baseline, file, self._context.gating.seed)
@@ -176,7 +189,16 @@ class Evaluation(Report):
         return renewal.outputs if renewal else None
 
 
-def _at(number: int, entry: Entry) -> Entry:
+def _merge_signature(context: Context) -> Signature:
+    """Return all that must agree for two reports to be merged."""
+    return context.plan.signature | {
+        "metrics": ", ".join(context.plan.metrics),
+        "references": digest(sorted(context.references))[:8],
+    }
+
+
+def _numbered(number: int, entry: Entry) -> Entry:
+    """Give an entry its index in the report. That is also its id, unless the caller gave one."""
     sample, score = entry.sample, entry.measured.score
     if not entry.named and sample.id != str(number):
         sample = sample.model_copy(update={"id": str(number)})
@@ -186,10 +208,11 @@ def _at(number: int, entry: Entry) -> Entry:
 
 
 def check_distinct(samples: Sequence[Sample]) -> None:
-    """A sample that is there twice would weigh double."""
+    """Refuse samples with the same id, since a repeated sample would count twice."""
     seen: dict[str, int] = {}
     for index, sample in enumerate(samples):
-        if (first := seen.setdefault(sample.id, index)) != index:
+        first = seen.setdefault(sample.id, index)
+        if first != index:
             raise GlyphgateError(
                 f"sample {index} has the id {sample.id!r}, as has sample {first}. If a sampler "
                 "pads the last batch with repeats, drop those"

@@ -40,7 +40,10 @@ from glyphgate.verdict.versions import check_versions
 
 
 def load_samples(suite: str | Path, **settings: Any) -> list[Sample]:
-    """The samples of a benchmark, a manifest or a suite file. Keywords are as in a suite file."""
+    """Return the samples of a benchmark, a manifest or a suite file.
+
+    The keywords are as in a suite file.
+    """
     return load_suite(SuiteSpec.here(suite, settings, "load_samples")).samples
 
 
@@ -68,16 +71,20 @@ class Evaluator:
         self._scorer = Scorer(chosen, Models(chosen, cache, safe_threads()))
         for name in chosen.ignored_shorthands():
             if name in settings:
-                raise GlyphgateError(f"Evaluator: {name} means nothing to {chosen.protocol}")
+                raise GlyphgateError(
+                    f"Evaluator: {name} is not an option of the {chosen.protocol} protocol"
+                )
         if chosen.baseline and chosen.baseline.exists():
             self._prepare_for_baseline(chosen.baseline)
-        self._lock, self._process = threading.Lock(), os.getpid()
+        self._lock = threading.Lock()
+        self._process = os.getpid()
         self._references: Features | None = None
         self._load(chosen.metrics)
 
     def _prepare_for_baseline(self, path: Path) -> None:
-        """Measure what the baseline holds. Refuse an outdated one now, before a training run."""
-        baseline, protocol = Baseline.read(path, outline=True), self._scorer.protocol
+        """Require the baseline's metrics. Refuse an outdated one now, before training starts."""
+        baseline = Baseline.read(path, outline=True)
+        protocol = self._scorer.protocol
         self._needed |= set(baseline.metrics)
         signature: Signature = {"protocol": protocol.name, "version": protocol.version}
         if "text" in baseline.signature:
@@ -89,21 +96,26 @@ class Evaluator:
             check_versions(baseline, ours, self._gating, f"the baseline {path}")
 
     def _load(self, families: Iterable[str]) -> None:
-        """Now, while the caller waits: loading draws random numbers and captures CUDA graphs."""
-        models, catalog = self._scorer.models, self._scorer.protocol.catalog
+        """Load the models now, while the caller waits.
+
+        Loading draws random numbers and captures CUDA graphs, so it must not overlap with training.
+        """
+        models = self._scorer.models
+        catalog = self._scorer.protocol.catalog
         gated = (catalog[name].family for name in sorted(self._needed) if name in catalog)
         for family in dict.fromkeys([*families, *gated]):
             if family == "text":
                 models.ocr.warm_up()
             else:
-                _ = models.embedder(family).runner
+                _ = models.embedder(family).runner  # the first access loads the network
 
     def _start_after_fork(self) -> None:
-        """The child loads its own models: the parent's may be locked by a thread that is gone."""
+        """Give a forked child its own models: the parent's may be locked by a vanished thread."""
         settings, cache = self._scorer.settings, self._scorer.models.cache
         unlock_cached_properties()
         self._scorer = Scorer(settings, Models(settings, cache, safe_threads()))
-        self._lock, self._process = threading.Lock(), os.getpid()
+        self._lock = threading.Lock()
+        self._process = os.getpid()
 
     def score(
         self,
@@ -115,7 +127,9 @@ class Evaluator:
         references: Any = None,
         layout: str | None = None,
     ) -> Evaluation:
-        """Each argument has one entry for each sample.
+        """Score images against the texts that they should show, and return their report.
+
+        Every argument but `layout` has one entry for each sample.
 
         An image is a PIL image, an array, a tensor, a path, or a clip as a list of frames; a whole
         batch may be one array or tensor. Floats run from 0 to 1. A text is what a manifest's `text`
@@ -140,11 +154,19 @@ class Evaluator:
             plan = self._scorer.plan(samples, self._needed)
             measured = self._measure(plan, samples, given, pictures)
             context = Context(
-                self._name, plan, self._gating, self._shared(plan), self._left_out, self._published
+                name=self._name,
+                plan=plan,
+                gating=self._gating,
+                references=self._shared_references(plan),
+                left_out=self._left_out,
+                published=self._published,
             )
-        named = ("ids" in given or isinstance(text, Sample) for text in given["texts"])
-        bare = (sample.model_copy(update={"reference": None}) for sample in samples)
-        report = Evaluation.of(context, list(map(Entry, bare, named, measured)))
+        entries = []
+        for sample, text, measurement in zip(samples, given["texts"], measured, strict=True):
+            named = "ids" in given or isinstance(text, Sample)
+            without_reference = sample.model_copy(update={"reference": None})
+            entries.append(Entry(without_reference, named, measurement))
+        report = Evaluation.of(context, entries)
         if "references" in given and (not plan.distances or self._scorer.settings.references):
             report.notes.append('The references were not used: they need metrics="text,fid".')
         return report
@@ -153,21 +175,21 @@ class Evaluator:
         self, plan: Plan, samples: list[Sample], given: dict[str, list[Any]], pictures: Pictures
     ) -> list[Measurement]:
         settings = self._scorer.settings
-        places = {sample.id: place for place, sample in enumerate(samples)}
+        indices = {sample.id: index for index, sample in enumerate(samples)}
         uses_references = "references" in given and plan.distances and not settings.references
 
         def obtain(sample: Sample) -> Inputs:
-            place = places[sample.id]
-            inputs = Inputs(pictures.output(given["images"][place]))
+            index = indices[sample.id]
+            inputs = Inputs(pictures.output(given["images"][index]))
             if not uses_references:
                 return inputs
             try:
-                return inputs._replace(reference=pictures.output(given["references"][place]))
+                return inputs._replace(reference=pictures.output(given["references"][index]))
             except GlyphgateError as error:
                 raise GlyphgateError(f"its reference: {error}") from error
 
         def attempt(sample: Sample, work: Callable[[], Result]) -> Result:
-            with naming(places[sample.id]):
+            with naming(indices[sample.id]):
                 return work()
 
         measured: list[Measurement] = []
@@ -176,7 +198,8 @@ class Evaluator:
             measured += score_batch(self._scorer, plan, batch, obtain, attempt)
         return measured
 
-    def _shared(self, plan: Plan) -> Features:
+    def _shared_references(self, plan: Plan) -> Features:
+        """Return the features of the `references` folder, which is embedded only once."""
         if self._references is None:
             folder = self._scorer.settings.references if plan.distances else None
             files = reference_files(folder) if folder else ()
@@ -184,8 +207,8 @@ class Evaluator:
         return self._references
 
     def close(self) -> None:
-        """Stop any process that its reader has started. A `with` block does this too."""
-        if self._process == os.getpid():  # a forked child must not stop its parent's
+        """Stop any process that the reader has started. Leaving a `with` block does this too."""
+        if self._process == os.getpid():  # a forked child must not stop its parent's reader
             self._scorer.models.close()
 
     def __enter__(self) -> Self:
@@ -195,7 +218,10 @@ class Evaluator:
         self.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Trainers pickle their callbacks for other processes, where the models load anew."""
+        """Pickle only the arguments, so that another process loads the models anew.
+
+        Trainers pickle their callbacks to send them to other processes.
+        """
         suite, settings = self._arguments
         return partial(type(self), suite, **settings), ()
 

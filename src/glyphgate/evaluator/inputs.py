@@ -16,48 +16,61 @@ _ENDED = object()
 
 
 def columns(images: Any, texts: Any, pictures: Pictures, **optional: Any) -> dict[str, list[Any]]:
-    """Each argument as a list with one entry a sample. One image may come with one text."""
+    """Return each argument, by name, as a list with one entry for each sample.
+
+    If `texts` is a single text, the other arguments may be single values too.
+    """
     given = {"texts": texts, "images": images}
     given |= {name: value for name, value in optional.items() if value is not None}
     if isinstance(texts, str | Mapping | Line | Sample):
         for name, value in given.items():
-            if pictures.is_one(value) if name in _PICTURES else _is_one(value):
+            is_single = pictures.is_single(value) if name in _PICTURES else _is_single(value)
+            if is_single:
                 given[name] = [value]
     entries = {
         name: pictures.entries(name, value) if name in _PICTURES else _entries(name, value)
         for name, value in given.items()
     }
     # All advance in step, since they may be fed by one iterator that reuses its buffers.
-    found: dict[str, list[Any]] = {name: [] for name in given}
+    lists: dict[str, list[Any]] = {name: [] for name in given}
     for index, row in enumerate(zip_longest(*entries.values(), fillvalue=_ENDED)):
         if index == limits.SAMPLES:
             raise GlyphgateError(f"images is over the limit of {limits.SAMPLES:,} samples")
         ended = {name: entry is _ENDED for name, entry in zip(given, row, strict=True)}
-        if other := next((name for name in given if ended[name] != ended["images"]), None):
-            images_had, other_had = (_length(given[n], index, ended[n]) for n in ("images", other))
-            raise GlyphgateError(
-                f"unequal lengths: {images_had} images but {other_had} {other}, so sample {index} "
-                f"has none of the {other if ended[other] else 'images'}"
-            )
-        for column, entry in zip(found.values(), row, strict=True):
+        _check_equal_lengths(given, ended, index)
+        for column, entry in zip(lists.values(), row, strict=True):
             column.append(entry)
-    if not found["images"]:
+    if not lists["images"]:
         raise GlyphgateError("there are no images to score")
-    return found
+    return lists
+
+
+def _check_equal_lengths(given: dict[str, Any], ended: dict[str, bool], index: int) -> None:
+    """Raise if, at sample `index`, some arguments have run out of entries and others have not."""
+    for name in given:
+        if ended[name] != ended["images"]:
+            image_count = _length(given["images"], index, ended["images"])
+            other_count = _length(given[name], index, ended[name])
+            shorter = name if ended[name] else "images"
+            raise GlyphgateError(
+                f"unequal lengths: {image_count} images but {other_count} {name}, "
+                f"so sample {index} has none of the {shorter}"
+            )
 
 
 def _length(value: Any, index: int, ended: bool) -> object:
+    """Return an argument's length for an error. An unfinished iterator has only a lower bound."""
     if ended:
         return index
     return len(value) if isinstance(value, Sized) else f"over {index}"
 
 
-def _is_one(value: Any) -> bool:
+def _is_single(value: Any) -> bool:
     return isinstance(value, str | int | Mapping | Line | Sample)
 
 
 def _entries(name: str, value: Any) -> Iterator[Any]:
-    if _is_one(value) or not isinstance(value, Iterable) or isinstance(value, set):
+    if _is_single(value) or not isinstance(value, Iterable) or isinstance(value, set):
         raise GlyphgateError(
             f"{name} must hold one entry for each sample; put a single one in a list"
         )
@@ -68,8 +81,11 @@ def _entries(name: str, value: Any) -> Iterator[Any]:
 
 
 def samples_of(given: dict[str, list[Any]]) -> list[Sample]:
-    """A text may be a whole `Sample`, whose fields the other arguments then replace."""
-    found = []
+    """Build the samples from the result of `columns`.
+
+    A text may be a whole `Sample`. The other arguments then replace its fields.
+    """
+    samples = []
     for index, text in enumerate(given["texts"]):
         fields = {"id": str(index), "text": text}
         if isinstance(text, Sample):
@@ -80,5 +96,5 @@ def samples_of(given: dict[str, list[Any]]) -> list[Sample]:
                 fields[name] = entry.item() if hasattr(entry, "item") else entry
         if "references" in given:  # the plan asks only whether there is one
             fields["reference"] = None if given["references"][index] is None else Path()
-        found.append(make_sample(f"sample {index}", fields))
-    return found
+        samples.append(make_sample(f"sample {index}", fields))
+    return samples

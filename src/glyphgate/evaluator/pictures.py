@@ -13,23 +13,26 @@ from glyphgate.outputs.output import Output, from_value
 
 
 class Pictures:
-    """How a call's pictures are laid out. `clips` says that the protocol scores clips."""
+    """Converts the pictures of one call into outputs.
+
+    `layout` names the axes of arrays, as in "NCHW". `clips` says whether the protocol scores clips.
+    """
 
     def __init__(self, layout: str | None, clips: bool) -> None:
         self._layout = None if layout is None else checked(layout)
         self._axes = self._layout and self._layout.removeprefix("N")
         self._length = None if clips else 1
 
-    def is_one(self, value: Any) -> bool:
-        """Whether it is a single output, where a batch of one could stand too."""
+    def is_single(self, value: Any) -> bool:
+        """Whether a value is one output, as opposed to a batch of them."""
         if hasattr(value, "shape"):
             return 1 < len(value.shape) <= len(self._axes or "HWC")
-        return isinstance(value, str | Path | Mapping | Image.Image) or not isinstance(
-            value, Iterable
-        )
+        if isinstance(value, str | Path | Mapping | Image.Image):
+            return True
+        return not isinstance(value, Iterable)
 
     def entries(self, name: str, value: Any) -> Iterator[Any]:
-        """An entry for each sample."""
+        """Split a batch into one entry for each sample. `name` names the argument in errors."""
         shape = tuple(getattr(value, "shape", ()))
         if self._layout is None and len(shape) == 3:
             if shape[0] in (3, 4) and shape[2] > 4:
@@ -39,7 +42,7 @@ class Pictures:
                 )
             single = shape[2] <= 4
         else:
-            single = self.is_one(value)
+            single = self.is_single(value)
         if single or isinstance(value, set):
             raise GlyphgateError(
                 f"{name} must hold one entry for each sample; put a single one in a list"
@@ -49,14 +52,14 @@ class Pictures:
         return self._copied(value)
 
     def _copied(self, pictures: Iterable[Any]) -> Iterator[Output | None]:
-        """An iterator may draw each picture into one buffer, so each is copied before the next."""
+        """Copy each picture before taking the next, since an iterator may reuse one buffer."""
         for index, picture in enumerate(pictures):
             with naming(index):
                 copy = None if picture is None else self.output(picture)
             yield copy
 
     def output(self, entry: Any) -> Output:
-        """For one of the `entries`."""
+        """Convert one of the `entries` into an output."""
         if isinstance(entry, Output):
             return entry
         try:
@@ -67,7 +70,7 @@ class Pictures:
 
 @contextmanager
 def naming(index: int) -> Iterator[None]:
-    """Say in an error which sample it is about."""
+    """Put the sample's index in front of any error that is raised in the block."""
     try:
         yield
     except RunError:

@@ -2,7 +2,6 @@
 
 import tomllib
 from collections.abc import Container, Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +24,8 @@ Layer = dict[str, Any]  # settings as they were typed, before they are validated
 def from_source(source: str, only: Container[str] | None = None) -> tuple[Layer, list[str]]:
     """Return the settings that SUITE stands for: a suite file's, or else only its samples.
 
-    The second result names the keys of the file that no longer exist, and are passed over.
+    With `only`, the file's other keys are dropped unchecked. The second result names the keys of
+    the file that no longer exist, and are ignored.
     """
     if not source.lower().endswith(".toml"):
         return {"samples": [source] if source else []}, []
@@ -44,21 +44,35 @@ def from_source(source: str, only: Container[str] | None = None) -> tuple[Layer,
 
 
 def _check_tables(raw: Mapping[str, Any], where: str) -> None:
-    """In TOML, whatever is typed below a `[table]` belongs to it, and a gate would be lost."""
+    """Refuse a gate that is typed below a `[table]`. TOML puts it in the table, so it is lost."""
     for table, entries in raw.items():
-        for written, value in entries.items() if isinstance(entries, dict) else ():
-            key = written.replace("-", "_")
-            # A generator may have a seed or a margin of its own, but that is no table of metrics.
-            with suppress(ValidationError):
-                if key not in ("seed", "level") and Gating.model_validate({key: value}):
-                    raise GlyphgateError(
-                        f"{where}: {written} stands below [{table}], where it has no effect; "
-                        "move it above the first [table]"
-                    )
+        if not isinstance(entries, dict):
+            continue
+        for written, value in entries.items():
+            if _is_gate_setting(written.replace("-", "_"), value):
+                raise GlyphgateError(
+                    f"{where}: {written} stands below [{table}], where it has no effect; "
+                    "move it above the first [table]"
+                )
+
+
+def _is_gate_setting(key: str, value: Any) -> bool:
+    # A generator may have options of the same names. Its `margin` is not a table of metrics and so
+    # fails validation, but its `seed` or `level` could not be told from ours.
+    if key in ("seed", "level"):
+        return False
+    try:
+        Gating.model_validate({key: value})
+    except ValidationError:
+        return False
+    return True
 
 
 def layer(raw: Mapping[str, Any], folder: Path, where: str) -> Layer:
-    """Check keys, and anchor relative paths at `folder`."""
+    """Build a layer from raw settings: check the keys, and anchor relative paths at `folder`.
+
+    `where` names the source of the settings in errors.
+    """
     values: Layer = {}
     for written, value in raw.items():
         key = written.replace("-", "_")
@@ -68,9 +82,9 @@ def layer(raw: Mapping[str, Any], folder: Path, where: str) -> Layer:
             raise GlyphgateError(f"{where}: {key} is set twice")
         option = OPTIONS[key]
         if option.form == "table":
-            value = dict(_pairs(value, f"{where}: {written}"))
+            value = dict(_table_entries(value, f"{where}: {written}"))
         if option.paths and option.form == "list":
-            value = [_anchored_value(option.paths, str(one), folder) for one in _listed(value)]
+            value = [_anchored_value(option.paths, str(item), folder) for item in _as_list(value)]
         elif option.paths and option.form == "table":
             value = value | _anchored_loras(value, folder)
         elif option.paths and isinstance(value, str | Path):
@@ -86,7 +100,7 @@ def _anchored_value(kind: Paths, value: str, folder: Path) -> str:
         case "samples":
             return anchored(value, folder)
         case "checkpoint":
-            return _checkpoint(value, folder)
+            return _anchored_checkpoint(value, folder)
         case "generator":
             return _anchored_generator(value, folder)
         case "reader":
@@ -102,7 +116,7 @@ def _within(folder: Path, name: str | Path) -> Path:
 
 
 def anchored(source: object, folder: Path) -> str:
-    """A source of samples with its path, if it has one, anchored at `folder`."""
+    """Anchor the path in a source of samples at `folder`. A benchmark's name stays as it is."""
     name, _, part = str(source).partition(":")
     if not is_name(str(source)):
         return str(_within(folder, str(source)))
@@ -110,7 +124,7 @@ def anchored(source: object, folder: Path) -> str:
 
 
 def _path_or_name(name: str, folder: Path) -> str:
-    """A model or a data set is a local path if there is one, and else a name."""
+    """Return the local path of a model or a data set if there is one, and else its name."""
     path = _within(folder, name)
     return str(path) if name and path.exists() else name
 
@@ -118,21 +132,19 @@ def _path_or_name(name: str, folder: Path) -> str:
 def _anchored_loras(generator_options: Layer, folder: Path) -> Layer:
     def anchor(lora: Any) -> Any:
         if isinstance(lora, list):
-            return [anchor(one) for one in lora]
+            return [anchor(item) for item in lora]
         return _path_or_name(lora, folder) if isinstance(lora, str) else lora
 
     names = generator_options.keys() & {"lora", "lora_2"}
     return {name: anchor(generator_options[name]) for name in names}
 
 
-def _checkpoint(name: str, folder: Path) -> str:
-    """A name in a folder that exists is a path, even if nothing is there."""
+def _anchored_checkpoint(name: str, folder: Path) -> str:
+    """Like `_path_or_name`, but `DIR/NAME` counts as a path as long as `DIR` exists."""
     path = _within(folder, name)
-    return (
-        str(path)
-        if Path(name).parent.parts and path.parent.is_dir()
-        else _path_or_name(name, folder)
-    )
+    if Path(name).parent.parts and path.parent.is_dir():
+        return str(path)
+    return _path_or_name(name, folder)
 
 
 def _anchored_generator(spec: str, folder: Path) -> str:
@@ -145,12 +157,12 @@ def _anchored_generator(spec: str, folder: Path) -> str:
     return spec
 
 
-def _listed(value: Any) -> list[Any]:
+def _as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def stacked(layers: list[Layer]) -> Layer:
-    """Later layers win. Tables such as `min` merge key by key."""
+    """Combine layers, of which the later ones win. Tables such as `min` merge key by key."""
     values: Layer = {}
     for later in layers:
         for key, value in later.items():
@@ -160,31 +172,37 @@ def stacked(layers: list[Layer]) -> Layer:
 
 
 def merged(layers: list[Layer], where: str) -> Settings:
-    """The stacked layers, validated."""
+    """Stack the layers, and validate the result."""
     try:
         return Settings.model_validate(stacked(layers))
     except ValidationError as error:
         raise GlyphgateError(f"{where or 'the settings'}: {invalid(error)}") from error
 
 
-def _pairs(value: Any, where: str, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Flatten a table, or split NAME=VALUE strings."""
+def _table_entries(value: Any, where: str, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield the names and values of a table, or of NAME=VALUE strings.
+
+    Nested tables are flattened to dotted names, as in `posters.cer`. The values of settings such as
+    `generator_options` are passed on to other code, so they keep their nesting and get TOML types.
+    """
+    is_options = where.endswith("options")
     if isinstance(value, Mapping):
         for key, inner in value.items():
-            if isinstance(inner, Mapping) and not where.endswith("options"):
-                yield from _pairs(inner, where, f"{prefix}{key}.")
+            if isinstance(inner, Mapping) and not is_options:
+                yield from _table_entries(inner, where, f"{prefix}{key}.")
             else:
                 yield f"{prefix}{key}", inner
         return
-    for pair in _listed(value):
+    for pair in _as_list(value):
         name, equals, text = str(pair).partition("=")
         if not equals:
             raise GlyphgateError(f"{where} takes NAME=VALUE, not {pair!r}")
-        yield name.strip(), _typed(text.strip()) if where.endswith("options") else text.strip()
+        text = text.strip()
+        yield name.strip(), _toml_value(text) if is_options else text
 
 
-def _typed(text: str) -> Any:
-    """A generator's option has the type that it would have in a suite file; else it is text."""
+def _toml_value(text: str) -> Any:
+    """Parse text as a value in a suite file would be parsed. If that fails, it stays text."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except (tomllib.TOMLDecodeError, RecursionError):

@@ -1,4 +1,4 @@
-"""Load a suite: read its samples, add its benchmark's defaults, and select and arrange."""
+"""Load a suite: read its samples, apply its benchmark's defaults, and choose what is run."""
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -23,28 +23,34 @@ from glyphgate.verdict.checklist import check_gating
 
 
 def load_suite(spec: SuiteSpec, generating: bool = False) -> Suite:
-    """With `generating`, outputs get the names that a generator would give them."""
+    """Load the suite that a spec describes, and check its gates.
+
+    With `generating`, outputs get the names that a generator would give them.
+    """
     chosen = spec.chosen
     if not chosen.samples:
         raise GlyphgateError(
             f"{spec.source or 'the marker'}: no samples; name a suite, or add a line such as "
             'samples = "manifest.jsonl"'
         )
-    found = sources.load(chosen.samples, chosen.columns, chosen.dataset)
-    settings = spec.settings(_defaults(spec, found))
-    prompts, left_out = _selected(found.samples, settings)
+    sample_list = sources.load(chosen.samples, chosen.columns, chosen.dataset)
+    settings = spec.settings(_defaults(spec, sample_list))
+    prompts, left_out = _selected(sample_list.samples, settings)
     own_outputs = other_output = None
     if "outputs" not in chosen.model_fields_set:
         source = spec.source or chosen.samples[0]
         own_outputs = own_outputs_folder(source, spec.name, spec.marker, Path(spec.home))
-        settings, other_output = _with_default_outputs(prompts, found, settings, own_outputs)
-    samples = _arranged(prompts, found, settings, generating)
+        settings, other_output = _with_default_outputs(prompts, sample_list, settings, own_outputs)
+    samples = _arranged(prompts, sample_list, settings, generating)
     try:
         catalog = settings.make_protocol().catalog
         _check_outputs_are_used(spec, samples)
     except GlyphgateError as error:
         raise GlyphgateError(f"{spec.source}: {error}") from error
     repeats = len(samples) // len(prompts)
+    listed = None
+    if settings.match == "order":
+        listed = {sample.id: sample.text for sample in sample_list.samples}
     suite = Suite(
         name=spec.name,
         settings=settings,
@@ -54,20 +60,23 @@ def load_suite(spec: SuiteSpec, generating: bool = False) -> Suite:
         retired=tuple(spec.retired),
         left_out=left_out,
         repeats=repeats,
-        differences=tuple(_differences(found, len(prompts), repeats, settings)),
-        notes=(*found.notes,),
+        differences=tuple(_differences(sample_list, len(prompts), repeats, settings)),
+        notes=tuple(sample_list.notes),
         owner=spec.owner,
         own_outputs=own_outputs,
         other_output=other_output,
-        listed={one.id: one.text for one in found.samples} if settings.match == "order" else None,
+        listed=listed,
     )
     check_gating(settings, settings.protocol, catalog, suite.groups, spec.source)
     return suite
 
 
-def _defaults(spec: SuiteSpec, found: sources.SampleList) -> dict[str, Any]:
-    """A benchmark's options for its own protocol do not apply if the user chose another."""
-    defaults = {"outputs": found.folder or Path(spec.home, "outputs"), **found.defaults}
+def _defaults(spec: SuiteSpec, sample_list: sources.SampleList) -> dict[str, Any]:
+    """Return the default settings that come with the samples.
+
+    A benchmark's options for its own protocol are dropped if the user chose another protocol.
+    """
+    defaults = {"outputs": sample_list.folder or Path(spec.home, "outputs"), **sample_list.defaults}
     if spec.over(defaults).protocol == defaults.get("protocol"):
         return defaults
     return {k: v for k, v in defaults.items() if k not in (*SHORTHANDS, "protocol_options")}
@@ -75,14 +84,15 @@ def _defaults(spec: SuiteSpec, found: sources.SampleList) -> dict[str, Any]:
 
 def _selected(listed: list[Sample], settings: Settings) -> tuple[list[Sample], dict[str, set[str]]]:
     """Return the prompts that are run, and the ids of the others by the option that drops them."""
-    prompts, left_out = listed, {}
+    prompts = listed
+    left_out = {}
     if settings.limit and settings.limit < len(prompts):
         prompts = selection.limited(prompts, settings.limit, settings.seed)
-        left_out["limit"] = {one.id for one in listed} - {one.id for one in prompts}
+        left_out["limit"] = {sample.id for sample in listed} - {sample.id for sample in prompts}
     if settings.skip_unreadable and not settings.readings:
         with closing(Models(settings, Cache(settings.cache))) as models:
             reasons = unreadable(prompts, models)
-        prompts = [one for one in prompts if one.id not in reasons]
+        prompts = [sample for sample in prompts if sample.id not in reasons]
         if not prompts:
             raise GlyphgateError(f"no sample is left: {next(iter(reasons.values()))}")
         if reasons:
@@ -91,7 +101,7 @@ def _selected(listed: list[Sample], settings: Settings) -> tuple[list[Sample], d
 
 
 def _check_outputs_are_used(spec: SuiteSpec, samples: list[Sample]) -> None:
-    """A user who names a folder of outputs expects that folder to be scored."""
+    """Raise if the user named a folder of outputs that would not be scored."""
     chosen = spec.chosen
     if "outputs" not in chosen.model_fields_set or chosen.merge:
         return
@@ -102,7 +112,8 @@ def _check_outputs_are_used(spec: SuiteSpec, samples: list[Sample]) -> None:
                 f"{chosen.outputs} would be looked at; remove readings or outputs"
             )
         return
-    root, elsewhere = chosen.outputs.resolve(), []
+    root = chosen.outputs.resolve()
+    elsewhere = []
     for sample in samples:
         if sample.output and Path(sample.output).is_absolute():
             path = Path(sample.output)
@@ -116,57 +127,69 @@ def _check_outputs_are_used(spec: SuiteSpec, samples: list[Sample]) -> None:
 
 
 def _with_default_outputs(
-    prompts: list[Sample], found: sources.SampleList, settings: Settings, own: Path
+    prompts: list[Sample], sample_list: sources.SampleList, settings: Settings, own_folder: Path
 ) -> tuple[Settings, Path | None]:
-    """Choose between the suite's `own` folder and the usual place of a user's files.
+    """Choose the folder of outputs when the user has named none.
 
-    Where both hold outputs, it also returns one of the user's.
+    It is either `own_folder`, which the suite's generator fills, or the usual place of the user's
+    files. Returns the settings with that choice. If both places hold outputs, it also returns one
+    of the user's files, for the error that asks which to score.
     """
-    generated, theirs = (own / RECORDS).is_dir(), None
-    if not (generated or settings.generator or settings.reuse_existing):
+    has_generated = (own_folder / RECORDS).is_dir()
+    if not (has_generated or settings.generator or settings.reuse_existing):
         return settings, None
+    user_output = None
     if settings.reuse_existing or not settings.generator:
-        theirs = _an_output_of_the_users(prompts, found, settings)
-    if generated and not (theirs or settings.generator):
-        beside = settings.model_copy(update={"outputs": own.parent})
-        theirs = _an_output_of_the_users(prompts, found, beside)
-    if theirs and not generated:
+        user_output = _first_user_output(prompts, sample_list, settings)
+    if has_generated and not (user_output or settings.generator):
+        in_parent = settings.model_copy(update={"outputs": own_folder.parent})
+        user_output = _first_user_output(prompts, sample_list, in_parent)
+    if user_output and not has_generated:
         return settings, None
-    return settings.model_copy(update={"outputs": own}), theirs
+    return settings.model_copy(update={"outputs": own_folder}), user_output
 
 
-def _an_output_of_the_users(
-    prompts: list[Sample], found: sources.SampleList, settings: Settings
+def _first_user_output(
+    prompts: list[Sample], sample_list: sources.SampleList, settings: Settings
 ) -> Path | None:
     if settings.match == "order":
         return next(iter(media_in(settings.outputs)), None)
     with suppress(GlyphgateError):  # the files there do not fit the samples
-        return first_output(settings.outputs, _arranged(prompts, found, settings, False))
+        return first_output(
+            settings.outputs, _arranged(prompts, sample_list, settings, generating=False)
+        )
     return None
 
 
 def _arranged(
-    prompts: list[Sample], found: sources.SampleList, settings: Settings, generating: bool
+    prompts: list[Sample], sample_list: sources.SampleList, settings: Settings, generating: bool
 ) -> list[Sample]:
+    """Turn the prompts into samples, one for each output."""
+    benchmark = sample_list.benchmark
     layout = Layout(settings.outputs, settings.seeds, settings.grid)
     if settings.match == "order":
-        own = found.benchmark.repeats if found.benchmark and not settings.grid else 1
-        seeds = settings.seeds or (own if own > 1 else None)
-        return selection.in_order(prompts, found.samples, layout._replace(seeds=seeds))
+        seeds = settings.seeds
+        if not seeds and not settings.grid and benchmark and benchmark.repeats > 1:
+            seeds = benchmark.repeats
+        return selection.in_order(prompts, sample_list.samples, layout._replace(seeds=seeds))
     if generating or settings.generator or (settings.outputs / RECORDS).is_dir():
         layout = layout._replace(folder=None)
-    return ((found.benchmark and found.benchmark.arrange) or selection.arranged)(prompts, layout)
+    if benchmark and benchmark.arrange:
+        return benchmark.arrange(prompts, layout)
+    return selection.arranged(prompts, layout)
 
 
 def _differences(
-    found: sources.SampleList, prompts: int, repeats: int, settings: Settings
+    sample_list: sources.SampleList, prompts: int, repeats: int, settings: Settings
 ) -> Iterator[str]:
-    if not (found.benchmark and found.published):
+    """Describe each way in which the suite differs from the benchmark as it was published."""
+    if not (sample_list.benchmark and sample_list.published):
         yield UNPUBLISHED
         return
-    if prompts != found.published:
-        yield f"it has {count(prompts, 'prompt')}, not {found.published:,}"
-    if repeats != found.benchmark.repeats:
-        yield f"it has {count(repeats, 'output')} for each prompt, not {found.benchmark.repeats}"
-    if settings.protocol != (found.benchmark.protocol or Settings().protocol):
+    if prompts != sample_list.published:
+        yield f"it has {count(prompts, 'prompt')}, not {sample_list.published:,}"
+    if repeats != sample_list.benchmark.repeats:
+        expected = sample_list.benchmark.repeats
+        yield f"it has {count(repeats, 'output')} for each prompt, not {expected}"
+    if settings.protocol != (sample_list.benchmark.protocol or Settings().protocol):
         yield "it is scored by another benchmark's protocol"

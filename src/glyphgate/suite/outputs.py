@@ -17,9 +17,9 @@ _MAKING_OR_CHOOSING = with_role("makes outputs", "chooses samples")
 
 
 def own_outputs_folder(source: str, name: str, marker: Layer, home: Path) -> Path:
-    """The folder that a generator fills: within `outputs`, beside the suite's file if it has one.
+    """Return the folder that a generator fills: in `outputs`, beside the suite's file if any.
 
-    Markers that make other outputs from one file each get their own.
+    Markers that share a suite file but would generate different outputs each get their own folder.
     """
     if not is_name(source):
         path = Path(source)
@@ -32,11 +32,11 @@ def own_outputs_folder(source: str, name: str, marker: Layer, home: Path) -> Pat
 
 
 def first_output(folder: Path, samples: Iterable[Sample]) -> Path | None:
-    """A file in `folder` that would be scored for one of the samples."""
+    """Return the first file in `folder` that would be scored for a sample, or None."""
     listing = OutputFolder(folder)
     for sample in samples:
-        real = sample.reference.resolve() if isinstance(sample.reference, Path) else None
+        reference = sample.reference.resolve() if isinstance(sample.reference, Path) else None
         for path in listing.candidates(sample):
-            if path.resolve() != real:
+            if path.resolve() != reference:
                 return path
     return None

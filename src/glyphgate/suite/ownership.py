@@ -14,44 +14,53 @@ RUNS = "glyphgate-runs"
 
 @dataclass(frozen=True)
 class Owner:
-    """A suite, known by what the user named to run it: files, as whole paths, and benchmarks."""
+    """Identifies a suite by what the user named to run it: absolute paths and benchmarks' names."""
 
     sources: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, sources: Sequence[str], folder: Path = Path()) -> "Owner":
-        """Paths may be relative to `folder`."""
-        return cls(tuple(one if is_name(one) else str((folder / one).resolve()) for one in sources))
+        """Build an owner from sources, whose paths may be relative to `folder`."""
+        return cls(
+            tuple(
+                source if is_name(source) else str((folder / source).resolve())
+                for source in sources
+            )
+        )
 
     def seen_from(self, folder: Path) -> list[str]:
-        """As it is stored in `folder`: with relative paths, so that a project may be moved."""
-        return [one if is_name(one) else _relative(one, folder) for one in self.sources]
+        """Return the sources to store in `folder`. Paths are relative, so a project can move."""
+        return [source if is_name(source) else _relative(source, folder) for source in self.sources]
 
     @property
     def exists(self) -> bool:
-        return all(is_name(one) or Path(one).exists() for one in self.sources)
+        return all(is_name(source) or Path(source).exists() for source in self.sources)
 
     def has_moved_to(self, other: "Owner") -> bool:
-        """Whether it is gone, and the other's files have the same names."""
-        ours, theirs = ([Path(one).name for one in each.sources] for each in (self, other))
-        return ours == theirs and not self.exists
+        """Whether this suite's files are gone, and the other's files have the same names."""
+        our_names = [Path(source).name for source in self.sources]
+        their_names = [Path(source).name for source in other.sources]
+        return our_names == their_names and not self.exists
 
     def __str__(self) -> str:
-        return " with ".join(str(short(Path(one))) for one in self.sources)
+        return " with ".join(str(short(Path(source))) for source in self.sources)
 
 
 def default_run_folder(home: str | Path, name: str, owner: Owner, shard: object) -> Path:
-    """It has the suite's name, and a mark after that if another suite has the name already."""
-    part = "-{}of{}".format(*shard) if isinstance(shard, list | tuple) and len(shard) == 2 else ""
-    plain = Path(home, RUNS, name + part)
-    marked = plain.with_name(f"{name}-{digest(owner.seen_from(plain))[:6]}{part}")
+    """Return `glyphgate-runs/NAME`, with a digest appended if another suite has that folder."""
+    shard_suffix = ""
+    if isinstance(shard, list | tuple) and len(shard) == 2:
+        shard_suffix = f"-{shard[0]}of{shard[1]}"
+    plain = Path(home, RUNS, name + shard_suffix)
+    with_digest = plain.with_name(f"{name}-{digest(owner.seen_from(plain))[:6]}{shard_suffix}")
     holder = Owner.of(OwnFiles(plain).suite, plain)
     taken = holder.sources and owner.sources and holder != owner and holder.exists
-    return marked if taken or marked.exists() else plain
+    return with_digest if taken or with_digest.exists() else plain
 
 
 def _relative(path: str, folder: Path) -> str:
     start = folder.resolve()
     if Path(path).drive != start.drive:
         return path
-    return f"./{Path(os.path.relpath(path, start)).as_posix()}"  # never a benchmark's name
+    # The "./" keeps the path from being taken for a benchmark's name.
+    return f"./{Path(os.path.relpath(path, start)).as_posix()}"

@@ -14,7 +14,7 @@ class Settings(Gating, ScoringSettings, SampleOptions, GeneratorOptions, RunOpti
 
     @property
     def stops_early(self) -> bool:
-        """An update compares nothing, so a suite with `stop_early` can still renew its baseline."""
+        """An update compares nothing, so it ignores `stop_early` and can renew the baseline."""
         return self.stop_early and not self.snapshot_update
 
     @model_validator(mode="after")

@@ -38,14 +38,17 @@ class SuiteSpec:
 
     @classmethod
     def of(cls, source: str, home: Path, typed: Layer, marker: Layer | None = None) -> "SuiteSpec":
-        """`source` and the paths in the layers are already anchored."""
+        """Read the suite file, if any. `source` and the layers' paths must already be anchored."""
         stored, retired = layers.from_source(source)
         stored, marker, typed = _as_json([stored, marker or {}, typed])
         return cls(source, str(home), stored, marker, typed, retired)
 
     @classmethod
     def here(cls, suite: str | Path | None, options: Mapping[str, Any], where: str) -> "SuiteSpec":
-        """For a suite and options as they were typed in this folder. Errors name them `where`."""
+        """Build a spec from a suite and options whose paths are relative to the current folder.
+
+        `where` names the source of the options in errors.
+        """
         home = Path.cwd()
         source = layers.anchored(suite, home) if suite else ""
         return cls.of(source, home, layers.layer(options, home, where))
@@ -61,11 +64,12 @@ class SuiteSpec:
         return cls(source, str(home), stored, typed=layers.layer(typed, home, ""))
 
     def overridden(self, typed: Layer) -> "SuiteSpec":
+        """Return a copy in which these settings override those that were typed."""
         return replace(self, typed=layers.stacked([self.typed, _as_json(typed)]))
 
     @cached_property
     def key(self) -> str:
-        """Equal for specs that stand for the same run."""
+        """A digest that is equal for specs of the same run."""
         return digest([self.source, self.marker, self.typed])[:8]
 
     @property
@@ -74,16 +78,19 @@ class SuiteSpec:
 
     @property
     def owner(self) -> Owner:
-        """A marker's own `samples` make it another suite than its file is."""
+        """The suite's identity. Other `samples`, as a marker may give, make it another suite."""
         listed = (self.marker | self.typed).get("samples", [])
-        return Owner.of([one for one in (self.source, *listed) if one])
+        return Owner.of([source for source in (self.source, *listed) if source])
 
     def default_folder(self, name: str, shard: object) -> Path:
-        """Where its run is written if `out` is not set."""
+        """Return the folder to which the run is written if `out` is not set."""
         return default_run_folder(self.home, name, self.owner, shard)
 
     def likely_folder(self) -> Path | None:
-        """The run folder of a suite that may not load. None if it is one of the run's inputs."""
+        """Work out the run folder without loading the suite, whose settings may be bad.
+
+        Returns None if that folder is one of the shards to merge.
+        """
         values = self.stored | self.marker | self.typed
         shard = re.findall(r"\d+", str(values.get("shard")))
         out = values.get("out")
@@ -97,11 +104,14 @@ class SuiteSpec:
         return self.over()
 
     def over(self, *defaults: Layer) -> Settings:
-        """The user's settings, over some defaults."""
+        """Return the user's settings, layered over these defaults."""
         return layers.merged([*defaults, self.stored, self.marker, self.typed], self.source)
 
     def settings(self, defaults: Layer) -> Settings:
-        """The final settings: the user's, over those of `official`, over a benchmark's defaults."""
+        """Return the final settings.
+
+        The user's override those of `official`, which override the benchmark's `defaults`.
+        """
         settings = self.over(defaults)
         if not settings.official:
             return settings
@@ -119,8 +129,10 @@ class SuiteSpec:
         return self.over(defaults, authors)
 
     def settings_without_samples(self) -> Settings:
-        """The settings, as far as they are known without loading the samples."""
-        names = [one.partition(":")[0] for one in self.chosen.samples if sources.is_name(one)]
+        """Return the settings, as far as they are known without loading the samples."""
+        names = [
+            source.partition(":")[0] for source in self.chosen.samples if sources.is_name(source)
+        ]
         if names and self.chosen.official:
             protocol = sources.benchmark_named(names[0]).protocol
             if protocol:

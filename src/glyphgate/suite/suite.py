@@ -28,7 +28,7 @@ class Suite:
     retired: tuple[str, ...] = ()  # keys of the suite file that no longer exist
     left_out: dict[str, set[str]] = field(default_factory=dict)  # prompts' ids, by the option
     repeats: int = 1  # outputs for each prompt
-    differences: tuple[str, ...] = ()  # from the samples behind published numbers
+    differences: tuple[str, ...] = ()  # from the benchmark as it was published
     notes: tuple[str, ...] = ()
     owner: Owner = field(default_factory=Owner)
     own_outputs: Path | None = None  # where a generator writes, unless the user named a folder
@@ -37,19 +37,22 @@ class Suite:
     listed: dict[str, str] | None = None  # with `match = order`: each prompt's text
 
     def with_fixture(self, file: Path) -> "Suite":
-        """Test modules that each bring a model for one list of samples each get a folder."""
-        own = self.own_outputs
-        if own and file.name != "conftest.py":
-            own = own.with_name(f"{own.name}-{file.stem}")
-        return replace(self, own_outputs=own, fixture=file)
+        """Return the suite with its outputs made by the `glyphgate_generator` fixture in `file`.
+
+        Test modules may bring different models for the same samples, so each gets its own folder.
+        """
+        folder = self.own_outputs
+        if folder and file.name != "conftest.py":
+            folder = folder.with_name(f"{folder.name}-{file.stem}")
+        return replace(self, own_outputs=folder, fixture=file)
 
     @property
     def maker(self) -> Owner:
-        """Whose the outputs are that it generates."""
+        """The owner of the outputs that the suite generates. It includes the fixture's file."""
         return Owner.of([*self.owner.sources, str(self.fixture)]) if self.fixture else self.owner
 
     def outputs(self, generating: bool) -> Path:
-        """The folder that a generator fills, or that is scored as it is."""
+        """Return the folder that a generator fills, or whose files are scored as they are."""
         if generating and self.own_outputs and not self.settings.reuse_existing:
             return self.own_outputs
         if self.other_output and self.own_outputs:
@@ -69,7 +72,7 @@ class Suite:
 
     @cached_property
     def schedule(self) -> list[Sample]:
-        """The same, in the order in which they run."""
+        """The samples that this run scores, in the order in which they run."""
         if self.settings.stops_early:
             return selection.shuffled(self.part, self.settings.seed)
         return self.part
