@@ -11,11 +11,11 @@ class NoReadingError(GlyphgateError):
     """A vision-language reader refused a picture, or did not finish its answer."""
 
 
-class Parts(NamedTuple):
+class FinalAnswer(NamedTuple):
     """An answer without its reasoning."""
 
     reply: str
-    reasoned: bool
+    reasoned: bool  # whether there was any reasoning to remove
 
 
 _THINKING = r"think|thinking|thought|reasoning|seed:think"
@@ -29,6 +29,7 @@ _REASONING_ENDS = re.compile(
     re.IGNORECASE,
 )
 
+# The markup that models put around the text.
 _ANSWER_BOX = re.compile(r"<\|begin_of_box\|>(.*?)<\|end_of_box\|>", re.DOTALL)
 _COORDINATES = r"[\d\s.,()\[\]]*"
 _POSITION = re.compile(
@@ -41,6 +42,7 @@ _TOKEN = re.compile(r"<\|/?\w+\|>|</?(?:ref|answer|s)>|<end_of_\w+>")
 _FENCE = re.compile(r"^```[a-z+-]+$(?!\n```)|```", re.MULTILINE)
 _BOLD_LINE = re.compile(r"^\*\*([^*\n]+)\*\*\.?$", re.MULTILINE)
 
+# A model's own words before and after the text, such as "The sign reads:".
 _PICTURE = r"(?:\w+ )?(?:image|picture|photo|sign)"
 _READS = r"(?:reads?|says?|is|are|contains|shows|displays)"
 _TEXT = r"(?:(?:visible|exact|full|main|transcribed|extracted|recogni[sz]ed|detected) )?"
@@ -63,7 +65,7 @@ _QUOTED = re.compile(r'["“]([^"“”]*)["”]')
 _OFFER = r"(?:Let me know if you|If you (?:need|have|would like) (?:any|more|further))"
 _LAST_OFFER = re.compile(rf"\n{_OFFER}[^\n]*\Z")
 
-# A model's guess at what was meant would pass a misspelt picture.
+# A model's guess at what was meant must not be scored, or a misspelt picture would pass.
 _GUESS = re.compile(
     r"\b(?:(?:likely|probably|possibly|perhaps|presumably) (?:meant|intended|a typo|misspel)"
     r"|(?:misspelling|misspelled version|typo) (?:of|for)\b"
@@ -74,19 +76,22 @@ _GUESS = re.compile(
 _REMARK = re.compile(r"\([^()\n]*\)|\[[^\[\]\n]*\]|^\**Note\b.*", re.MULTILINE)
 
 
-def without_reasoning(answer: str) -> Parts:
-    """Some models' prompts open the reasoning for them, so the answer may hold only its end."""
+def without_reasoning(answer: str) -> FinalAnswer:
+    """Remove a model's reasoning from its answer.
+
+    Some models' prompts open the reasoning for them, so the answer may have only the closing tag.
+    """
     reply = _REASONING_ENDS.split(answer)[-1]
     reply = _REASONING_STARTS.split(reply)[0]  # reasoning that never ends
-    return Parts(reply, reply != answer)
+    return FinalAnswer(reply, reply != answer)
 
 
 def drawn_text(reply: str) -> str:
-    """The reply without markup, and without the model's own words around the text."""
-    if boxed := _ANSWER_BOX.findall(reply):
-        reply = boxed[-1]
-    text = _TOKEN.sub("", _POSITION.sub("\n", _KIND_OF_BLOCK.sub("", reply)))
-    text = _FENCE.sub("", text).strip()
+    """Return a reply without markup, and without the model's own words around the text.
+
+    Raises `NoReadingError` if the model refused, or if its words cannot be told from the text.
+    """
+    text = _without_markup(reply)
     if says_there_is_no_text(text):
         return ""
     if is_a_refusal(text):
@@ -96,25 +101,39 @@ def drawn_text(reply: str) -> str:
         )
     text = _REMARK.sub(lambda remark: "" if _GUESS.search(remark[0]) else remark[0], text).strip()
     if _GUESS.search(text):
-        raise _own_words(text)
-    if introduction := _INTRODUCTION.match(text.replace("\u2019", "'")):
+        raise _own_words_error(text)
+    introduction = _INTRODUCTION.match(text.replace("\u2019", "'"))
+    if introduction:
         rest = _LAST_OFFER.sub("", text[introduction.end() :]).strip()
         text = _unquoted(rest, in_a_sentence=not re.search("[:\uff1a]", introduction[0]))
     return _BOLD_LINE.sub(r"\1", text)
 
 
+def _without_markup(reply: str) -> str:
+    boxed = _ANSWER_BOX.findall(reply)
+    text = boxed[-1] if boxed else reply
+    text = _KIND_OF_BLOCK.sub("", text)
+    text = _POSITION.sub("\n", text)
+    text = _TOKEN.sub("", text)
+    return _FENCE.sub("", text).strip()
+
+
 def _unquoted(text: str, in_a_sentence: bool) -> str:
-    """What follows an introduction. If it is in quotes, words outside them are the model's own."""
+    """Take the drawn text out of what follows an introduction.
+
+    If it starts with a quote, any words outside the quotes are the model's own.
+    """
     if not _QUOTED.match(text.lstrip("*")):
         return text
-    quotes, others = _QUOTED.findall(text), set(re.findall(r"\w+", _QUOTED.sub("", text)))
+    quotes = _QUOTED.findall(text)
+    own_words = set(re.findall(r"\w+", _QUOTED.sub("", text))) - {"and", "和"}
     # A sentence may go on to describe its one quote. A second quote could be a guess at the first.
-    if others - {"and", "和"} and not (in_a_sentence and len(quotes) == 1):
-        raise _own_words(text)
+    if own_words and not (in_a_sentence and len(quotes) == 1):
+        raise _own_words_error(text)
     return "\n".join(quotes)
 
 
-def _own_words(text: str) -> NoReadingError:
+def _own_words_error(text: str) -> NoReadingError:
     return NoReadingError(
         f"the reader mixed words of its own with the text: {text!r:.200}; choose another model, or "
         "tell it not to with --ocr-options instruction=..."

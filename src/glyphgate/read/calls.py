@@ -12,7 +12,7 @@ def read_images(reader: Reader | Engine, images: Sequence[Pixels]) -> list[list[
     """Return each image's lines, in reading order."""
     if isinstance(reader, Reader):
         return reader.read(images)
-    return [_lines_of(reader, image) for image in images]
+    return [_read_with_engine(reader, image) for image in images]
 
 
 def can_read_crops(reader: Reader | Engine) -> bool:
@@ -27,24 +27,24 @@ def read_crops(reader: Reader | Engine, crops: Sequence[Pixels]) -> list[TextLin
     return reader.read_crops(crops)
 
 
-def _lines_of(engine: Engine, image: Pixels) -> list[TextLine]:
-    found = [line for line in engine.read(image) if line.text.strip() or line.unread]
+def _read_with_engine(engine: Engine, image: Pixels) -> list[TextLine]:
+    lines = [line for line in engine.read(image) if line.text.strip() or line.unread]
     if not engine.ordered:
-        found = _in_order(found, engine.cutoff)
-    return list(found)
+        lines = _in_reading_order(lines, engine.cutoff)
+    return list(lines)
 
 
-def _in_order(lines: list[Detection], cutoff: float) -> list[Detection]:
-    """Faint lines are mostly texture, so they must not change the order of the others.
+def _in_reading_order(lines: list[Detection], cutoff: float) -> list[Detection]:
+    """Order the lines, without letting faint ones change the order of the others.
 
-    The confident lines are ordered alone. Each faint one is then put in after the line that it
-    follows when all are ordered together.
+    Faint lines are mostly texture. So the confident lines are ordered alone, and each faint line is
+    then inserted after the line that it follows when all are ordered together.
     """
     ordered = reading_order([line for line in lines if line.confidence >= cutoff])
     if len(ordered) < len(lines):
-        place = 0
+        position = 0
         for line in reading_order(lines):
             if line.confidence < cutoff:
-                ordered.insert(place, line)
-            place = ordered.index(line) + 1
+                ordered.insert(position, line)
+            position = ordered.index(line) + 1
     return ordered

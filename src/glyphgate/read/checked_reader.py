@@ -1,4 +1,4 @@
-"""How the rest of glyphgate uses a reader, whichever of the interfaces it implements."""
+"""The wrapper through which the rest of glyphgate uses any kind of reader."""
 
 from collections.abc import Sequence
 from dataclasses import astuple
@@ -25,7 +25,7 @@ class CheckedReader:
     def __init__(self, name: str, options: EngineOptions, asked_device: str = "auto") -> None:
         self.name = name
         self.reader = make_reader(name, options)
-        self._asked_device = asked_device
+        self._requested_device = asked_device
         self._cannot_start = f"the {name} engine cannot start"
         self._queue = BatchQueue(self._read_batch, self.reader.batch)
         self._server: CheckedServer | None = None
@@ -35,8 +35,8 @@ class CheckedReader:
     @cached_property
     def signature(self) -> dict[str, str]:
         with fatal(self._cannot_start):
-            own = self.reader.signature()
-        return {"engine": self.name, **own, "reader_version": str(self.reader.reader_version)}
+            signature = self.reader.signature()
+        return {"engine": self.name, **signature, "reader_version": str(self.reader.reader_version)}
 
     @cached_property
     def backend(self) -> Backend:
@@ -45,7 +45,10 @@ class CheckedReader:
 
     @cached_property
     def fault(self) -> str | None:
-        """Why it cannot start, if it cannot. A download that fails is tried only once."""
+        """Why the reader cannot start, or None if it can.
+
+        This is cached, so a download that fails is tried only once.
+        """
         try:
             _ = self.signature
         except RunError as error:
@@ -65,10 +68,10 @@ class CheckedReader:
             device = self.reader.load()
             if not self._server:  # a server is tested before and after each batch instead
                 check_reader(self.name, self.reader)
-        # On Apple's GPU only generators and embedders run, so the CPU is no surprise there.
-        if not self.reader.remote and self._asked_device != "mps":
+        # Only generators and embedders use Apple's GPU, so a reader is expected on the CPU there.
+        if not self.reader.remote and self._requested_device != "mps":
             why = self.backend.why_not_gpu
-            check_device(self._asked_device, device, f"the {self.name} engine", why)
+            check_device(self._requested_device, device, f"the {self.name} engine", why)
         return device
 
     @property
@@ -78,19 +81,19 @@ class CheckedReader:
 
     def warm_up(self) -> None:
         """Load the reader, and have it prepare for every size of input."""
-        _ = self.device
+        self._ensure_loaded()
         with fatal(self._cannot_start):
             self.reader.warm_up()
 
     def instruction_key(self, instruction: Instruction) -> object:
-        """An instruction's part in a cache key. Only a vision-language reader depends on it."""
+        """Return what an instruction adds to a cache key: None unless the reader follows it."""
         return astuple(instruction) if isinstance(self.reader, PromptedReader) else None
 
     def queue(self, image: Pixels, instruction: Instruction) -> Pending[list[TextLine]]:
-        """Queue an image for reading. The `result` of what is returned waits for its lines."""
+        """Queue an image for reading. Call `result` on the returned object to get its lines."""
         if not isinstance(self.reader, PromptedReader):
             return self._queue.add(image)
-        _ = self.device
+        self._ensure_loaded()
         if self._server:
             return self._server.send(image, instruction)
         return Ready(self.reader.read_as_told(image, instruction))
@@ -101,12 +104,15 @@ class CheckedReader:
         return [line for line in lines if line.text and line.reaches(self.reader.cutoff)]
 
     def read_crops(self, crops: Sequence[Pixels]) -> list[TextLine]:
-        _ = self.device
+        self._ensure_loaded()
         return calls.read_crops(self.reader, crops)
 
     def close(self) -> None:
         self.reader.close()
 
     def _read_batch(self, images: Sequence[Pixels]) -> list[list[TextLine]]:
-        _ = self.device
+        self._ensure_loaded()
         return calls.read_images(self.reader, images)
+
+    def _ensure_loaded(self) -> None:
+        _ = self.device  # the first use of this property loads and tests the reader

@@ -7,10 +7,10 @@ import numpy as np
 
 from glyphgate.read.lines import Detection
 
-# In line heights.
-_GUTTER = 0.5
-_PARAGRAPH = 2.0
-_CELL = 7.0
+# These are measured in line heights.
+_GUTTER = 0.5  # a wider gap separates two columns
+_PARAGRAPH = 2.0  # a taller gap ends a block of columns
+_CELL = 7.0  # the widest column that counts as narrow, like a table's cells
 
 
 class _Line(NamedTuple):
@@ -34,6 +34,7 @@ def _levelled(detections: Sequence[Detection]) -> list[_Line]:
     quads = np.array([detection.polygon for detection in detections], np.float64)
     along = quads[:, 1] - quads[:, 0]
     angles = np.arctan2(along[:, 1], along[:, 0])
+    # The page's angle is the median of the lines' angles, weighted by their lengths.
     rank = np.argsort(angles)
     weight = np.hypot(*along.T)[rank].cumsum()
     angle = angles[rank[np.searchsorted(weight, weight[-1] / 2)]]
@@ -51,25 +52,25 @@ def _ordered(lines: list[_Line]) -> list[_Line]:
     ordered: list[_Line] = []
     for block in _blocks(lines):
         columns = _columns(block)
-        if len(columns) > 1 and len(joined := _tables(columns)) < len(columns):
-            for parts in joined:
-                own = [line for column in parts for line in column]
-                ordered += _rows(own) if parts[1:] else _ordered(own)
-        elif len(columns) > 1:
-            ordered += [line for column in columns for line in _ordered(column)]
-        else:
-            ordered += _rows(block)
+        if len(columns) == 1:
+            ordered += _row_by_row(block)
+            continue
+        for group in _group_into_tables(columns):
+            if len(group) == 1:
+                ordered += _ordered(group[0])
+            else:
+                ordered += _row_by_row([line for column in group for line in column])
     return ordered
 
 
 def _blocks(lines: list[_Line]) -> list[list[_Line]]:
-    """Bands across the page, joined for as long as a gutter runs through them."""
+    """Split the page into horizontal bands, and join those through which one gutter runs."""
     blocks: list[list[_Line]] = []
     for band in _split(lines, lambda line: (line.top, line.bottom), 0):
         if blocks:
             joined = blocks[-1] + band
             gap = min(line.top for line in band) - max(line.bottom for line in blocks[-1])
-            if gap <= _PARAGRAPH * _height(joined) and len(_columns(joined)) > 1:
+            if gap <= _PARAGRAPH * _line_height(joined) and len(_columns(joined)) > 1:
                 blocks[-1] = joined
                 continue
         blocks.append(band)
@@ -77,8 +78,9 @@ def _blocks(lines: list[_Line]) -> list[list[_Line]]:
 
 
 def _columns(lines: list[_Line]) -> list[list[_Line]]:
-    columns = _split(lines, lambda line: (line.left, line.right), _GUTTER * _height(lines))
-    # Lines that step across the page, one under another, are no columns.
+    """Split lines into columns that stand side by side. Without a gutter, they are one column."""
+    columns = _split(lines, lambda line: (line.left, line.right), _GUTTER * _line_height(lines))
+    # Lines that step across the page, one under another, are not columns.
     tops = [min(line.top for line in column) for column in columns]
     bottoms = [max(line.bottom for line in column) for column in columns]
     beside = all(
@@ -87,70 +89,76 @@ def _columns(lines: list[_Line]) -> list[list[_Line]]:
     return columns if beside else [lines]
 
 
-def _tables(columns: list[list[_Line]]) -> list[list[list[_Line]]]:
-    """Columns, grouped where they are the sides of one table, as names and their prices are."""
-    found = [[columns[0]]]
+def _group_into_tables(columns: list[list[_Line]]) -> list[list[list[_Line]]]:
+    """Group neighbouring columns that form one table, such as names and their prices.
+
+    A column that is not part of a table is a group of its own.
+    """
+    groups = [[columns[0]]]
     for column in columns[1:]:
-        last = found[-1]
-        # Figures close a table that began with words, so that two menus side by side stay two.
-        closed = len(last) > 1 and _figures(last[-1]) and not _figures(last[0])
-        if _in_rows(last[-1], column) and (_figures(column) or not closed):
+        last = groups[-1]
+        # Numbers end a table that began with words, so that two menus side by side stay apart.
+        closed = len(last) > 1 and _is_numeric(last[-1]) and not _is_numeric(last[0])
+        if _form_table_rows(last[-1], column) and (_is_numeric(column) or not closed):
             last.append(column)
         else:
-            found.append([column])
-    return found
+            groups.append([column])
+    return groups
 
 
-def _in_rows(left: list[_Line], right: list[_Line]) -> bool:
+def _form_table_rows(left: list[_Line], right: list[_Line]) -> bool:
+    """Whether two columns line up in rows, and look like a table and not like running text."""
     few, many = sorted((left, right), key=len)
-    level = sum(any(_level_with(line, other) for other in many) for line in few)
-    if level < max(2, 0.8 * len(few)):
+    aligned = sum(any(_in_same_row(line, other) for other in many) for line in few)
+    if aligned < max(2, 0.8 * len(few)):
         return False
-    if _figures(left) or _figures(right):
+    if _is_numeric(left) or _is_numeric(right):
         return True
     gutter = min(line.left for line in right) - max(line.right for line in left)
     return (
         len(left) == len(right) >= 3
         and gutter > min(_width(left), _width(right))
-        and (_narrow(left) or _narrow(right))
+        and (_is_narrow(left) or _is_narrow(right))
     )
 
 
-def _figures(column: list[_Line]) -> bool:
+def _is_numeric(column: list[_Line]) -> bool:
+    """Whether a column is narrow, and at least half of its lines have a digit."""
     numeric = sum(any(map(str.isdigit, line.detection.text)) for line in column)
-    return 2 * numeric >= len(column) and _narrow(column)
+    return 2 * numeric >= len(column) and _is_narrow(column)
 
 
-def _narrow(column: list[_Line]) -> bool:
-    return _width(column) <= _CELL * _height(column)
+def _is_narrow(column: list[_Line]) -> bool:
+    return _width(column) <= _CELL * _line_height(column)
 
 
 def _width(column: list[_Line]) -> float:
     return max(line.right - line.left for line in column)
 
 
-def _rows(lines: list[_Line]) -> list[_Line]:
+def _row_by_row(lines: list[_Line]) -> list[_Line]:
     rows: list[list[_Line]] = []
     for line in sorted(lines, key=lambda line: line.top + line.bottom):
-        if rows and all(_level_with(line, other) for other in rows[-1]):
+        if rows and all(_in_same_row(line, other) for other in rows[-1]):
             rows[-1].append(line)
         else:
             rows.append([line])
     return [line for row in rows for line in sorted(row, key=lambda line: line.left)]
 
 
-def _level_with(a: _Line, b: _Line) -> bool:
-    shared = min(a.bottom, b.bottom) - max(a.top, b.top)
-    stacked = min(a.right, b.right) - max(a.left, b.left)
+def _in_same_row(a: _Line, b: _Line) -> bool:
+    vertical_overlap = min(a.bottom, b.bottom) - max(a.top, b.top)
+    horizontal_overlap = min(a.right, b.right) - max(a.left, b.left)
     return (
-        shared > min(a.bottom - a.top, b.bottom - b.top) / 2
-        and stacked < min(a.right - a.left, b.right - b.left) / 2
+        vertical_overlap > min(a.bottom - a.top, b.bottom - b.top) / 2
+        and horizontal_overlap < min(a.right - a.left, b.right - b.left) / 2
     )
 
 
 def _split(
     lines: list[_Line], span: Callable[[_Line], tuple[float, float]], gap: float
 ) -> list[list[_Line]]:
+    """Split lines along one axis wherever their spans leave a space wider than `gap`."""
     groups: list[list[_Line]] = []
     reach = -np.inf
     for line in sorted(lines, key=span):
@@ -162,5 +170,6 @@ def _split(
     return groups
 
 
-def _height(lines: list[_Line]) -> float:
+def _line_height(lines: list[_Line]) -> float:
+    """Return the median height of the lines, with the padding that `_levelled` took off."""
     return sorted(line.bottom - line.top for line in lines)[len(lines) // 2] * 5 / 3

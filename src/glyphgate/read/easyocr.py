@@ -42,7 +42,7 @@ class EasyOCR(Engine):
         }
 
     def alphabet(self) -> Collection[str] | None:
-        """From the lists that EasyOCR ships. It reads digits and ASCII's signs in any language."""
+        """Use the lists that EasyOCR ships. It reads digits and ASCII signs in any language."""
         folder = Path(str(getattr(find_spec("easyocr"), "origin", ""))).with_name("character")
         files = [folder / f"{language}_char.txt" for language in (*self._languages, "en")]
         if not all(file.is_file() for file in files):
@@ -57,19 +57,21 @@ class EasyOCR(Engine):
 
         device = torch_device(self.options.place)
         folder = self.options.models
-        # All of its downloads go through one temporary file.
+        # EasyOCR's downloads all go through one temporary file, so they must not overlap.
         lock = Path(tempfile.gettempdir(), f"glyphgate-easyocr-{Path.home().name}.lock")
         with locked(lock, self.options.timeout), building():
             self._reader: Any = easyocr.Reader(
                 self._languages,
-                gpu=device != "cpu" and device,
-                model_storage_directory=folder and str(folder),
+                gpu=False if device == "cpu" else device,
+                model_storage_directory=str(folder) if folder else None,
                 download_enabled=folder is None,
                 quantize=False,
                 verbose=False,
-                cudnn_benchmark=torch.backends.cudnn.benchmark,  # it sets this for the process
+                # EasyOCR sets this for the whole process, so pass the present value.
+                cudnn_benchmark=torch.backends.cudnn.benchmark,
             )
-        for part in ("detector", "recognizer"):  # it would spread each image over every GPU
+        # Unwrap the networks, or EasyOCR would spread each image over every GPU.
+        for part in ("detector", "recognizer"):
             network = getattr(self._reader, part)
             setattr(self._reader, part, getattr(network, "module", network))
         return str(self._reader.device).partition(":")[0]
@@ -79,7 +81,7 @@ class EasyOCR(Engine):
         return Backend(torch_device(place).partition(":")[0], "torch", why_not_torch(place))
 
     @contextmanager
-    def _settings(self) -> Iterator[None]:
+    def _inference(self) -> Iterator[None]:
         from glyphgate.networks.torch_state import inference
 
         with (
@@ -87,11 +89,11 @@ class EasyOCR(Engine):
             warnings.catch_warnings(),
         ):
             warnings.filterwarnings("ignore", "'pin_memory'")  # EasyOCR asks for it on a CPU too
-            warnings.filterwarnings("ignore", "RNN module weights")  # which run in float64 on a GPU
+            warnings.filterwarnings("ignore", "RNN module weights")  # RNNs run in float64 on a GPU
             yield
 
     def read(self, image: Pixels) -> list[Detection]:
-        with self._settings():
+        with self._inference():
             # This is how EasyOCR reads a file: the detector gets RGB, the recogniser greys.
             level, slanted = self._reader.detect(image, reformat=False)
             grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
@@ -102,13 +104,19 @@ class EasyOCR(Engine):
         ]
 
     def read_crops(self, crops: Sequence[Pixels]) -> list[tuple[str, float]]:
-        with self._settings():
+        with self._inference():
             readings = [self._reader.recognize(_bgr(crop)) for crop in crops]
-        # Its confidence is a product, to the power 2 / sqrt(length); this is the mean per letter.
-        return [
-            (text, float(confidence) ** (0.5 / len(text) ** 0.5) if text else 0.0)
-            for ((_, text, confidence),) in readings
-        ]
+        return [(text, _mean_confidence(text, score)) for ((_, text, score),) in readings]
+
+
+def _mean_confidence(text: str, score: float) -> float:
+    """Convert EasyOCR's score to the geometric mean of the letters' confidences.
+
+    The score is the product of those confidences, raised to the power 2 / sqrt(length).
+    """
+    if not text:
+        return 0.0
+    return float(float(score) ** (0.5 / len(text) ** 0.5))
 
 
 def _bgr(image: Pixels) -> Pixels:

@@ -11,7 +11,8 @@ from glyphgate.errors import GlyphgateError
 
 RAPIDOCR = Path(str(getattr(find_spec("rapidocr"), "origin", ""))).parent
 
-# By recogniser: its script, and its languages as ISO 639-1, each with Tesseract's name for it.
+# A key is RapidOCR's recogniser and its script. The value lists the languages, the commonest first,
+# each as its ISO 639-1 code and Tesseract's name for it.
 _LANGUAGES = {
     ("eslav", "Cyrillic"): "ru:rus uk:ukr be:bel",
     ("cyrillic", "Cyrillic"): "bg:bul sr:srp mk:mkd kk:kaz ky:kir mn:mon tg:tgk",
@@ -34,12 +35,12 @@ _LANGUAGES = {
 
 
 class Language(NamedTuple):
-    """What reads a language."""
+    """A language, and what each reader needs to read it."""
 
     code: str
     script: str
-    recogniser: str  # RapidOCR's; empty where it has none but the one that it ships
-    tesseract: str
+    recogniser: str  # the one to download from RapidOCR, or "" if there is none to download
+    tesseract: str  # the name of Tesseract's language pack
 
 
 LANGUAGES = {
@@ -50,26 +51,34 @@ LANGUAGES = {
 RECOGNISERS = [recogniser for recogniser, _ in _LANGUAGES if recogniser]
 
 
-def language(name: str) -> Language | None:
-    """By a code such as `ru` or `pt-BR`, or by Tesseract's or RapidOCR's name."""
+def find_language(name: str) -> Language | None:
+    """Look a language up by a code such as `ru` or `pt-BR`, or Tesseract's or RapidOCR's name."""
     name = name.strip().lower()
-    aliases = (
-        one for one in LANGUAGES.values() if name and name in (one.tesseract, one.recogniser)
-    )
-    return LANGUAGES.get(re.split("[-_]", name)[0]) or next(aliases, None)
+    if not name:
+        return None
+    code = re.split("[-_]", name)[0]
+    if code in LANGUAGES:
+        return LANGUAGES[code]
+    for language in LANGUAGES.values():
+        if name in (language.tesseract, language.recogniser):
+            return language
+    return None
 
 
 def written_in(scripts: Iterable[str]) -> list[Language]:
-    """The commonest language of each script."""
-    found = (next((one for one in LANGUAGES.values() if one.script == s), None) for s in scripts)
-    return list(filter(None, found))
+    """Return the commonest language of each script. Unknown scripts are left out."""
+    commonest: dict[str, Language] = {}
+    for language in LANGUAGES.values():
+        commonest.setdefault(language.script, language)
+    return [commonest[script] for script in scripts if script in commonest]
 
 
 @cache
 def published(recogniser: str) -> tuple[str, str]:
-    """A recogniser's address and SHA-256, from the list that `rapidocr` ships."""
+    """Return a recogniser's URL and SHA-256, from the list that `rapidocr` ships."""
     listing = (RAPIDOCR / "default_models.yaml").read_text(encoding="utf-8")
     entry = rf"model_dir: (\S+/{recogniser}_PP-OCRv5_rec_mobile\.onnx)\s+SHA256: ([0-9a-f]{{64}})"
-    if not (found := re.search(entry, listing)):
+    match = re.search(entry, listing)
+    if not match:
         raise GlyphgateError(f"this release of rapidocr lists no recogniser named {recogniser}")
-    return found[1], found[2]
+    return match[1], match[2]

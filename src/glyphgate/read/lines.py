@@ -24,5 +24,5 @@ class TextLine:
 class Detection(TextLine):
     """A line that an `Engine` has found. It always has a polygon and a confidence."""
 
-    polygon: Polygon = field()  # which takes away the default
+    polygon: Polygon = field()  # `field()` removes the inherited default
     confidence: float = 1.0

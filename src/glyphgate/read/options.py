@@ -10,7 +10,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 from glyphgate.cache import cache_folder
 from glyphgate.errors import GlyphgateError, invalid
 
-Own = TypeVar("Own", bound=BaseModel)
+Model = TypeVar("Model", bound=BaseModel)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +18,7 @@ class EngineOptions:
     """The user's settings for a reader."""
 
     device: Literal["cpu", "cuda"] = "cpu"  # with "cuda", use the GPU if the reader can
-    gpu: int | None = None  # which of the visible ones, if the user chose
+    gpu: int | None = None  # an index among the visible GPUs, if the user chose one
     runtime: Literal["auto", "onnxruntime", "torch"] = "auto"
     threads: int = 1
     torch_threads: int | None = None  # None inside another program, whose setting must not change
@@ -32,7 +32,7 @@ class EngineOptions:
     extra: Mapping[str, JsonValue] = field(default_factory=dict, hash=False)  # `ocr_options`
     concurrency: int = 1  # requests that a remote reader may have in flight
 
-    def own(self, model: type[Own]) -> Own:
+    def own(self, model: type[Model]) -> Model:
         """Validate the user's `ocr_options` against the reader's own pydantic model."""
         try:
             return model.model_validate(self.extra)

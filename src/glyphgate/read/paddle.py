@@ -19,14 +19,17 @@ from glyphgate.errors import GlyphgateError
 from glyphgate.files import locked
 from glyphgate.outputs.images import Pixels
 from glyphgate.read.alphabet import characters_of
-from glyphgate.read.languages import language
+from glyphgate.read.languages import find_language
 from glyphgate.read.lines import Detection
 from glyphgate.read.options import EngineOptions
 from glyphgate.read.reader import Engine
 
 
 class _Child:
-    """Takes a line of JSON followed by raw pixels, and answers with a line of JSON."""
+    """The process that runs `paddle_child.py`.
+
+    A request is a line of JSON followed by raw pixels, and an answer is a line of JSON.
+    """
 
     def __init__(self, python: str, timeout: float) -> None:
         self._timeout = timeout
@@ -48,18 +51,19 @@ class _Child:
     def ask(self, request: dict[str, Any], images: Sequence[Pixels] = ()) -> Any:
         requests: IO[bytes] = self._process.stdin  # type: ignore[assignment]
         answers: IO[bytes] = self._process.stdout  # type: ignore[assignment]
-        with suppress(BrokenPipeError):
+        with suppress(BrokenPipeError):  # a child that has died is reported below
             header = {**request, "shapes": [image.shape for image in images]}
             requests.write(json.dumps(header).encode() + b"\n")
             requests.writelines(image.tobytes() for image in images)
             requests.flush()
         if os.name == "posix" and not select.select([answers], [], [], self._timeout)[0]:
             raise GlyphgateError(f"PaddleOCR gave no answer in {self._timeout:g} s")
-        if not (line := answers.readline()):
+        line = answers.readline()
+        if not line:
             code = self._process.wait()
             self._log.seek(0)
-            last = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise GlyphgateError(f"PaddleOCR's process ended with code {code}: {last}")
+            last_line = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise GlyphgateError(f"PaddleOCR's process ended with code {code}: {last_line}")
         answer = json.loads(line)
         if "error" in answer:
             raise GlyphgateError(f"PaddleOCR failed: {answer['error']}")
@@ -67,25 +71,26 @@ class _Child:
 
     def stop(self) -> None:
         self._process.kill()
+        # Leaving this block closes the pipes and the log, and waits for the process.
         with suppress(BrokenPipeError), self._process, self._log:
             pass
 
 
 class _Settings(BaseModel):
-    """Its `ocr_options`, with which benchmarks' authors ran it."""
+    """The `ocr_options`, which let PaddleOCR run as each benchmark's authors ran it."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
-    release: str = "*"  # that must be installed
-    ocr_version: str | None = None  # of the weights, as in PP-OCRv5
-    angle: bool | None = None  # turn lines upright; else on in release 2 and off in release 3
+    release: str = "*"  # a pattern that the installed release must match
+    ocr_version: str | None = None  # the version of the weights, such as PP-OCRv5
+    angle: bool | None = None  # whether to turn lines upright; by default only release 2 does
     documents: bool = False  # release 3's page orientation and unwarping
-    colours: Literal["bgr", "rgb"] = "bgr"  # it expects the first
+    colours: Literal["bgr", "rgb"] = "bgr"  # PaddleOCR expects BGR
     order: Literal["reading", "engine"] = "reading"
 
 
 class Paddle(Engine):
-    """Starts its child on first use, and a new one after any failure."""
+    """The PaddleOCR engine. It starts a child process on first use, and again after any failure."""
 
     reader_version = "2"
     unsupported_options = ("profile", "runtime", "source")
@@ -99,20 +104,24 @@ class Paddle(Engine):
         self.ordered = self._settings.order == "engine"
 
     def signature(self) -> dict[str, str]:
-        found = self._ask({"do": "describe"})
-        if not fnmatchcase(found["version"], self._settings.release):
-            raise GlyphgateError(f"this is paddleocr {found['version']}; {self._way_out()}")
-        chosen = self._settings.model_dump(exclude_defaults=True, exclude={"release"})
-        return {**found, "precision": "fp32"} | {key: str(value) for key, value in chosen.items()}
+        installed = self._ask({"do": "describe"})
+        if not fnmatchcase(installed["version"], self._settings.release):
+            raise GlyphgateError(
+                f"this is paddleocr {installed['version']}; {self._installation_advice()}"
+            )
+        changed = self._settings.model_dump(exclude_defaults=True, exclude={"release"})
+        settings = {key: str(value) for key, value in changed.items()}
+        return {**installed, "precision": "fp32", **settings}
 
     def language_for(self, lang: str) -> str | None:
-        own, known = self.options.language, language(lang)
-        if self.options.models or not known or known == language(own or "en"):
-            return own
+        current = self.options.language
+        known = find_language(lang)
+        if self.options.models or not known or known == find_language(current or "en"):
+            return current
         return {"zh": "ch", "ja": "japan", "ko": "korean"}.get(known.code, known.code)
 
-    def _way_out(self) -> str:
-        """It brings an OpenCV of its own, which would overwrite ours."""
+    def _installation_advice(self) -> str:
+        """Advise a separate environment, because PaddleOCR's OpenCV would overwrite ours."""
         release = self._settings.release.replace("3.*", "*")
         packages = "'paddleocr>=3.7' 'paddlepaddle>=3.2,<3.3'"  # 3.3 is reported to crash on CPUs
         if release.startswith("2"):
@@ -123,12 +132,21 @@ class Paddle(Engine):
         )
 
     def alphabet(self) -> Collection[str] | None:
-        """That of its local weights; or else, since it picks and fetches its own, their script."""
-        if listed := self._ask({"do": "alphabet"}):
+        """Return the characters of local weights, or else those of the language's script.
+
+        Without local weights, PaddleOCR picks and downloads its own, so only the script is known.
+        """
+        listed = self._ask({"do": "alphabet"})
+        if listed:
             return list(listed)
         name = self.options.language or "en"
-        known = language("ja" if name == "japan" else name)
-        return known and characters_of({"Latin", known.script, *["Kana"] * (known.script == "Han")})
+        known = find_language("ja" if name == "japan" else name)
+        if not known:
+            return None
+        scripts = {"Latin", known.script}
+        if known.script == "Han":
+            scripts.add("Kana")
+        return characters_of(scripts)
 
     def load(self) -> str:
         # PaddleOCR downloads its models without a lock.
@@ -150,7 +168,8 @@ class Paddle(Engine):
     def close(self) -> None:
         if self._child:
             self._child.stop()
-        self._child, self._loaded = None, False
+        self._child = None
+        self._loaded = False
 
     def _read(self, task: str, images: Sequence[Pixels]) -> Any:
         if not self._loaded:
@@ -160,11 +179,12 @@ class Paddle(Engine):
     def _ask(self, request: dict[str, Any], images: Sequence[Pixels] = ()) -> Any:
         options = self.options
         if not options.python and not find_spec("paddleocr"):
-            raise GlyphgateError(f"paddleocr not installed; {self._way_out()}")
-        self._child = self._child or _Child(str(options.python or sys.executable), options.timeout)
+            raise GlyphgateError(f"paddleocr not installed; {self._installation_advice()}")
+        if not self._child:
+            self._child = _Child(str(options.python or sys.executable), options.timeout)
         setup = {
             "language": options.language or "en",
-            "models": options.models and str(options.models),
+            "models": str(options.models) if options.models else None,
             "device": options.device,
             "gpu": options.gpu or 0,
             "threads": options.threads,
@@ -172,6 +192,6 @@ class Paddle(Engine):
         }
         try:
             return self._child.ask({**request, **setup}, images)
-        except BaseException:  # its state is unknown, so the next sample gets a new one
+        except BaseException:  # the child's state is unknown, so the next sample gets a new child
             self.close()
             raise

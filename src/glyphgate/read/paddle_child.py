@@ -1,4 +1,4 @@
-"""The process that holds PaddleOCR. It may run in another environment: no glyphgate imports."""
+"""The process that runs PaddleOCR. It may use another Python, so it must not import glyphgate."""
 
 from __future__ import annotations
 
@@ -12,20 +12,20 @@ from typing import Any
 
 
 def describe(request: dict[str, Any]) -> dict[str, str]:
-    """The engine's signature."""
+    """Return the engine's signature."""
     release = version("paddleocr")
     weights = f"the defaults of paddleocr {release}"
     if request["models"]:
-        state = hashlib.sha256()
+        digest = hashlib.sha256()
         for part in ("det", "rec", "cls"):
             for file in sorted(Path(request["models"], part).glob("[!.]*.*")):
-                state.update(file.read_bytes())
-        weights = state.hexdigest()[:24]
+                digest.update(file.read_bytes())
+        weights = digest.hexdigest()[:24]
     return {"version": release, "weights": weights, "language": request["language"]}
 
 
 def alphabet(request: dict[str, Any]) -> list[str]:
-    """The characters that local weights list, if any."""
+    """Return the characters that the local weights list, or [] if there is no such list."""
     folder = Path(request["models"] or os.devnull, "rec")
     if (folder / "dict.txt").exists():
         return (folder / "dict.txt").read_text("utf-8").splitlines()
@@ -37,17 +37,28 @@ def alphabet(request: dict[str, Any]) -> list[str]:
     return []
 
 
-def folders(request: dict[str, Any], *parts: str) -> dict[str, Path]:
-    """The local weights of each part, if the user gave any."""
-    found = {part: Path(request["models"], part) for part in parts} if request["models"] else {}
-    for folder in found.values():
+def model_folders(request: dict[str, Any], *parts: str) -> dict[str, Path]:
+    """Return the folder of each part's local weights, or {} if the user gave none."""
+    if not request["models"]:
+        return {}
+    folders = {part: Path(request["models"], part) for part in parts}
+    for folder in folders.values():
         if not folder.is_dir():
-            raise FileNotFoundError(f"{folder} is missing; ocr_models holds {', '.join(parts)}")
-    return found
+            raise FileNotFoundError(
+                f"{folder} is missing; ocr_models must hold the folders {', '.join(parts)}"
+            )
+    return folders
+
+
+def require_paddle_weights(folder: Path) -> None:
+    """Raise if a file is missing, or PaddleOCR 2 would download its own into the user's folder."""
+    for name in ("inference.pdmodel", "inference.pdiparams"):
+        if not (folder / name).exists():
+            raise FileNotFoundError(f"{folder / name} is missing")
 
 
 def device_for(request: dict[str, Any], onnx: bool) -> str:
-    """Where it can run."""
+    """Return "cuda" if it was asked for and Paddle can use it, and otherwise "cpu"."""
     if request["device"] == "cpu" or onnx:
         return "cpu"
     import paddle
@@ -56,14 +67,18 @@ def device_for(request: dict[str, Any], onnx: bool) -> str:
 
 
 def limit_threads(threads: int) -> None:
-    """PaddleOCR 2 makes its onnxruntime sessions without options, so they take every core."""
+    """Patch onnxruntime to limit its threads. PaddleOCR 2 would let it take every core."""
     import onnxruntime
 
-    unlimited, options = onnxruntime.InferenceSession, onnxruntime.SessionOptions()
+    original = onnxruntime.InferenceSession
+    options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    onnxruntime.InferenceSession = lambda path, **given: unlimited(
-        path, **{**given, "sess_options": options}
-    )
+
+    def limited(path: Any, **keywords: Any) -> Any:
+        keywords["sess_options"] = options
+        return original(path, **keywords)
+
+    onnxruntime.InferenceSession = limited
 
 
 class Version3:
@@ -73,11 +88,11 @@ class Version3:
         import paddleocr
         import yaml
 
-        models = folders(request, "det", "rec")
+        models = model_folders(request, "det", "rec")
         onnx = any((folder / "inference.onnx").exists() for folder in models.values())
         self.device = device_for(request, onnx)
         options: dict[str, Any] = {"enable_mkldnn": False}
-        if onnx:  # which takes no notice of cpu_threads
+        if onnx:  # onnxruntime ignores cpu_threads
             threads = {"intra_op_num_threads": request["threads"]}
             options = {"engine": "onnxruntime", "engine_config": threads}
         for part, stage in (("det", "text_detection"), ("rec", "text_recognition")):
@@ -112,7 +127,7 @@ class Version3:
 
 
 class Version2:
-    """With the angle classifier on by default, as TextAtlasEval reads."""
+    """PaddleOCR 2. Its angle classifier is on by default, as it is in TextAtlasEval."""
 
     def __init__(self, request: dict[str, Any]) -> None:
         import pyclipper  # noqa: F401 - Paddle 2.6 crashes unless this comes first
@@ -120,7 +135,7 @@ class Version2:
         # isort: split
         import paddleocr
 
-        models = folders(request, "det", "rec", "cls")
+        models = model_folders(request, "det", "rec", "cls")
         onnx = any((folder / "inference.onnx").exists() for folder in models.values())
         self.device = device_for(request, onnx)
         options = {
@@ -129,10 +144,9 @@ class Version2:
         }
         if models and (models["rec"] / "dict.txt").exists():
             options["rec_char_dict_path"] = str(models["rec"] / "dict.txt")
-        for folder in () if onnx else models.values():
-            for name in ("inference.pdmodel", "inference.pdiparams"):
-                if not (folder / name).exists():  # it would download its own into the folder
-                    raise FileNotFoundError(f"{folder / name} is missing")
+        if not onnx:
+            for folder in models.values():
+                require_paddle_weights(folder)
         if request["ocr_version"]:
             options["ocr_version"] = request["ocr_version"]
         if onnx:
@@ -158,32 +172,34 @@ class Version2:
         return text, float(score)
 
 
-def pixels(shape: list[int], colours: str) -> Any:
-    """The next picture on the standard input."""
+def receive_image(shape: list[int], colours: str) -> Any:
+    """Read the next RGB image from the standard input, and put its channels in `colours` order."""
     import numpy as np
 
     data = sys.stdin.buffer.read(shape[0] * shape[1] * shape[2])
-    return (
-        np.frombuffer(data, np.uint8).reshape(shape)[:, :, :: -1 if colours == "bgr" else 1].copy()
-    )
+    image = np.frombuffer(data, np.uint8).reshape(shape)
+    if colours == "bgr":
+        image = image[:, :, ::-1]
+    return image.copy()
 
 
 def serve() -> None:
-    """Answer requests until the parent goes."""
+    """Answer requests until the parent closes the pipe."""
     answers = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # Paddle prints
+    os.dup2(2, 1)  # what Paddle prints must go to stderr, and not among the answers
     engine: Any = None
     while line := sys.stdin.buffer.readline():
         request = json.loads(line)
         answer: dict[str, Any] = {}
         try:
-            images = [pixels(shape, request["colours"]) for shape in request["shapes"]]
+            images = [receive_image(shape, request["colours"]) for shape in request["shapes"]]
             if request["do"] == "describe":
                 answer["result"] = describe(request)
             elif request["do"] == "alphabet":
                 answer["result"] = alphabet(request)
             elif request["do"] == "load":
-                engine = (Version2 if version("paddleocr").startswith("2.") else Version3)(request)
+                engine_class = Version2 if version("paddleocr").startswith("2.") else Version3
+                engine = engine_class(request)
                 answer["result"] = engine.device
             elif request["do"] == "read":
                 answer["result"] = engine.read(images[0])

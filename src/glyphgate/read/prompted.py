@@ -13,14 +13,14 @@ from glyphgate.read.reader import Reader
 
 @dataclass(frozen=True, kw_only=True)
 class Instruction:
-    """What a vision-language reader is told. It must never hold the target or the prompt."""
+    """What a vision-language reader is told. It must never contain the target or the prompt."""
 
     text: str = (
         "Transcribe all text in this image exactly as it is written, misspellings included. "
         "Reply with that text alone, or with <no text> if there is none."
     )
     nothing: str = "<no text>"  # the answer that means no text
-    tokens: int = 4096  # the longest answer
+    tokens: int = 4096  # the most tokens that an answer may have
     cut: bool = False  # whether an answer that reaches that length is scored; else it is an error
 
     def says_nothing(self, answer: str) -> bool:
@@ -52,7 +52,10 @@ class PromptedReader(Reader):
         return self.lines_of(answer, cut, instruction)
 
     def lines_of(self, answer: str, cut: bool, instruction: Instruction) -> list[TextLine]:
-        """Take the drawn text out of an answer. Raises if the answer is no complete reading."""
+        """Take the drawn text out of an answer, which `cut` says was cut short.
+
+        Raises a `GlyphgateError` if the answer is not a complete reading.
+        """
         reply, reasoned = without_reasoning(answer)
         # A model that reasons may have been cut off before the tag that ends its reasoning.
         still_reasoning = self.reasons and not reasoned

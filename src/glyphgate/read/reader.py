@@ -11,7 +11,7 @@ from glyphgate.read.options import EngineOptions
 
 
 class Backend(NamedTuple):
-    """Where a reader runs. It is no part of a signature, but each has its own cache entries."""
+    """Where a reader runs. This is not in the signature, but each backend is cached separately."""
 
     device: str
     runtime: str = ""  # such as "onnxruntime"
@@ -25,25 +25,26 @@ class ReaderBase(ABC):
     because an empty result means that there is no text.
     """
 
-    # Raise this whenever the same image could be read otherwise than before. Baselines of another
-    # version are then refused, and cached readings are made again.
+    # Raise this after any change that could alter a reading. Baselines of another version are then
+    # refused, and cached readings are made again.
     reader_version: str = "1"
-    # The fields of `EngineOptions` that it has no use for, of "profile", "runtime", "extra" and
-    # "source". A user who sets one gets an error.
+    # Which of the `EngineOptions` "profile", "runtime", "extra" and "source" the reader does not
+    # support. A user who sets one of them gets an error.
     unsupported_options: Collection[str] = ()
     cutoff: float = 0.0  # a line with a lower confidence counts as no text
-    batch: int = 1  # the most images that it is given at once
-    large: bool = False  # whether a GPU has room for only one copy of it
-    remote: bool = False  # whether it only waits for a server, so that threads may share it
+    batch: int = 1  # the most images that the reader is given at once
+    large: bool = False  # whether a GPU has room for only one copy of the reader
+    remote: bool = False  # whether the reader only waits for a server, so threads may share it
 
     def __init__(self, options: EngineOptions) -> None:
         self.options = options
 
     @abstractmethod
     def signature(self) -> dict[str, str]:
-        """All else that can change a reading: `weights` (a hash), `precision` and settings.
+        """Return everything but `reader_version` that can change a reading.
 
-        A run whose readings are all cached calls only this, so it should load no model.
+        That is `weights` (a hash), `precision`, and any settings. A run whose readings are all
+        cached calls only this method, so it should load no model.
         """
 
     def load(self) -> str:
@@ -51,31 +52,37 @@ class ReaderBase(ABC):
         return "cpu"
 
     def warm_up(self) -> None:  # noqa: B027 - optional
-        """After `load`, do what would be unsafe later, while a trainer's threads use the GPU."""
+        """Do any preparation that would be unsafe later, while a trainer's threads use the GPU.
+
+        This is called after `load`.
+        """
 
     def close(self) -> None:  # noqa: B027 - optional
         """Stop whatever `load` started."""
 
     def backend(self) -> Backend:
-        """Where it will run, as far as that is known before it loads."""
+        """Return where the reader will run, as far as that is known before it loads."""
         return Backend(self.options.device)
 
     @property
     def execution(self) -> str:
-        """Words for the report on how its networks run, such as "with CUDA graphs"."""
+        """A phrase for the report on how the networks run, such as "with CUDA graphs"."""
         return ""
 
     @property
     def doubts(self) -> bool:
-        """Whether it gives a confidence for each character, which `legibility` needs."""
+        """Whether the reader gives a confidence for each character, which `legibility` needs."""
         return False
 
     def alphabet(self) -> Collection[str] | None:
-        """The characters that it can read, if known. Targets with others are refused."""
+        """Return the characters that the reader can read, or None if they are not known.
+
+        Targets that need other characters are refused.
+        """
         return None
 
     def language_for(self, lang: str) -> str | None:
-        """The `language` option with which to read a sample that has this `lang`."""
+        """Return the `language` option with which to read a sample that has this `lang`."""
         return self.options.language
 
 
@@ -113,4 +120,5 @@ class Engine(ReaderBase):
 
     def read_lines(self, crops: Sequence[Pixels]) -> list[TextLine]:
         """Read one line in each crop, whichever way it runs. By default this uses `read_crops`."""
-        return [TextLine(text, None, sure) for text, sure in read_upright(crops, self.read_crops)]
+        readings = read_upright(crops, self.read_crops)
+        return [TextLine(text, None, confidence) for text, confidence in readings]

@@ -47,7 +47,10 @@ _APOLOGY = re.compile(r"(?:I'm sorry|I am sorry|Sorry|I apologi[sz]e)[.!]\s+", r
 
 
 def says_there_is_no_text(answer: str) -> bool:
-    """It may go on to describe the picture, as long as it quotes nothing."""
+    """Whether the answer opens by saying that the picture has no text.
+
+    The answer may go on to describe the picture, as long as it quotes nothing.
+    """
     return bool(_NO_TEXT_SENTENCE.fullmatch(_first_sentence(answer))) and '"' not in answer
 
 
@@ -57,7 +60,9 @@ def is_a_refusal(answer: str) -> bool:
 
 
 def _first_sentence(answer: str) -> str:
+    """Return the first sentence after any apology, without the markup around it."""
     plain = answer[:400].replace("\u2019", "'").strip("*_[]() \n")
-    if apology := _APOLOGY.match(plain):
+    apology = _APOLOGY.match(plain)
+    if apology:
         plain = plain[apology.end() :]
     return _SENTENCE_END.split(plain, 1)[0].strip("*_[]() ")

@@ -33,7 +33,8 @@ def make_reader(name: str, options: EngineOptions) -> Reader | Engine:
 
 
 def _refuse_unsupported(name: str, reader: Reader | Engine) -> None:
-    options, unsupported = reader.options, reader.unsupported_options
+    options = reader.options
+    unsupported = reader.unsupported_options
     if "profile" in unsupported and options.profile != "default":
         raise GlyphgateError(f"the {options.profile} profile is for rapidocr, not {name}")
     if "runtime" in unsupported and options.runtime == "torch":

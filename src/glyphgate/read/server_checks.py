@@ -1,7 +1,7 @@
-"""A reader on a server, which may go bad at any time.
+"""Keep checking a reader on a server, which may break at any time.
 
-It is checked before its first reading and after each batch. A reading is handed out only once a
-later check has passed, so none from a broken server reaches a score or the cache.
+The server is checked before its first reading and after each batch. A reading is handed out only
+once a later check has passed, so none from a broken server reaches a score or the cache.
 """
 
 import threading
@@ -24,7 +24,7 @@ class _Request:
     server: "CheckedServer"
     instruction: Instruction
     answer: Future[list[TextLine]]
-    size: tuple[int, int]  # of its image
+    size: tuple[int, int]  # the image's width and height
     checked: bool = False
     fault: RunError | None = None
 
@@ -38,55 +38,61 @@ class _Request:
 
 
 class CheckedServer:
-    """Keeps up to `concurrency` requests in flight."""
+    """Sends images to a server and checks it. Up to `concurrency` requests are in flight."""
 
     def __init__(self, name: str, reader: PromptedReader) -> None:
-        self._name, self._reader = name, reader
-        self._room = threading.Semaphore(reader.options.concurrency)
+        self._name = name
+        self._reader = reader
+        self._free_slots = threading.Semaphore(reader.options.concurrency)
         self._unchecked: list[_Request] = []
-        self._sound = False  # whether the last check passed
+        self._healthy = False  # whether the last check passed
 
     def send(self, image: Pixels, instruction: Instruction) -> Pending[list[TextLine]]:
-        """Send an image. The `result` of what is returned waits for its lines."""
-        if not self._sound:
+        """Send an image. Call `result` on the returned object to wait for its lines."""
+        if not self._healthy:
             self._check(instruction, KNOWN, SIZE)
-        self._room.acquire()
+        self._free_slots.acquire()
         answer = started(lambda: self._read(image, instruction))
         request = _Request(self, instruction, answer, (image.shape[1], image.shape[0]))
         self._unchecked.append(request)
         return request
 
     def _check(self, instruction: Instruction, known: str, size: tuple[int, int]) -> None:
-        """The test image gets as many tokens as the outputs do."""
-        self._sound, tokens = False, self._reader.instructed(instruction).tokens
+        """Have the server read a test image, with the same limit on tokens as the outputs get."""
+        tokens = self._reader.instructed(instruction).tokens
+        self._healthy = False
         with fatal(f"the {self._name} engine could not read its test image"):
             check_server(self._name, self._reader, tokens, known, size)
-        self._sound = True
+        self._healthy = True
 
     def _read(self, image: Pixels, instruction: Instruction) -> list[TextLine]:
-        """An empty reading is asked for again: one of several replicas may be unable to see."""
+        """Read an image. If no text is found, ask again: one of several replicas may be blind."""
         try:
             first = self._reader.read_as_told(image, instruction)
             return first or self._reader.read_as_told(image, instruction)
         finally:
-            self._room.release()
+            self._free_slots.release()
 
     def check_batch(self, instruction: Instruction) -> None:
-        """One check covers all that were sent. One that hangs is left for a later check."""
-        wait([one.answer for one in self._unchecked], self._reader.options.timeout / 2)
-        batch = [one for one in self._unchecked if one.answer.done()]
-        answered = [one for one in batch if not one.answer.exception()]
+        """Check the server once for all unchecked requests.
+
+        If the check passes, a request that still hangs is left for a later check. If it fails,
+        all of them fail.
+        """
+        wait([request.answer for request in self._unchecked], self._reader.options.timeout / 2)
+        batch = [request for request in self._unchecked if request.answer.done()]
+        answered = [request for request in batch if not request.answer.exception()]
         # A server that repeats its answer to the test image would pass that test again.
-        read = (line.text for one in answered for line in one.answer.result())
-        known = OTHER if any(digits_of(KNOWN) in digits_of(text) for text in read) else KNOWN
-        # One that finds no text may be unable to see images of that size.
-        size = max((one.size for one in answered if not one.answer.result()), default=SIZE)
+        texts = [line.text for request in answered for line in request.answer.result()]
+        known = OTHER if any(digits_of(KNOWN) in digits_of(text) for text in texts) else KNOWN
+        # A server that found no text may be unable to see images of that size.
+        sizes_without_text = [request.size for request in answered if not request.answer.result()]
         try:
-            self._check(instruction, known, size)
+            self._check(instruction, known, max(sizes_without_text, default=SIZE))
         except RunError as error:
             batch = self._unchecked
             for request in batch:
                 request.fault = error
         for request in batch:
             request.checked = True
-        self._unchecked = [one for one in self._unchecked if not one.checked]
+        self._unchecked = [request for request in self._unchecked if not request.checked]

@@ -27,7 +27,7 @@ from glyphgate.read.reader import Backend
 
 
 class _Settings(BaseModel):
-    """Its `ocr_options`. Any others go to the image processor, or into the request's body."""
+    """The `ocr_options`. Unknown ones go to the image processor, or into the request's body."""
 
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
 
@@ -39,26 +39,29 @@ class _Settings(BaseModel):
 
 
 class _VisionLanguage(PromptedReader):
-    reader_version = "2"  # it also covers how `answers` takes the text out of an answer
+    reader_version = "2"  # this also covers how `answers.py` takes the text out of an answer
     unsupported_options = ("profile", "runtime")
 
     def __init__(self, options: EngineOptions) -> None:
         super().__init__(options)
         self._settings = options.own(_Settings)
-        self._further = dict(self._settings.model_extra or {})
+        self._extra_options = dict(self._settings.model_extra or {})
 
     def instructed(self, instruction: Instruction) -> Instruction:
-        text, tokens = self._settings.instruction, self._settings.max_tokens
-        tokens = tokens or self._further.get("max_completion_tokens")  # OpenAI's name for it
-        return replace(
-            instruction, text=text or instruction.text, tokens=tokens or instruction.tokens
+        text = self._settings.instruction or instruction.text
+        tokens = (
+            self._settings.max_tokens
+            or self._extra_options.get("max_completion_tokens")  # OpenAI's name for the limit
+            or instruction.tokens
         )
+        return replace(instruction, text=text, tokens=tokens)
 
-    def _described(self, **known: object) -> dict[str, str]:
-        further = ", ".join(f"{key}={value}" for key, value in sorted(self._further.items()))
+    def _signature_with(self, **fields: object) -> dict[str, str]:
+        """Build a signature from these fields and the user's options, leaving out empty ones."""
+        extra = ", ".join(f"{key}={value}" for key, value in sorted(self._extra_options.items()))
         chosen = self._settings.model_dump(include={"instruction", "max_tokens"})
-        told = known | chosen | {"options": further}
-        return {key: str(value) for key, value in told.items() if value}
+        signature = fields | chosen | {"options": extra}
+        return {key: str(value) for key, value in signature.items() if value}
 
 
 class Transformers(_VisionLanguage):
@@ -68,7 +71,8 @@ class Transformers(_VisionLanguage):
 
     @cached_property
     def _name(self) -> str:
-        if not (name := self.options.source or self._settings.model):
+        name = self.options.source or self._settings.model
+        if not name:
             raise GlyphgateError("name its model, as in --ocr transformers:NAME_OR_FOLDER")
         return name
 
@@ -79,10 +83,14 @@ class Transformers(_VisionLanguage):
         return weights.snapshot(name, self._settings.revision)
 
     def signature(self) -> dict[str, str]:
-        folder, local = self._folder, Path(self._name).is_dir()
-        revision = weights.fingerprint(folder, Cache(None))[:24] if local else folder.name
-        model = "a local folder" if local else self._name  # which may be moved
-        return self._described(model=model, revision=revision, precision=self._settings.dtype)
+        folder = self._folder
+        if Path(self._name).is_dir():
+            model = "a local folder"  # and not its path, because the folder may be moved
+            revision = weights.fingerprint(folder, Cache(None))[:24]
+        else:
+            model = self._name
+            revision = folder.name
+        return self._signature_with(model=model, revision=revision, precision=self._settings.dtype)
 
     def backend(self) -> Backend:
         place = self.options.place
@@ -95,34 +103,39 @@ class Transformers(_VisionLanguage):
         from glyphgate.networks.pretrained import load_whole
 
         self._processor: Any = transformers.AutoProcessor.from_pretrained(
-            self._folder, **self._further
+            self._folder, **self._extra_options
         )
         known = {"min_pixels", "max_pixels", *self._processor.image_processor.to_dict()}
-        if foreign := sorted(self._further.keys() - known):
-            raise GlyphgateError(unknown("option", foreign[0], [*known, *_Settings.model_fields]))
+        unrecognised = sorted(self._extra_options.keys() - known)
+        if unrecognised:
+            choices = [*known, *_Settings.model_fields]
+            raise GlyphgateError(unknown("option", unrecognised[0], choices))
         self._device = torch_device(self.options.place)
-        kind, dtype = transformers.AutoModelForImageTextToText, getattr(torch, self._settings.dtype)
-        self._model = load_whole(kind, self._folder, dtype=dtype).to(self._device)
+        model_class = transformers.AutoModelForImageTextToText
+        dtype = getattr(torch, self._settings.dtype)
+        self._model = load_whole(model_class, self._folder, dtype=dtype).to(self._device)
         return self._device.partition(":")[0]
 
     def answer(self, image: Pixels, instruction: Instruction) -> tuple[str, bool]:
         from glyphgate.networks.torch_state import inference
 
         content = [{"type": "image"}, {"type": "text", "text": instruction.text}]
-        turn = self._processor.apply_chat_template(
+        prompt = self._processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True, tokenize=False
         )
-        given = self._processor(text=[turn], images=[Image.fromarray(image)], return_tensors="pt")
+        inputs = self._processor(
+            text=[prompt], images=[Image.fromarray(image)], return_tensors="pt"
+        )
         with inference(self._device, self.options.torch_threads):
-            given = given.to(self._device, self._model.dtype)
+            inputs = inputs.to(self._device, self._model.dtype)
             limits = {"do_sample": False, "num_beams": 1, "max_new_tokens": instruction.tokens}
-            tokens = self._model.generate(**given, **limits)[0, given["input_ids"].shape[1] :]
-        ends = self._model.generation_config.eos_token_id
-        ended = int(tokens[-1]) in (ends if isinstance(ends, list) else [ends])
+            tokens = self._model.generate(**inputs, **limits)[0, inputs["input_ids"].shape[1] :]
+        end_tokens = self._model.generation_config.eos_token_id
+        ended = int(tokens[-1]) in (end_tokens if isinstance(end_tokens, list) else [end_tokens])
         text = self._processor.decode(
             tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
         )
-        if turn.rstrip().endswith("<think>"):  # the prompt has opened the model's reasoning
+        if prompt.rstrip().endswith("<think>"):  # the prompt has opened the model's reasoning
             text = f"<think>{text}"
         return text, len(tokens) >= instruction.tokens and not ended
 
@@ -138,19 +151,20 @@ class Chat(_VisionLanguage):
 
     @cached_property
     def _model(self) -> str:
+        """The model that the user named, or else the only one that the server lists."""
         client = self._client
         if self._settings.model:
             return self._settings.model
         try:
             (only,) = json.loads(client.fetch(f"{client.base}/models"))["data"]
             return str(only["id"])
-        except RunError:  # a key that is refused
+        except RunError:  # the server has refused the API key
             raise
         except (GlyphgateError, ValueError, LookupError, TypeError) as error:
             raise GlyphgateError("name its model, as in --ocr-options model=NAME") from error
 
     def signature(self) -> dict[str, str]:
-        return self._described(model=self._model, revision=self._settings.revision)
+        return self._signature_with(model=self._model, revision=self._settings.revision)
 
     def backend(self) -> Backend:
         return Backend("a server", self._client.server)
@@ -159,34 +173,41 @@ class Chat(_VisionLanguage):
         return self.backend().device
 
     def answer(self, image: Pixels, instruction: Instruction) -> tuple[str, bool]:
-        Image.fromarray(image).save(picture := io.BytesIO(), "PNG", compress_level=1)
+        picture = io.BytesIO()
+        Image.fromarray(image).save(picture, "PNG", compress_level=1)
         link = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
         content = [
             {"type": "image_url", "image_url": {"url": link}},
             {"type": "text", "text": instruction.text},
         ]
-        limit = (
-            "max_completion_tokens" if "max_completion_tokens" in self._further else "max_tokens"
-        )
-        body = {"model": self._model, "messages": [{"role": "user", "content": content}]}
-        answer = self._client.post(
-            {**body, "temperature": 0, **self._further, limit: instruction.tokens}
-        )
+        limit_key = "max_tokens"
+        if "max_completion_tokens" in self._extra_options:
+            limit_key = "max_completion_tokens"
+        body = {
+            "model": self._model,
+            "messages": [{"role": "user", "content": content}],
+            "temperature": 0,
+            **self._extra_options,
+            limit_key: instruction.tokens,
+        }
+        answer = self._client.post(body)
         try:
             choice = answer.json()["choices"][0]
-            message, ending = choice["message"], choice.get("finish_reason")
+            message = choice["message"]
+            ending = choice.get("finish_reason")
             if message.get("refusal") or ending == "content_filter":
                 why = message.get("refusal") or ending
                 raise NoReadingError(masked(f"the reader refused the picture: {why}"))
             if ending in (None, "stop", "eos", "length"):
-                return _content_of(message, ending == "length"), ending == "length"
+                cut = ending == "length"
+                return _content_of(message, cut), cut
         except (ValueError, LookupError, TypeError, AttributeError):
-            pass
+            pass  # the answer is malformed, which is reported below
         raise GlyphgateError(str(self._client.lacking("no reading", answer)))
 
 
 def _content_of(message: dict[str, Any], cut: bool) -> str:
-    """Reasoning that has a field of its own becomes an empty `<think>` block before the text."""
+    """Return a message's text. Reasoning in a separate field becomes an empty `<think>` block."""
     content = message.get("content")
     reasoned = any(message.get(field) for field in ("reasoning", "reasoning_content"))
     if isinstance(content, list):
@@ -195,5 +216,5 @@ def _content_of(message: dict[str, Any], cut: bool) -> str:
     if content is None and (reasoned or cut):
         content = ""
     if not isinstance(content, str):
-        raise TypeError("the content is no text")
+        raise TypeError("the content is not text")
     return f"<think></think>{content}" if reasoned else content

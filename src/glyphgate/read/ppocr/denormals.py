@@ -24,7 +24,7 @@ def without_denormals(path: Path) -> bytes:
     try:
         model = _model_class().FromString(path.read_bytes())
     except (DecodeError, OSError) as error:
-        raise GlyphgateError(f"{path} is damaged, or no ONNX model") from error
+        raise GlyphgateError(f"{path} is damaged, or is not an ONNX model") from error
     for tensor in model.graph.initializer:
         if tensor.data_type == _FLOAT32:
             weights = np.frombuffer(tensor.raw_data, "<f4")
@@ -36,9 +36,10 @@ def without_denormals(path: Path) -> bytes:
 
 @cache
 def _model_class() -> Any:
-    """The four fields of ONNX's schema that lead to the weights. protobuf keeps all others as is.
+    """Build a protobuf class with only the four fields of ONNX's schema that lead to the weights.
 
-    The `onnx` package has the whole schema, but takes a second to import.
+    protobuf keeps all other fields unchanged. The `onnx` package has the whole schema, but takes a
+    second to import.
     """
     field = descriptor_pb2.FieldDescriptorProto
     schema = descriptor_pb2.FileDescriptorProto(name="onnx_weights.proto")

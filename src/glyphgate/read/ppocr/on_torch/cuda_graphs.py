@@ -20,27 +20,30 @@ class _Recording(NamedTuple):
 
 
 class Graphs:
-    """The graphs of one device. All are captured on one stream, so they share one pool of memory.
+    """The CUDA graphs of one device. All are captured on one stream, and share one memory pool.
 
-    Nothing else runs on that stream. So cuBLAS takes its workspace there from the graphs' pool too,
-    where it stays theirs when `torch.compile` frees the workspaces of the process.
+    Nothing else runs on that stream, so cuBLAS takes its workspace for it from the graphs' pool
+    too. That keeps the workspace safe when `torch.compile` frees the workspaces of the process.
 
-    The caller keeps the number of shapes small, since no graph is ever evicted.
-    A graph gives the same bits as the plain calls, so nothing depends on whether there is one.
+    No graph is ever evicted, so the caller must keep the number of shapes small. A graph gives the
+    same bits as the plain calls, so no result depends on whether a graph was used.
     """
 
     def __init__(self, device: str) -> None:
-        self.captures = self.replays = 0
+        self.captures = 0
+        self.replays = 0
         self.why_not = ""  # why graphs were given up
         self._recordings: dict[Hashable, _Recording] = {}
         self._pool = torch.cuda.graph_pool_handle()
-        # torch deals out streams in turn from a few of each priority. Trainers rarely ask for this.
+        # torch has only a few streams of each priority, and hands them out in turn. Trainers rarely
+        # ask for this priority, so they are unlikely to be given the same stream.
         self._stream = torch.cuda.Stream(device, priority=-1)
 
     def run(self, forward: Forward, inputs: Sequence[Any]) -> Any:
-        """`forward(*inputs)`. The next call, of any shape, may overwrite the result."""
-        key = forward, *(one.shape for one in inputs)
-        if recording := self._recordings.get(key):
+        """Return `forward(*inputs)`. The next call, of any shape, may overwrite the result."""
+        key = (forward, *(tensor.shape for tensor in inputs))
+        recording = self._recordings.get(key)
+        if recording:
             for kept, given in zip(recording.inputs, inputs, strict=True):
                 kept.copy_(given)
             recording.graph.replay()
@@ -48,23 +51,24 @@ class Graphs:
             return recording.output
         expected = forward(*inputs)  # this also loads the kernels, which a capture cannot do
         # While a capture lasts, other threads can neither wait for the GPU nor draw random numbers
-        # on it. So a thread beside the program's main one only replays.
+        # on it. So only the main thread captures, and other threads only replay.
         if not self.why_not and threading.current_thread() is threading.main_thread():
             self._record(key, forward, inputs, expected)
         return expected
 
     def give_up(self, why: str) -> bool:
         """Drop the graphs and capture no more. Returns whether that frees any memory."""
-        had_some = bool(self._recordings)
+        had_graphs = bool(self._recordings)
         self._recordings.clear()
         self.why_not = self.why_not or why
-        return had_some
+        return had_graphs
 
     def _record(
         self, key: Hashable, forward: Forward, inputs: Sequence[Any], expected: Any
     ) -> None:
+        """Capture a graph, and keep it if it gives `expected`. On any failure, give up graphs."""
         try:
-            kept = [one.clone() for one in inputs]
+            kept = [tensor.clone() for tensor in inputs]
             with torch.cuda.stream(self._stream), _no_garbage_collection():
                 graph, output = self._captured(lambda: forward(*kept))
             graph.replay()
@@ -79,19 +83,22 @@ class Graphs:
             self.give_up("a graph did not give the same bits as the plain calls")
 
     def _captured(self, work: Callable[[], Any]) -> tuple[Any, Any]:
-        """Not through `torch.cuda.graph`, which waits for the device and empties its caches."""
+        """Capture `work`, and return the graph and its output.
+
+        This avoids `torch.cuda.graph`, which waits for the device and empties its caches.
+        """
         graph = torch.cuda.CUDAGraph()
         graph.capture_begin(self._pool, capture_error_mode="thread_local")
         try:
             output = work()
         except BaseException:
             with suppress(RuntimeError):  # the first error names the cause
-                self._end(graph)
+                self._end_capture(graph)
             raise
-        self._end(graph)
+        self._end_capture(graph)
         return graph, output
 
-    def _end(self, graph: Any) -> None:
+    def _end_capture(self, graph: Any) -> None:
         try:
             graph.capture_end()
         except RuntimeError:
@@ -109,7 +116,8 @@ class Graphs:
             torch._C._cuda_endAllocateToPool(device, self._pool)
             torch._C._cuda_releasePool(device, self._pool)
         with suppress(RuntimeError):
-            number, graph = torch.empty(1, device="cuda"), torch.cuda.CUDAGraph()
+            number = torch.empty(1, device="cuda")
+            graph = torch.cuda.CUDAGraph()
             graph.capture_begin(capture_error_mode="thread_local")
             try:
                 number.zero_()
@@ -119,7 +127,7 @@ class Graphs:
 
 @contextmanager
 def _no_garbage_collection() -> Iterator[None]:
-    """The collector could destroy a graph that was dropped earlier, which spoils a capture."""
+    """Pause the garbage collector. If it destroyed an old graph, that would spoil a capture."""
     enabled = gc.isenabled()
     gc.disable()
     try:

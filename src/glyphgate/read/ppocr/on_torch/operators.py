@@ -1,4 +1,4 @@
-"""The ONNX operators of PP-OCR's networks, in torch. Keywords are the operators' attributes.
+"""The ONNX operators of PP-OCR's networks, in torch. Keyword arguments are ONNX's attributes.
 
 Shapes and indices are tensors on the host, so that nothing here waits for a GPU.
 """
@@ -11,23 +11,27 @@ from torch.nn import functional
 
 Ints = Sequence[int]
 
-# Inputs that are read as numbers, and so stay on the host although they are floats.
+# The positions of the float inputs that are read as Python numbers, and so stay on the host.
 ON_HOST = {"Resize": (1, 2), "Clip": (1, 2), "Pow": (1,)}
 _TYPES = {1: torch.float32, 6: torch.int32, 7: torch.int64, 9: torch.bool}
 
 
-def _listed(value: Any) -> list[int]:
+def _int_list(value: Any) -> list[int]:
     return list(value.reshape(-1).tolist() if isinstance(value, torch.Tensor) else value)
 
 
 def _padded(
     x: Any, kernel: Ints, strides: Ints, pads: Ints, auto_pad: bytes, fill: float = 0.0
 ) -> tuple[Any, Ints]:
-    """The input, and the padding that is left for torch, which pads both sides alike."""
+    """Return the input and the padding to pass to torch.
+
+    torch can only pad opposite sides equally, so unequal padding is applied to the input here.
+    """
     if auto_pad.startswith(b"SAME"):
         sides = zip(x.shape[2:], kernel, strides, strict=True)
         total = [max(0, size - ((side - 1) % step + 1)) for side, size, step in sides]
-        small, large = [n // 2 for n in total], [n - n // 2 for n in total]
+        small = [n // 2 for n in total]
+        large = [n - n // 2 for n in total]
         pads = small + large if auto_pad == b"SAME_UPPER" else large + small
     top, left, bottom, right = pads
     if (top, left) == (bottom, right):
@@ -47,7 +51,10 @@ def _conv(
     auto_pad: bytes = b"",
     kernel_shape: Ints = (),
 ) -> Any:
-    reach = [(size - 1) * by + 1 for size, by in zip(weight.shape[2:], dilations, strict=True)]
+    reach = [
+        (size - 1) * dilation + 1
+        for size, dilation in zip(weight.shape[2:], dilations, strict=True)
+    ]
     x, padding = _padded(x, reach, strides, pads, auto_pad)
     return functional.conv2d(x, weight, bias, strides, padding, dilations, group)
 
@@ -107,35 +114,34 @@ def _resize(
     coordinate_transformation_mode: bytes = b"half_pixel",
     nearest_mode: bytes = b"round_prefer_floor",
 ) -> Any:
-    way = mode, coordinate_transformation_mode, nearest_mode
-    if way != (b"nearest", b"asymmetric", b"floor"):
-        raise NotImplementedError(b", ".join(way).decode())
+    method = mode, coordinate_transformation_mode, nearest_mode
+    if method != (b"nearest", b"asymmetric", b"floor"):
+        raise NotImplementedError(b", ".join(method).decode())
     if sizes is not None:
-        return functional.interpolate(x, _listed(sizes)[2:])
+        return functional.interpolate(x, _int_list(sizes)[2:])
     return functional.interpolate(x, scale_factor=scales.tolist()[2:])
 
 
 def _slice(x: Any, starts: Any, ends: Any, axes: Any = None, steps: Any = None) -> Any:
-    index, number = [slice(None)] * x.ndim, len(_listed(starts))
-    given = (
-        range(number) if axes is None else axes,
-        starts,
-        ends,
-        [1] * number if steps is None else steps,
-    )
-    for axis, *bounds in zip(*map(_listed, given), strict=True):
-        index[axis] = slice(*bounds)
+    starts = _int_list(starts)
+    axes = range(len(starts)) if axes is None else _int_list(axes)
+    steps = [1] * len(starts) if steps is None else _int_list(steps)
+    index = [slice(None)] * x.ndim
+    for axis, start, end, step in zip(axes, starts, _int_list(ends), steps, strict=True):
+        index[axis] = slice(start, end, step)
     return x[tuple(index)]
 
 
 def _reshape(x: Any, shape: Any, *, allowzero: int = 0) -> Any:
-    sides = enumerate(_listed(shape))
+    """In ONNX, a side of 0 keeps the input's side, unless `allowzero` is set."""
+    sides = enumerate(_int_list(shape))
     return x.reshape([side if side or allowzero else x.shape[n] for n, side in sides])
 
 
 def _unsqueeze(x: Any, axes: Any) -> Any:
-    rank = x.ndim + len(places := _listed(axes))
-    for axis in sorted(place % rank for place in places):
+    new_axes = _int_list(axes)
+    rank = x.ndim + len(new_axes)
+    for axis in sorted(new_axis % rank for new_axis in new_axes):
         x = x.unsqueeze(axis)
     return x
 
@@ -176,7 +182,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "MaxPool": _max_pool,
     "Mul": torch.mul,
     "Pow": lambda x, power: x.float().pow(power.item()),
-    "ReduceMean": lambda x, axes, *, keepdims=1: x.mean(_listed(axes), bool(keepdims)),
+    "ReduceMean": lambda x, axes, *, keepdims=1: x.mean(_int_list(axes), bool(keepdims)),
     "Relu": torch.relu,
     "Reshape": _reshape,
     "Resize": _resize,
@@ -185,7 +191,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Slice": _slice,
     "Softmax": _softmax,
     "Sqrt": torch.sqrt,
-    "Squeeze": lambda x, axes=None: x.squeeze() if axes is None else x.squeeze(_listed(axes)),
+    "Squeeze": lambda x, axes=None: x.squeeze() if axes is None else x.squeeze(_int_list(axes)),
     "Sub": torch.sub,
     "Transpose": lambda x, *, perm: x.permute(perm),
     "Unsqueeze": _unsqueeze,

@@ -1,4 +1,7 @@
-"""PP-OCR's two networks on torch. Bytes go to the device, and each step's best class returns."""
+"""Run PP-OCR's two networks on torch.
+
+Pixels go to the device as bytes, and the recogniser sends back only each step's best class.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -25,26 +28,29 @@ Size = tuple[int, int]  # height and width
 # its kernels chosen and its graph captured. A view that fits none runs at its own size.
 VIEW_SIZES = ((256, 256), (384, 640), (640, 640), (1024, 1024), (1280, 1280), (2048, 2048))
 LINE_WIDTHS = (320, 640, 1024, 1280, 1600, 2400, 4800)
-_LINES = 4  # in a batch on a GPU, which is always filled up, so that its kernels are the same
+_GPU_BATCH = 4  # lines; a batch is always filled up, so that the same kernels run every time
 
 
 class OnTorch:
-    """`files` are the detector's and the recogniser's."""
+    """The torch runtime. `files` are the ONNX files of the detector and the recogniser."""
 
     def __init__(
         self, files: Sequence[Path], device: str, threads: int | None, precision: str
     ) -> None:
         self.device = torch.device(device).type
-        self._place, self._threads, self._precision = device, threads, precision
-        self.padding = self.device != "cpu"
-        self.batch = _LINES if self.padding else 1
+        self._torch_device = device  # with the GPU's index, such as "cuda:1"
+        self._threads = threads
+        self._precision = precision
+        self.padding = self.device != "cpu"  # whether inputs are padded to a few fixed sizes
+        self.batch = _GPU_BATCH if self.padding else 1
         self.graphs: Graphs | None = None
         self._stream: Any = None
         with inference(device, threads):
             self._detector, self._recogniser = (Graph(file, device) for file in files)
         if self.device == "cuda":
-            self.graphs, self._stream = Graphs(device), torch.cuda.Stream(device)
-            self._stream.wait_stream(torch.cuda.current_stream(device))  # for the weights
+            self.graphs = Graphs(device)
+            self._stream = torch.cuda.Stream(device)
+            self._stream.wait_stream(torch.cuda.current_stream(device))  # until the weights arrive
 
     @property
     def execution(self) -> str:
@@ -56,7 +62,7 @@ class OnTorch:
         return f"without CUDA graphs, as {why_not}"
 
     def check_padding(self) -> None:
-        """Networks of another design may see the padding. Those run at each input's own size."""
+        """Turn padding off if it changes the results, as it may for networks of another design."""
         if not self.padding:
             return
         line = np.full((96, 352, 3), 255, np.uint8)
@@ -64,12 +70,13 @@ class OnTorch:
 
         def outputs(padding: bool) -> NDArray[np.float32]:
             self.padding = padding
-            ((_, sure),) = self.classify([line[24:72]])
-            return np.concatenate([self.detect(line).ravel(), sure])
+            ((_, probabilities),) = self.classify([line[24:72]])
+            return np.concatenate([self.detect(line).ravel(), probabilities])
 
-        expected, tolerance = outputs(False), 0.05 if self._precision == "fp16" else 1e-3
+        expected = outputs(padding=False)
+        tolerance = 0.05 if self._precision == "fp16" else 1e-3
         try:
-            self.padding = np.allclose(outputs(True), expected, rtol=0, atol=tolerance)
+            self.padding = np.allclose(outputs(padding=True), expected, rtol=0, atol=tolerance)
         except (RuntimeError, ValueError):
             self.padding = False
         if not self.padding and self.graphs:
@@ -89,6 +96,7 @@ class OnTorch:
             self._drop_graphs()
 
     def detect(self, image: Pixels) -> Heat:
+        """Run the detector. If memory runs out, drop the CUDA graphs and try again."""
         while True:
             try:
                 with self._computing():
@@ -98,7 +106,10 @@ class OnTorch:
                     raise self._too_little_memory(image) from error
 
     def classify(self, lines: Sequence[Pixels]) -> list[Steps]:
-        while lines:
+        """Run the recogniser. If memory runs out, drop the CUDA graphs and then halve the batch."""
+        if not lines:
+            return []
+        while True:
             try:
                 with self._computing():
                     return self._classify(lines)
@@ -108,47 +119,55 @@ class OnTorch:
                 if self.batch == 1:
                     raise self._too_little_memory(max(lines, key=padded_width)) from error
                 self.batch //= 2
-        return []
 
     def _detect(self, image: Pixels) -> Heat:
-        height, width = own = image.shape[:2]
-        fitting = (size for size in VIEW_SIZES if height <= size[0] and width <= size[1])
-        size = next(fitting, None) if self.padding else None
-        pixels = np.zeros((1, *(size or own), 3), np.uint8)
+        height, width = image.shape[:2]
+        padded_size = _view_size_for(height, width) if self.padding else None
+        pixels = np.zeros((1, *(padded_size or (height, width)), 3), np.uint8)
         pixels[0, :height, :width] = image
-        heat = self._run(self._heat_of, pixels, np.array([own], np.int32), recurs=bool(size))
-        (found,) = self._downloaded([self._download(heat[:height, :width])])
-        return found
+        sizes = np.array([(height, width)], np.int32)
+        heat = self._run(self._heat_of, pixels, sizes, shape_recurs=padded_size is not None)
+        (downloaded,) = self._finish_downloads([self._start_download(heat[:height, :width])])
+        return downloaded
 
     def _classify(self, lines: Sequence[Pixels]) -> list[Steps]:
+        batches = self._batches(lines)
+        # Nothing waits until all are started, so the next batch is packed while the last one runs.
+        started = [
+            self._start_batch([lines[n] for n in indices], width) for width, indices in batches
+        ]
+        steps: dict[int, Steps] = {}
+        for (width, indices), rows in zip(batches, self._finish_downloads(started), strict=True):
+            # A batch that was filled up has more rows than lines.
+            for index, (classes, probabilities) in zip(indices, rows, strict=False):
+                length = len(classes) * padded_width(lines[index]) // width
+                steps[index] = classes[:length].astype(np.int64), probabilities[:length]
+        return [steps[index] for index in range(len(lines))]
+
+    def _batches(self, lines: Sequence[Pixels]) -> list[tuple[int, list[int]]]:
+        """Group lines by the width at which they run. Return each batch's width and indices."""
         by_width: dict[int, list[int]] = {}
-        for place, line in enumerate(lines):
+        for index, line in enumerate(lines):
             width = padded_width(line)
             if self.padding:
-                width = next(each for each in LINE_WIDTHS if width <= each)
-            by_width.setdefault(width, []).append(place)
-        batches = [
-            (width, places[start : start + self.batch])
-            for width, places in by_width.items()
-            for start in range(0, len(places), self.batch)
+                width = next(fixed for fixed in LINE_WIDTHS if width <= fixed)
+            by_width.setdefault(width, []).append(index)
+        return [
+            (width, indices[start : start + self.batch])
+            for width, indices in by_width.items()
+            for start in range(0, len(indices), self.batch)
         ]
-        # Nothing waits until all are started, so the next batch is packed while the last one runs.
-        started = [self._start([lines[n] for n in places], width) for width, places in batches]
-        found: dict[int, Steps] = {}
-        for (width, places), steps in zip(batches, self._downloaded(started), strict=True):
-            for place, (best, sure) in zip(places, steps, strict=False):
-                own = len(best) * padded_width(lines[place]) // width
-                found[place] = best[:own].astype(np.int64), sure[:own]
-        return [found[place] for place in range(len(lines))]
 
-    def _start(self, lines: Sequence[Pixels], width: int) -> Any:
+    def _start_batch(self, lines: Sequence[Pixels], width: int) -> Any:
+        """Start the recogniser on one batch. Pass the result to `_finish_downloads`."""
         pixels = np.zeros((self.batch, LINE_HEIGHT, width, 3), np.uint8)
         # For each row: the size at which it goes into the recogniser, and the width of its pixels.
         sizes = np.tile(np.array([LINE_HEIGHT, width, 0], np.int32), (self.batch, 1))
         for row, line in enumerate(lines):
             pixels[row, :, : line.shape[1]] = line
             sizes[row, 1:] = padded_width(line), line.shape[1]
-        return self._download(self._run(self._steps_of, pixels, sizes, recurs=self.padding))
+        steps = self._run(self._steps_of, pixels, sizes, shape_recurs=self.padding)
+        return self._start_download(steps)
 
     def _heat_of(self, pixels: Any, sizes: Any) -> Any:
         padding = Padding(sizes, pixels.shape[1:3]) if self.padding else None
@@ -157,38 +176,43 @@ class OnTorch:
     def _steps_of(self, pixels: Any, sizes: Any) -> Any:
         padding = Padding(sizes[:, :2], pixels.shape[1:3]) if self.padding else None
         drawn = torch.arange(pixels.shape[2], device=pixels.device) < sizes[:, 2, None, None, None]
-        sure, best = self._recogniser(_normalised(pixels) * drawn, padding).max(dim=2)
-        return torch.stack([best.float(), sure.float()], dim=1)
+        probabilities, classes = self._recogniser(_normalised(pixels) * drawn, padding).max(dim=2)
+        return torch.stack([classes.float(), probabilities.float()], dim=1)
 
     @contextmanager
     def _computing(self) -> Iterator[None]:
-        """On a stream of our own, so that our work does not queue behind a trainer's."""
-        with inference(self._place, self._threads, self._precision):
+        """Compute on a stream of our own, so that our work does not queue behind a trainer's."""
+        with inference(self._torch_device, self._threads, self._precision):
             if self._stream is None:
                 yield
             else:
-                # Leaving the stream alone would go back to GPU 0, and so start CUDA there too.
-                with torch.cuda.device(self._place), torch.cuda.stream(self._stream):
+                # Set the device too. Otherwise leaving the stream goes back to GPU 0, and so
+                # starts CUDA there.
+                with torch.cuda.device(self._torch_device), torch.cuda.stream(self._stream):
                     yield
 
-    def _run(self, forward: Callable[..., Any], *arrays: NDArray[Any], recurs: bool) -> Any:
+    def _run(self, forward: Callable[..., Any], *arrays: NDArray[Any], shape_recurs: bool) -> Any:
+        """Upload the arrays and call `forward`, through a CUDA graph if their shape will recur."""
         inputs = [torch.from_numpy(array) for array in arrays]
         if self.device == "cuda":
-            inputs = [one.pin_memory() for one in inputs]
-        inputs = [one.to(self._place, non_blocking=True) for one in inputs]
-        return self.graphs.run(forward, inputs) if self.graphs and recurs else forward(*inputs)
+            inputs = [tensor.pin_memory() for tensor in inputs]
+        inputs = [tensor.to(self._torch_device, non_blocking=True) for tensor in inputs]
+        if self.graphs and shape_recurs:
+            return self.graphs.run(forward, inputs)
+        return forward(*inputs)
 
-    def _download(self, result: Any) -> Any:
-        """Start copying a result to the host. Its values are there after `_downloaded`."""
+    def _start_download(self, result: Any) -> Any:
+        """Start copying a result to the host. Its values are there after `_finish_downloads`."""
         return result.to("cpu", non_blocking=True, copy=True)  # a graph reuses its output
 
-    def _downloaded(self, started: Sequence[Any]) -> list[NDArray[np.float32]]:
+    def _finish_downloads(self, started: Sequence[Any]) -> list[NDArray[np.float32]]:
         if self._stream is not None:
             # A blocking event sleeps. Any other wait spins, on a core that another worker needs.
             self._stream.record_event(torch.cuda.Event(blocking=True)).synchronize()
-        return [one.numpy().copy() for one in started]
+        return [tensor.numpy().copy() for tensor in started]
 
     def _drop_graphs(self) -> bool:
+        """Give up CUDA graphs for lack of memory. Returns whether that freed any."""
         return bool(self.graphs and self.graphs.give_up("the GPU ran out of memory"))
 
     def _too_little_memory(self, image: Pixels) -> GlyphgateError:
@@ -196,6 +220,14 @@ class OnTorch:
         return too_little_memory(f"the reader looked at {width} x {height} pixels")
 
 
+def _view_size_for(height: int, width: int) -> Size | None:
+    """Return the first of `VIEW_SIZES` that holds an image, or None if none does."""
+    for size in VIEW_SIZES:
+        if height <= size[0] and width <= size[1]:
+            return size
+    return None
+
+
 def _normalised(pixels: Any) -> Any:
-    """BGR from -1 to 1. Channels stay last in memory, which is quicker on any device."""
+    """Convert RGB bytes to BGR from -1 to 1. Channels stay last in memory, which is quicker."""
     return (pixels.flip(3).permute(0, 3, 1, 2).float() - 127.5) * (1 / 127.5)

@@ -1,4 +1,4 @@
-"""A line that one look has found, and how much it is to be believed."""
+"""A line that a look has found, and measures of how far its reading can be trusted."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,48 +13,57 @@ from glyphgate.read.geometry import Quad, sides
 
 Heat = NDArray[np.float32]  # for each pixel, the chance that it is in the core of a line
 
-SURE = 0.9  # a confidence that gives no cause to look again
+SURE = 0.9  # a reading with this confidence needs no second look
 
 
 class Recognition(NamedTuple):
-    """What a recogniser makes of one crop."""
+    """The recogniser's reading of one crop."""
 
     text: str = ""
     confidence: float = 0.0
-    characters: tuple[float, ...] = ()  # a confidence for each
-    skipped: tuple[tuple[float, float], ...] = ()  # stretches of writing, as shares of the width
+    characters: tuple[float, ...] = ()  # the confidence of each character
+    # The start and end of any writing that was not read, as shares of the crop's width.
+    skipped: tuple[tuple[float, float], ...] = ()
 
     @property
     def letters(self) -> int:
+        """The number of letters and digits."""
         return sum(character.isalnum() for character in self.text)
 
     @property
     def evidence(self) -> float:
-        """Each sure letter adds up to 1, and a guess nothing. One letter alone is often a shape."""
-        pairs = zip(self.text, self.characters, strict=True)
-        total = sum(max(0.0, 2 * sure - 1) for character, sure in pairs if character.isalnum())
+        """Roughly the number of letters that were read with confidence.
+
+        A certain letter adds 1 and a guess adds nothing. A lone letter counts for less, because
+        it is often just a shape.
+        """
+        total = sum(
+            max(0.0, 2 * confidence - 1)
+            for character, confidence in zip(self.text, self.characters, strict=True)
+            if character.isalnum()
+        )
         return total * self.confidence * (1 if self.letters > 1 else 0.6)
 
 
 class Networks(Protocol):
-    """The two networks, on whatever runtime."""
+    """The detector and the recogniser, on any runtime."""
 
     def heat(self, image: Pixels) -> Heat:
-        """The image's sides are multiples of 32."""
+        """Run the detector on an image whose sides are multiples of 32."""
 
     def recognise(self, crops: Sequence[Pixels]) -> list[Recognition]:
-        """Each crop holds one upright line."""
+        """Run the recogniser on crops that each hold one upright line."""
 
 
 @dataclass(eq=False)
 class Candidate:
-    """`quad` starts at the text's own top left, so it also says which way the line runs."""
+    """A line that was found and read. A later look may replace it with a better one."""
 
-    quad: Quad
+    quad: Quad  # starts at the text's own top left, so it also gives the line's direction
     recognition: Recognition
-    score: float  # the detector's
-    zoom: float  # of the look that found it
-    bent: bool = False  # then `quad` is only a box around it
+    score: float  # the detector's confidence
+    zoom: float  # the zoom of the look that found the line
+    bent: bool = False  # for a bent line, `quad` is only a bounding box
 
     @property
     def thickness(self) -> float:
@@ -75,19 +84,21 @@ class Candidate:
 
     @property
     def sure(self) -> bool:
+        """Whether this is a confident reading of two or more letters."""
         return self.recognition.confidence >= SURE and self.recognition.letters > 1
 
     @property
     def sure_letter(self) -> bool:
+        """Whether this is a very confident reading of a single letter."""
         return self.recognition.confidence >= 0.97 and self.recognition.letters == 1
 
-    def shared(self, other: "Candidate") -> float:
-        """How much of the smaller of two lies in the other."""
+    def overlap_ratio(self, other: "Candidate") -> float:
+        """Return the share of the smaller of the two lines that lies inside the other."""
         return overlap(self.quad, other.quad) / max(1, min(self.area, other.area))
 
 
 def overlap(a: Quad, b: Quad) -> float:
-    """The area that two convex outlines share."""
+    """Return the area that two convex outlines have in common."""
     if (a.min(axis=0) > b.max(axis=0)).any() or (a.max(axis=0) < b.min(axis=0)).any():
         return 0.0
     return float(cv2.intersectConvexConvex(a, b)[0])

@@ -1,4 +1,4 @@
-"""Read a crop whose way up is not known: level, upside down, on its side, or stacked."""
+"""Read a crop whose orientation is unknown: level, upside down, on its side, or stacked."""
 
 from collections.abc import Sequence
 from math import sqrt
@@ -12,95 +12,122 @@ from glyphgate.metrics.characters import unspaced
 from glyphgate.outputs.images import Pixels
 from glyphgate.read.ppocr.search.candidate import SURE, Networks, Recognition
 
-_TALL = 1.2
-_CLEAR = 0.97  # the confidence from which a level line is not tried upside down
+_ELONGATED = 1.2  # the ratio of sides above which a crop is tall, or wide
+_CLEAR = 0.97  # a level line that is read with this confidence is not tried upside down
 
 
-class Turned(NamedTuple):
+class OrientedReading(NamedTuple):
     """A reading, and the quarter turns counter-clockwise that make its text run to the right."""
 
     recognition: Recognition
     turns: int
 
 
-def read_any_way(crops: Sequence[Pixels], networks: Networks) -> list[Turned]:
-    """Further ways are tried only where the first leaves doubt, and must do clearly better."""
-    first = networks.recognise(crops)
-    # Among lines that are surely level, one in doubt is seldom upside down.
-    level = (
-        sum(recognition.confidence > 0.99 and recognition.letters > 3 for recognition in first) >= 3
-    )
-    others = [
-        _other_ways(crop, recognition, SURE if level else _CLEAR)
-        for crop, recognition in zip(crops, first, strict=True)
+def read_any_orientation(crops: Sequence[Pixels], networks: Networks) -> list[OrientedReading]:
+    """Return the best reading of each crop.
+
+    Each crop is first read as it is. Other orientations are tried only if the crop is tall or
+    that reading is doubtful, and they must be clearly better to win.
+    """
+    first_readings = networks.recognise(crops)
+    # Among lines that are surely level, a doubtful one is seldom upside down.
+    surely_level = sum(first.confidence > 0.99 and first.letters > 3 for first in first_readings)
+    enough_confidence = SURE if surely_level >= 3 else _CLEAR
+    variants_by_crop = [
+        _other_orientations(crop, first, enough_confidence)
+        for crop, first in zip(crops, first_readings, strict=True)
     ]
-    read = iter(networks.recognise([picture for ways in others for _, picture in ways]))
-    return [
-        _best(Turned(recognition, 0), [Turned(next(read), turns) for turns, _ in ways])
-        for recognition, ways in zip(first, others, strict=True)
-    ]
+    pictures = [picture for variants in variants_by_crop for _, picture in variants]
+    other_readings = iter(networks.recognise(pictures))
+    best = []
+    for first, variants in zip(first_readings, variants_by_crop, strict=True):
+        others = [OrientedReading(next(other_readings), turns) for turns, _ in variants]
+        best.append(_best(OrientedReading(first, 0), others))
+    return best
 
 
-def _best(level: Turned, others: list[Turned]) -> Turned:
-    turned = [way for way in others if way.turns]
-    for stacked in (way for way in others if not way.turns):
+def _best(level: OrientedReading, others: list[OrientedReading]) -> OrientedReading:
+    """Choose a crop's reading. In `others`, one with no turns is a reading of stacked letters."""
+    rivals = [reading for reading in others if reading.turns]
+    stacked_readings = [reading for reading in others if not reading.turns]
+    for stacked in stacked_readings:
         # Letters on their side are read well one by one too, but perhaps from the wrong end.
-        clear = any(
-            way.recognition.confidence >= _CLEAR and way.recognition.letters > 1 for way in turned
+        clear_when_turned = any(
+            rival.recognition.confidence >= _CLEAR and rival.recognition.letters > 1
+            for rival in rivals
         )
-        if not clear or stacked.recognition.text == turned[0].recognition.text:
-            turned.append(stacked._replace(turns=int(unspaced(stacked.recognition.text))))
-    return max([level, *turned], key=_worth)
+        if not clear_when_turned or stacked.recognition.text == rivals[0].recognition.text:
+            turns = 1 if unspaced(stacked.recognition.text) else 0
+            rivals.append(stacked._replace(turns=turns))
+    return max([level, *rivals], key=_merit)
 
 
-def _worth(way: Turned) -> float:
-    # An I on its side is a sure Han numeral, and a 6 upside down a sure 9.
-    odds = 1.0 if not way.turns else 0.3 if way.recognition.letters < 2 else 0.93
-    if way.turns == 1 and unspaced(way.recognition.text) and way.recognition.letters > 1:
-        odds = 1.1  # recognisers learn columns of Han in this way
-    return sqrt(way.recognition.evidence) * way.recognition.confidence**2 * odds
+def _merit(reading: OrientedReading) -> float:
+    """Rate a reading by its evidence, its confidence, and how likely its orientation is."""
+    recognition = reading.recognition
+    if not reading.turns:
+        odds = 1.0
+    elif recognition.letters < 2:
+        odds = 0.3  # an I on its side is a perfect Han numeral, and a 6 upside down a perfect 9
+    elif reading.turns == 1 and unspaced(recognition.text):
+        odds = 1.1  # recognisers are trained on columns of Han that are turned this way
+    else:
+        odds = 0.93
+    return sqrt(recognition.evidence) * recognition.confidence**2 * odds
 
 
-def _other_ways(crop: Pixels, first: Recognition, clear: float) -> list[tuple[int, Pixels]]:
+def _other_orientations(
+    crop: Pixels, first: Recognition, enough_confidence: float
+) -> list[tuple[int, Pixels]]:
+    """Return the variants of a crop that are worth reading, each with its quarter turns."""
     height, width = crop.shape[:2]
-    if height > _TALL * width:
-        ways = [(turns, np.ascontiguousarray(np.rot90(crop, turns))) for turns in (1, 3)]
-        cells = _cells(crop)
-        return [*ways, (0, side_by_side(cells))] if cells[1:] else ways
+    if height > _ELONGATED * width:
+        variants = [(turns, np.ascontiguousarray(np.rot90(crop, turns))) for turns in (1, 3)]
+        letters = _stacked_letters(crop)
+        if len(letters) > 1:
+            variants.append((0, side_by_side(letters)))
+        return variants
     sparse = len(first.text) < 0.6 * width / height
-    doubt = first.confidence < clear or (sparse and first.confidence < 0.995)
-    return [(2, np.ascontiguousarray(crop[::-1, ::-1]))] * (doubt and width > _TALL * height)
+    doubtful = first.confidence < enough_confidence or (sparse and first.confidence < 0.995)
+    if doubtful and width > _ELONGATED * height:
+        return [(2, np.ascontiguousarray(crop[::-1, ::-1]))]
+    return []
 
 
-def _ink_of(crop: Pixels) -> NDArray[np.bool_]:
+def _ink_mask(crop: Pixels) -> NDArray[np.bool_]:
+    """Return a mask of the text's pixels. The left and right edges are taken to be background."""
     dark = cv2.threshold(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY), 0, 1, cv2.THRESH_OTSU)[1] == 0
     return np.asarray(dark != (dark[:, [0, -1]].mean() > 0.5))
 
 
-def _cells(crop: Pixels) -> list[Pixels]:
-    """The letters of a column, if it has gaps that divide it into such."""
-    ink = _ink_of(crop)
+def _stacked_letters(crop: Pixels) -> list[Pixels]:
+    """Cut a column into its letters at the blank rows. Returns [] if it does not divide so."""
+    ink = _ink_mask(crop)
     bounds = np.flatnonzero(np.diff(ink.any(axis=1), prepend=False, append=False)).reshape(-1, 2)
     heights = bounds[:, 1] - bounds[:, 0]
     if len(bounds) < 2 or np.median(heights) < 0.35 * crop.shape[1]:
         return []
-    pad, ground = max(2, int(0.15 * heights.max())), np.median(crop[~ink], axis=0).tolist()
+    pad = max(2, int(0.15 * heights.max()))
+    background = np.median(crop[~ink], axis=0).tolist()
     cells: list[Pixels] = []
     for top, bottom in bounds[heights > 0.3 * np.median(heights)].tolist():
         above = pad + int(heights.max()) - (bottom - top)
         cell = cv2.copyMakeBorder(
-            crop[top:bottom], above, pad, 0, 0, cv2.BORDER_CONSTANT, value=ground
+            crop[top:bottom], above, pad, 0, 0, cv2.BORDER_CONSTANT, value=background
         )
         cells.append(np.asarray(cell, np.uint8))
     return cells
 
 
 def side_by_side(cells: Sequence[Pixels]) -> Pixels:
-    """Letters as one line, in which a recogniser can tell an O from a 0 by its neighbours."""
+    """Join pictures of letters into one line, where neighbours help to tell an O from a 0."""
     sized = []
     for cell in cells:
-        columns, pad = np.flatnonzero(_ink_of(cell).any(axis=0)), 1 + len(cell) // 14
-        own = cell[:, max(0, columns[0] - pad) : columns[-1] + pad + 1] if len(columns) else cell
-        width = max(1, round(48 * own.shape[1] / len(own)))
-        sized.append(cv2.resize(own, (width, 48), interpolation=cv2.INTER_AREA))
+        columns = np.flatnonzero(_ink_mask(cell).any(axis=0))
+        pad = 1 + len(cell) // 14
+        trimmed = cell
+        if len(columns):
+            trimmed = cell[:, max(0, columns[0] - pad) : columns[-1] + pad + 1]
+        width = max(1, round(48 * trimmed.shape[1] / len(trimmed)))
+        sized.append(cv2.resize(trimmed, (width, 48), interpolation=cv2.INTER_AREA))
     return np.asarray(np.hstack(sized), np.uint8)

@@ -1,87 +1,107 @@
-"""Where two looks have found the same text, the reading with more evidence stands."""
+"""Merge the results of several looks. Where they overlap, the reading with more evidence wins."""
 
 import numpy as np
 
 from glyphgate.read.geometry import LEAST_CONFIDENCE, Quad, connected_groups
 from glyphgate.read.ppocr.search.candidate import SURE, Candidate, overlap
 
-HUGE = 110  # the height from which a detector sees only a part of a letter, in pixels
-_LIKELY = 0.8  # the confidence that a further look needs
+HUGE_LETTER = 110  # pixels; the detector sees only a part of any letter that is taller
+_LIKELY = 0.8  # the confidence that a line from a later look needs to be considered
 
 
 class Findings:
-    """The lines of an image so far."""
+    """The lines that have been found in an image so far."""
 
-    def __init__(self, first: list[Candidate]) -> None:
-        self.straight = first
+    def __init__(self, first_lines: list[Candidate]) -> None:
+        self.straight = first_lines
         self.bent: list[Candidate] = []
-        self.pieces: list[Quad] = []  # of the bent ones
+        self.bent_pieces: list[Quad] = []  # short straight pieces that cover the bent lines
 
     @property
     def has_words(self) -> bool:
         return bool(self.bent) or any(line.sure for line in self.straight)
 
-    def weigh(self, seen: list[Candidate], least: float = _LIKELY) -> None:
-        """Take in the lines of a further look."""
-        seen = [
-            line
-            for line in seen
-            if line.recognition.confidence >= (least if line.recognition.letters > 1 else SURE)
-            and _covered(line.quad, self.pieces) < 0.15 * line.area
-        ]
-        both, old = [*self.straight, *seen], len(self.straight)
-        linked = np.zeros((len(both), len(both)), bool)
-        for i, j in np.ndindex(old, len(seen)):
-            linked[i, old + j] = linked[old + j, i] = both[i].shared(seen[j]) > 0.4
+    def merge(self, seen: list[Candidate], least_confidence: float = _LIKELY) -> None:
+        """Merge in the lines of a later look.
+
+        Old and new lines that overlap form a group. Each group keeps either its old lines or its
+        new ones, whichever have more evidence.
+        """
+        seen = [line for line in seen if self._is_eligible(line, least_confidence)]
+        lines = [*self.straight, *seen]
+        first_new = len(self.straight)
+        linked = np.zeros((len(lines), len(lines)), bool)
+        for i in range(first_new):
+            for j in range(first_new, len(lines)):
+                linked[i, j] = linked[j, i] = lines[i].overlap_ratio(lines[j]) > 0.4
         self.straight = []
         for group in connected_groups(linked):
-            before, after = ([both[n] for n in group if (n >= old) == new] for new in (False, True))
-            better = _evidence(after, before) > 1.02 * _evidence(before, after)
-            self.straight += after if better else before
+            old = [lines[n] for n in group if n < first_new]
+            new = [lines[n] for n in group if n >= first_new]
+            if _total_evidence(new, old) > 1.02 * _total_evidence(old, new):
+                self.straight += new
+            else:
+                self.straight += old
 
-    def weigh_bent(self, line: Candidate, pieces: list[Quad]) -> None:
-        """A rectangle reads a curve with letters doubled or lost, so it stays only if surer."""
-        taken = sum(_covered(piece, self.pieces) for piece in pieces)
-        size = sum(overlap(piece, piece) for piece in pieces)
-        if line.recognition.confidence < SURE or taken > 0.3 * size:
+    def _is_eligible(self, line: Candidate, least_confidence: float) -> bool:
+        """Whether a new line is confident enough, and does not lie on a bent line."""
+        needed = least_confidence if line.recognition.letters > 1 else SURE
+        return (
+            line.recognition.confidence >= needed
+            and _covered_area(line.quad, self.bent_pieces) < 0.15 * line.area
+        )
+
+    def merge_bent(self, line: Candidate, pieces: list[Quad]) -> None:
+        """Let a bent line replace the straight lines that it covers, unless those read better.
+
+        Reading a curve through a rectangle doubles or loses letters. So a straight line's
+        evidence counts only if that line is at least about as confident as the bent one.
+        """
+        already_covered = sum(_covered_area(piece, self.bent_pieces) for piece in pieces)
+        area = sum(overlap(piece, piece) for piece in pieces)
+        if line.recognition.confidence < SURE or already_covered > 0.3 * area:
             return
         rivals = [
-            one
-            for one in self.straight
-            if _covered(one.quad, pieces) > 0.2 * min(one.area, 2 * size)
+            other
+            for other in self.straight
+            if _covered_area(other.quad, pieces) > 0.2 * min(other.area, 2 * area)
         ]
-        sure = [
-            one.recognition
-            for one in rivals
-            if one.recognition.confidence > line.recognition.confidence - 0.01
-        ]
-        if line.recognition.evidence >= 0.9 * sum(recognition.evidence for recognition in sure):
-            self.straight = [one for one in self.straight if one not in rivals]
+        rival_evidence = sum(
+            rival.recognition.evidence
+            for rival in rivals
+            if rival.recognition.confidence > line.recognition.confidence - 0.01
+        )
+        if line.recognition.evidence >= 0.9 * rival_evidence:
+            self.straight = [other for other in self.straight if other not in rivals]
             self.bent.append(line)
-            self.pieces += pieces
+            self.bent_pieces += pieces
 
 
-def _covered(quad: Quad, pieces: list[Quad]) -> float:
+def _covered_area(quad: Quad, pieces: list[Quad]) -> float:
     return sum(overlap(quad, piece) for piece in pieces)
 
 
-def _evidence(lines: list[Candidate], rivals: list[Candidate]) -> float:
-    """Pieces of a larger letter count for nothing, and letters too large to see whole for half."""
-    largest = max(
+def _total_evidence(lines: list[Candidate], rivals: list[Candidate]) -> float:
+    """Sum the evidence of `lines`, which compete with `rivals` for the same place.
+
+    A doubtful line counts for nothing if it is so thin that it may be a piece of a rival's letter.
+    It counts for half if its letters were too large for the detector to see whole.
+    """
+    thickest_rival = max(
         (rival.thickness for rival in rivals if rival.recognition.confidence >= _LIKELY), default=0
     )
-    clear = any(rival.sure_letter for rival in rivals)
+    rival_is_letter = any(rival.sure_letter for rival in rivals)
 
     def weight(line: Candidate) -> float:
         if line.sure:
             return 1
-        if clear and 1 < line.recognition.letters <= 3:  # a letter, and the edge of its neighbour
-            return 0.25
-        return 0.5 if line.thickness * line.zoom > HUGE else 1
+        if rival_is_letter and 1 < line.recognition.letters <= 3:
+            return 0.25  # probably that letter, with the edge of its neighbour
+        return 0.5 if line.thickness * line.zoom > HUGE_LETTER else 1
 
     return sum(
         line.recognition.evidence * weight(line)
         for line in lines
         if line.recognition.confidence >= LEAST_CONFIDENCE
-        and (line.sure or line.thickness > 0.5 * largest)
+        and (line.sure or line.thickness > 0.5 * thickest_rival)
     )

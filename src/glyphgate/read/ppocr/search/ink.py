@@ -1,4 +1,4 @@
-"""The marks on an image, whatever they are: where text can be, and how large it would be."""
+"""Find the marks on an image without a network. They show where text may be, and its size."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,86 +11,104 @@ from glyphgate.read.geometry import Quad, connected_groups
 
 Boxes = NDArray[np.int32]  # rows of left, top, right, bottom
 
-_FAINTEST = 8  # grey levels of an edge on a ground without noise
-_SPECK = 5  # pixels
-_MOST = 4000  # marks; more are a texture, or a page so full that one look must do
-_SIMPLE = 12  # pixels of edge for each of a mark's perimeter: an intricate Han character has less
+_FAINTEST_EDGE = 8  # in grey levels, on a background without noise
+_SMALLEST_MARK = 5  # in pixels; anything smaller is a speck
+_MOST_MARKS = 4000  # more than this are a texture, or a page so full that one look must do
+# The most edge pixels that a letter has for each pixel of its box's perimeter. Even an intricate
+# Han character has fewer.
+_MOST_EDGE_DENSITY = 12
 
 
-def extent(boxes: Boxes) -> Boxes:
-    """The box around some boxes."""
+def bounding_box(boxes: Boxes) -> Boxes:
     return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
 
 
-def sizes(boxes: Boxes) -> NDArray[np.float64]:
-    """About the height of each mark's letters, of which several may have run together."""
+def letter_sizes(boxes: Boxes) -> NDArray[np.float64]:
+    """Estimate the height of each mark's letters. One mark may be several letters that touch."""
     width, height = (boxes[:, 2:] - boxes[:, :2]).T
-    return np.asarray(
-        np.maximum(height, np.minimum(width, 1.5 * height) * (width < 2.5 * height)).clip(
-            width / 12
-        ),
-        float,
-    )
+    # The width says something about the size only if the mark is narrow enough to be one letter.
+    by_width = np.where(width < 2.5 * height, np.minimum(width, 1.5 * height), 0)
+    return np.asarray(np.maximum(height, by_width).clip(width / 12), float)
 
 
-def alike(boxes: Boxes) -> bool:
-    """Whether most marks are of one size, as the letters of a text are and those of art are not."""
-    low, middle, high = np.percentile(sizes(boxes), [25, 50, 90])
-    return bool(high < 2.5 * middle and low > 0.45 * middle)
+def similar_in_size(boxes: Boxes) -> bool:
+    """Whether most marks have about the same size. Letters do, and the shapes in artwork do not."""
+    low, median, high = np.percentile(letter_sizes(boxes), [25, 50, 90])
+    return bool(high < 2.5 * median and low > 0.45 * median)
 
 
 class Ink:
-    """Connected edges. On a plain ground each is about a letter.
+    """The marks of an image. On a plain background, each mark is roughly one letter.
 
     With `strong`, only the image's strongest edges count, which finds letters on a texture.
+
+    Attributes:
+        marks: The box of each mark.
+        busy: Whether the image is noisy or has very many marks. Faint text may then have no
+            mark, and a mark may be anything.
+        plain: Whether the image is not busy, and every mark is simple enough to be a letter.
     """
 
     def __init__(self, image: Pixels, strong: bool = False) -> None:
-        steps = cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-        red, green, blue = cv2.split(steps)
+        gradient = cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        red, green, blue = cv2.split(gradient)
         strength = np.asarray(cv2.max(cv2.max(red, green), blue), np.uint8)
         noise = float(np.percentile(strength[::4, ::4], 30))
-        least = max(_FAINTEST + 3 * noise, strong * 0.45 * float(strength.max()))
-        self._edges = (strength > int(least)).view(np.uint8)
+        threshold = _FAINTEST_EDGE + 3 * noise
+        if strong:
+            threshold = max(threshold, 0.45 * float(strength.max()))
+        self._edges = (strength > int(threshold)).view(np.uint8)
+        # Each row has a mark's left, top, width, height and pixel count. Row 0 is the background.
         stats = cv2.connectedComponentsWithStats(self._edges)[2][1:].astype(np.int32)
-        stats = stats[stats[:, 2:4].max(axis=1) >= _SPECK]
+        stats = stats[stats[:, 2:4].max(axis=1) >= _SMALLEST_MARK]
         boxes = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
-        # On a busy image, faint text may have no mark, and a mark may be anything.
-        self.busy = len(boxes) > _MOST or (noise > _FAINTEST and not strong)
-        self.plain = not self.busy and bool(
-            (stats[:, 4] <= 2 * _SIMPLE * stats[:, 2:4].sum(axis=1)).all()
-        )
-        self.marks: Boxes = boxes if len(boxes) > _MOST else _without_holes(boxes)
+        too_many = len(boxes) > _MOST_MARKS
+        simple = stats[:, 4] <= 2 * _MOST_EDGE_DENSITY * stats[:, 2:4].sum(axis=1)
+        self.busy = too_many or (noise > _FAINTEST_EDGE and not strong)
+        self.plain = not self.busy and bool(simple.all())
+        self.marks: Boxes = boxes if too_many else _without_holes(boxes)
 
     def points(self, marks: Boxes) -> list[NDArray[np.float64]]:
-        """The pixels of each of some marks, as x and y."""
-        found = []
+        """Return the x and y of the pixels of each given mark."""
+        points = []
         for left, top, right, bottom in marks.tolist():
             _, labels, stats, _ = cv2.connectedComponentsWithStats(
                 self._edges[top:bottom, left:right]
             )
-            own = 1 + (stats[1:, 2] * stats[1:, 3]).argmax()  # its neighbours reach into its box
-            found.append(np.argwhere(labels == own)[:, ::-1] + np.array([left, top], float))
-        return found
+            # Neighbours may reach into the mark's box, so take the largest component.
+            label = 1 + (stats[1:, 2] * stats[1:, 3]).argmax()
+            points.append(np.argwhere(labels == label)[:, ::-1] + np.array([left, top], float))
+        return points
 
 
-def within(marks: Boxes, quads: Sequence[Quad], snug: float = np.inf) -> NDArray[np.bool_]:
-    """Which marks lie in one of the lines. One over `snug` times as thick does not count."""
-    middles, spans = (marks[:, :2] + marks[:, 2:]) / 2, marks[:, 2:] - marks[:, :2]
-    found = np.zeros(len(marks), bool)
+def within(
+    marks: Boxes, quads: Sequence[Quad], most_thickness: float = np.inf
+) -> NDArray[np.bool_]:
+    """Return a mask of the marks that lie in any of the lines that `quads` outline.
+
+    A line is ignored if it is more than `most_thickness` times as thick as its marks are large.
+    """
+    centres = (marks[:, :2] + marks[:, 2:]) / 2
+    spans = marks[:, 2:] - marks[:, :2]
+    in_any = np.zeros(len(marks), bool)
     for quad in quads:
         axes = quad[[1, 3]] - quad[0]
-        along = (middles - quad[0]) @ axes.T / np.maximum(1e-6, (axes * axes).sum(axis=1))
+        along = (centres - quad[0]) @ axes.T / np.maximum(1e-6, (axes * axes).sum(axis=1))
         thickness = np.hypot(*axes.T).min()
-        # One that is thicker than the line is a frame, or a larger letter.
-        own = ((along >= 0) & (along <= 1)).all(axis=1) & (spans.min(axis=1) <= 1.3 * thickness)
-        if own.any() and thickness <= snug * np.percentile(spans[own].max(axis=1), 80):
-            found |= own
-    return found
+        # A mark that is thicker than the line is a frame, or a larger letter.
+        inside = ((along >= 0) & (along <= 1)).all(axis=1) & (spans.min(axis=1) <= 1.3 * thickness)
+        if not inside.any():
+            continue
+        if thickness <= most_thickness * np.percentile(spans[inside].max(axis=1), 80):
+            in_any |= inside
+    return in_any
 
 
 def _without_holes(boxes: Boxes) -> Boxes:
-    """The inside of a large O has an edge of its own. A frame holds more, or smaller things."""
+    """Drop the marks that are only the inner edge of a large letter, such as an O.
+
+    The contents of a frame are kept: they are more numerous, or much smaller than the frame.
+    """
     spans = (boxes[:, 2:] - boxes[:, :2]).max(axis=1)
     kept = np.ones(len(boxes), bool)
     for n in np.flatnonzero(spans > 24):
@@ -101,12 +119,10 @@ def _without_holes(boxes: Boxes) -> Boxes:
 
 
 def clusters(boxes: Boxes) -> Iterator[list[int]]:
-    """The places of marks that are near each other for their size, the most numerous first."""
-    reach = sizes(boxes)
-    gaps = np.maximum(boxes[:, None, :2] - boxes[:, 2:], boxes[:, :2] - boxes[:, None, 2:]).max(
-        axis=2
-    )
-    small, large = np.minimum.outer(reach, reach), np.maximum.outer(reach, reach)
-    yield from sorted(
-        connected_groups((gaps <= 1.5 * small) & (large < 4 * small)), key=len, reverse=True
-    )
+    """Yield the indices of each group of marks that are close for their size, largest first."""
+    sizes = letter_sizes(boxes)
+    gaps = np.maximum(boxes[:, None, :2] - boxes[:, 2:], boxes[:, :2] - boxes[:, None, 2:])
+    smaller = np.minimum.outer(sizes, sizes)
+    larger = np.maximum.outer(sizes, sizes)
+    linked = (gaps.max(axis=2) <= 1.5 * smaller) & (larger < 4 * smaller)
+    yield from sorted(connected_groups(linked), key=len, reverse=True)
