@@ -7,7 +7,7 @@
 5. `judge`: turn the report and the gates' results into a verdict.
 6. `publish`: write the run folder, and then any new baseline.
 
-`run.Run` takes the first four on demand, in whichever process runs a case. The process that reports
-takes the last two. They meet in the `ledger`. `merge` replaces the first three by copying the
-shards' plan and scores into the ledger.
+`run.Run` takes the first four steps on demand, in whichever process runs a case. The process that
+reports takes the last two. The processes share their results through the `ledger`. A `merge`
+replaces the first three steps by copying the shards' plan and scores into the ledger.
 """

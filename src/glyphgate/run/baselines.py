@@ -24,21 +24,22 @@ class SampleSet(Protocol):
     """The samples of a suite, or of the shards that are merged."""
 
     def digests(self) -> Mapping[str, str | None]:
-        """Each sample's digest, by its id."""
+        """Return each sample's digest, by its id."""
 
     def is_left_out(self, tally: Tally) -> bool:
-        """Whether a sample of a baseline is absent because an option left it out."""
+        """Return whether a baseline's sample is absent because an option left it out."""
 
 
 @dataclass(frozen=True)
 class Command:
-    """The command that started a run, from which that for renewing a baseline is made."""
+    """The command that started a run. An error uses it to show how to renew a baseline."""
 
-    start: Sequence[str] = ("glyphgate", "run", "SUITE")
+    start: Sequence[str] = ("glyphgate", "run", "SUITE")  # the words before the options
     options: Mapping[str, Any] = field(default_factory=dict)  # as they were typed
-    prefix: str = ""  # of their flags
+    prefix: str = ""  # the prefix of the options' flags, under pytest
 
-    def renewing(self, drop_limit: bool) -> str:
+    def renewal_command(self, drop_limit: bool) -> str:
+        """Return the command line that repeats this run and makes it the new baseline."""
         dropped = {"shard", "stop_early", "snapshot_update"}
         if drop_limit:
             dropped.add("limit")
@@ -50,14 +51,15 @@ class Command:
 class Baselines:
     """The baseline files of a run."""
 
-    compared: Sequence[Path] = ()  # those that it will be compared with
-    renewed: Sequence[Path] = ()  # those that it is to replace
+    compared: Sequence[Path] = ()  # the files that the run will be compared with
+    renewed: Sequence[Path] = ()  # the files that the run will replace
     command: Command = Command()
 
     def outlines(self, settings: Settings) -> dict[Path, Baseline]:
-        """Read those that it will be compared with.
+        """Read the outline of each baseline that the run will be compared with.
 
-        The suite's own must exist, except for a shard, whose merge may be the one to write it.
+        Missing files are skipped, but the suite's own baseline must exist. A shard may lack even
+        that one, because the merge may be about to write it.
         """
         required = None if settings.shard else settings.baseline
         paths = [path for path in self.compared if path == required or path.exists()]
@@ -80,17 +82,20 @@ def check_baselines(
         try:
             shared = check_comparable(old, plan, digests, samples.is_left_out, settings, path)
         except OtherVersionError as error:
-            has_more = any(map(samples.is_left_out, old.tallies))
+            baseline_is_larger = any(map(samples.is_left_out, old.tallies))
+            command = baselines.command.renewal_command(drop_limit=baseline_is_larger)
             raise GlyphgateError(
                 f"{error}. Renew the baseline from the model or the outputs that you accepted, not "
-                f"from a new candidate: {baselines.command.renewing(drop_limit=has_more)}"
+                f"from a new candidate: {command}"
             ) from error
         shared_ids.append(shared)
 
-    prompts = {one.cluster or one.id for one in suite.samples} if baselines.renewed else set()
+    prompts = set()
+    if baselines.renewed:
+        prompts = {sample.cluster or sample.id for sample in suite.samples}
 
     def is_left_out(tally: Tally) -> bool:
-        """It was left out by an option, or is one of more seeds than this run has."""
+        """Also excuse a sample that is only a further seed of one of this run's prompts."""
         return samples.is_left_out(tally) or tally.cluster in prompts
 
     for path in baselines.renewed:

@@ -6,7 +6,7 @@ from glyphgate.errors import GlyphgateError
 from glyphgate.run.view import RunView, gating_of
 from glyphgate.verdict.baseline_gate import BASELINE, compare_with_baseline
 from glyphgate.verdict.comparison import Comparison
-from glyphgate.verdict.verdict import Case, Verdict, decide
+from glyphgate.verdict.verdict import Case, Status, Verdict, decide
 
 
 def judge_run(
@@ -18,19 +18,21 @@ def judge_run(
 ) -> Verdict:
     """Decide the verdict.
 
-    `other_failures` are failed tests under the suite's marker that took nothing from the run.
-    `stopped_early` says why `--stop-early` stopped it. `fault` says why it can have no verdict.
+    `other_failures` are failed tests under the suite's marker that use neither `score` nor
+    `report`. `stopped_early` says why `--stop-early` stopped the run. `fault` says why the run can
+    have no verdict.
     """
-    report, collected = view.report(), view.collected
+    report = view.report()
+    collected = view.collected
     if stopped_early and not report.complete:
         report.incomplete = f"it stopped early, after {report.samples:,} samples"
-    every = list(cases)
+    all_cases = list(cases)
     for role in collected.deselected:
-        every.append(Case(role.kind, role.name, detail="deselected", own=role.own))
+        all_cases.append(Case(role.kind, role.name, detail="deselected", own=role.own))
     stored = view.baseline_entries("comparison").values()
     comparisons = [Comparison.model_validate_json(content) for content in stored]
-    result, reason = decide(report, every, collected.checklist, stopped_early)
-    verdict = Verdict(report, result, reason, every, comparisons)
+    result, reason = decide(report, all_cases, collected.checklist, stopped_early)
+    verdict = Verdict(report, result, reason, all_cases, comparisons)
     if fault:
         verdict.result, verdict.reason = "no verdict", fault
     elif not verdict.exit_code:
@@ -40,22 +42,25 @@ def judge_run(
 
 
 def _compare_selected(view: RunView, verdict: Verdict) -> list[Case]:
-    """`-k` deselects the baseline's gate, but the samples that it selects can still fail."""
-    report, collected = verdict.report, view.collected
+    """Compare the samples that were selected with each baseline whose gate was deselected.
+
+    `-k` deselects the baseline's gate, but the samples that it selects can still be worse.
+    """
+    report = verdict.report
+    collected = view.collected
     if not 0 < report.samples < len(collected.schedule) or report.shard:
         return []
-    part = report.model_copy(update={"complete": True, "left_out": {"selection": 1}})
+    partial_report = report.model_copy(update={"complete": True, "left_out": {"selection": 1}})
     gating = gating_of(collected.settings).model_copy(update={"ignore_changed": True})
     cases = []
     for path in collected.deselected_baselines:
         try:
-            result, comparison = compare_with_baseline(part, path, gating)
+            result, comparison = compare_with_baseline(partial_report, path, gating)
         except GlyphgateError as error:
             verdict.notes.append(f"The selected samples were not compared: {error}.")
             continue
         verdict.comparisons.append(comparison)
         node = f"glyphgate::{BASELINE}"
-        cases.append(
-            Case("gate", BASELINE, node, "passed" if result.held else "failed", result.detail)
-        )
+        status: Status = "passed" if result.held else "failed"
+        cases.append(Case("gate", BASELINE, node, status, result.detail))
     return cases

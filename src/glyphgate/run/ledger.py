@@ -1,4 +1,4 @@
-"""The results of one run, each worked out once however many processes want it."""
+"""A store for the results of one run. Each is computed once, however many processes need it."""
 
 import os
 import tempfile
@@ -14,8 +14,8 @@ from glyphgate.files import digest, locked, write
 from glyphgate.report.model import Report
 
 _ATTEMPTS = 2  # a process may die of something that is not the work's fault
-_IN_MEMORY = 2**20  # bytes
-_LONGEST = 2**40
+_IN_MEMORY = 2**20  # bytes that a ledger keeps in memory before it moves to a file
+_MAX_LENGTH = 2**40  # bytes that no entry reaches
 
 # The names of entries.
 COLLECTED = "collected"  # the run as pytest collected it
@@ -23,11 +23,13 @@ PLAN = "plan"
 REPORT = "report"
 REFERENCES = "references"  # the features of the `references` folder
 EARLY_STOP_BASELINE = "early-stop-baseline"  # the part of the baseline that this run also has
-STOPPED = "stopped"  # why no more is to be generated or read
-CACHE_FAULT = "cache-fault"  # why the cache takes no writes
+STOPPED = "stopped"  # why nothing more is to be generated or read
+CACHE_FAULT = "cache-fault"  # why the cache cannot be written
 
-# About one baseline file: the comparison with it, the content that is to replace it, and a phrase
-# on whether that content was made from the same outputs.
+# The kinds of entry for each baseline file:
+#   comparison: the run's comparison with the baseline
+#   accepted: the content that is to replace the file
+#   renewal: a phrase that says whether that content was made from the same outputs
 BaselineEntry = Literal["comparison", "accepted", "renewal"]
 
 
@@ -48,11 +50,12 @@ def baseline_entry(kind: BaselineEntry, path: Path) -> str:
 
 
 class Ledger:
-    """For a run in one process. Its entries lie in a temporary file, since there are many."""
+    """The ledger of a run in one process. It keeps its many entries in a temporary file."""
 
     def __init__(self) -> None:
-        self.report: Report | None = None  # once this process has it
-        self._places: dict[str, int] = {}  # where each starts, times `_LONGEST`, and its length
+        self.report: Report | None = None  # set once this process has built or read the report
+        # Each entry's place in the file, packed into one number: start * _MAX_LENGTH + length.
+        self._places: dict[str, int] = {}
 
     @cached_property
     def _file(self) -> IO[bytes]:
@@ -63,38 +66,43 @@ class Ledger:
     def get(self, name: str) -> bytes | None:
         if name not in self._places:
             return None
-        start, length = divmod(self._places[name], _LONGEST)
+        start, length = divmod(self._places[name], _MAX_LENGTH)
         self._file.seek(start)
         return self._file.read(length)
 
     def put(self, name: str, content: bytes) -> None:
         try:
-            place = self._file.seek(0, os.SEEK_END) * _LONGEST + self._file.write(content)
+            start = self._file.seek(0, os.SEEK_END)
+            length = self._file.write(content)
             self._file.flush()
         except OSError as error:
             raise RunError(
                 f"cannot write a temporary file: {error.strerror}; set TMPDIR"
             ) from error
-        self._places[name] = place
+        self._places[name] = start * _MAX_LENGTH + length
 
     def once(
         self,
         name: str,
         compute: Callable[[], bytes],
         patience: float,
-        instead: Callable[[], bytes] | None = None,
+        fallback: Callable[[], bytes] | None = None,
     ) -> bytes:
-        """The entry, computed if it is absent. Raises BusyError if another process takes too long.
+        """Return an entry, and first compute it if it is absent.
 
-        `instead` gives the entry of work that kills whoever takes it up.
+        In a shared ledger, this raises `BusyError` if another process is still computing the entry
+        after `patience` seconds. If `compute` has killed each process that tried it, the entry
+        comes from `fallback`.
         """
-        if (found := self.get(name)) is None:
-            self.put(name, found := compute())
-        return found
+        content = self.get(name)
+        if content is None:
+            content = compute()
+            self.put(name, content)
+        return content
 
 
 class SharedLedger(Ledger):
-    """For several processes, in a folder that they all see."""
+    """The ledger of a run in several processes. Each entry is a file in a folder they all see."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
@@ -114,31 +122,35 @@ class SharedLedger(Ledger):
         name: str,
         compute: Callable[[], bytes],
         patience: float,
-        instead: Callable[[], bytes] | None = None,
+        fallback: Callable[[], bytes] | None = None,
     ) -> bytes:
-        if (found := self.get(name)) is not None:
-            return found
+        content = self.get(name)
+        if content is not None:
+            return content
         with locked(self._folder / f"{name}.lock", patience):
-            if (found := self.get(name)) is None:
-                self.put(name, found := self._attempt(name, compute, instead))
-        return found
+            content = self.get(name)
+            if content is None:
+                content = self._attempt(name, compute, fallback)
+                self.put(name, content)
+        return content
 
     def _attempt(
-        self, name: str, compute: Callable[[], bytes], instead: Callable[[], bytes] | None
+        self, name: str, compute: Callable[[], bytes], fallback: Callable[[], bytes] | None
     ) -> bytes:
-        # A mark outlives only a process that died before it could take it away.
+        # Each attempt removes its mark when it ends, so a mark that is left shows a dead process.
         for attempt in range(_ATTEMPTS):
-            if not (mark := self._folder / f"{name}.attempt{attempt}").exists():
+            mark = self._folder / f"{name}.attempt{attempt}"
+            if not mark.exists():
                 mark.touch()
                 try:
                     return compute()
                 finally:
                     mark.unlink()
-        if instead:
-            return instead()
+        if fallback:
+            return fallback()
         raise RunError(f"{_ATTEMPTS} workers died while working out the run's {name}")
 
 
 def _close(file: IO[bytes]) -> None:
-    with suppress(OSError):  # what a full disk has refused is still to be written
+    with suppress(OSError):  # closing retries any write that a full disk has refused
         file.close()

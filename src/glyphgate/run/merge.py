@@ -38,7 +38,7 @@ class Shard(RunFolder):
         return validated(ShardMetadata, self.document["merge"], self.path)
 
     def measurement(self, score: Score, with_features: bool) -> Measurement:
-        """One of its scores, with the sample's features and preview."""
+        """Return one of the shard's scores together with the sample's features and preview."""
         features: Features = {}
         if with_features and score.error is None:
             features = self.features(features_entry(score.number))
@@ -86,14 +86,14 @@ class Shards:
                 f"the shards hold {len(self._digests):,} of {total:,} samples: one was "
                 "cut short, or read the manifest in another order"
             )
-        own = load_suite(spec) if spec.source else None
-        if own:
-            if identity(own.samples) != plan.signature["samples"]:
+        suite = load_suite(spec) if spec.source else None
+        if suite:
+            if identity(suite.samples) != plan.signature["samples"]:
                 raise GlyphgateError(f"the shards hold other samples than {spec.source}")
-            self.metadata.check_made_under(own, spec.source)
-        handed = self.metadata.joined_gates(own, spec.typed, spec.home)
+            self.metadata.check_made_under(suite, spec.source)
+        shard_gates = self.metadata.joined_gates(suite, spec.typed, spec.home)
         protocol = str(plan.signature["protocol"])
-        stack = [spec.stored, spec.marker, handed, spec.typed, {"protocol": protocol}]
+        stack = [spec.stored, spec.marker, shard_gates, spec.typed, {"protocol": protocol}]
         settings = layers.merged(stack, "merge")
         ordered = [samples[number] for number in sorted(samples)]
         given = frozenset(settings.model_fields_set)
@@ -104,18 +104,18 @@ class Shards:
         return self._digests
 
     def is_left_out(self, tally: Tally) -> bool:
-        """Shards know only how many samples an option left out, and not which."""
+        """Excuse any absent sample if an option left some out, as shards do not record which."""
         return bool(self.metadata.plan.left_out)
 
     def plan(self, needed: Collection[str]) -> RunPlan:
-        """The shards' plan, which must measure the `needed` metrics."""
+        """Return the shards' plan. Raises if they did not measure all the `needed` metrics."""
         absent = sorted(set(needed) - set(self.metadata.plan.metrics))
         if absent:
             raise GlyphgateError(f"{absent[0]} is needed, but the shards did not measure it")
         return self.metadata.plan
 
     def copy_into(self, ledger: Ledger, out: Path) -> None:
-        """Put all in the ledger and the run folder that scoring the samples would have."""
+        """Fill the ledger and the run folder `out`, as scoring the samples would have done."""
         distances = self.metadata.plan.distances
         references: Features = {}
         for shard in self.all:
@@ -129,29 +129,34 @@ class Shards:
         ledger.put(REFERENCES, pack(references))
 
 
-def _check_match(shards: list[Shard]) -> None:
-    def terms(shard: Shard) -> dict[str, JsonValue]:
-        plan = shard.metadata.plan
-        return {
-            **plan.signature,
-            "shards": shard.report.shard and shard.report.shard[1],
-            "generator": plan.origin.model_dump(include={"label", "model"})
-            if plan.origin
-            else None,
-            "metrics": ", ".join(plan.metrics),
-            "versions": {name: metric.version for name, metric in plan.measured.items()},
-            "settings": shard.metadata.gates,
-        }
+def _must_match(shard: Shard) -> dict[str, JsonValue]:
+    """Return the facts about a shard that must be the same in all shards of a run."""
+    plan = shard.metadata.plan
+    generator = plan.origin.model_dump(include={"label", "model"}) if plan.origin else None
+    return {
+        **plan.signature,
+        "shards": shard.report.shard and shard.report.shard[1],
+        "generator": generator,
+        "metrics": ", ".join(plan.metrics),
+        "versions": {name: metric.version for name, metric in plan.measured.items()},
+        "settings": shard.metadata.gates,
+    }
 
-    first, seen = shards[0], dict[int, Shard]()
+
+def _check_match(shards: list[Shard]) -> None:
+    """Raise unless the shards are all the parts of one run, each given once."""
+    first = shards[0]
+    seen: dict[int, Shard] = {}
     for shard in shards:
-        if found := differences(terms(first), terms(shard)):
-            raise GlyphgateError(f"{shard.path} does not match {first.path}: {some(found, 3)}")
+        mismatches = differences(_must_match(first), _must_match(shard))
+        if mismatches:
+            raise GlyphgateError(f"{shard.path} does not match {first.path}: {some(mismatches, 3)}")
         index, total = shard.report.shard or (1, 1)
         if index in seen:
             raise GlyphgateError(
                 f"shard {index}/{total} is given twice: {seen[index].path} and {shard.path}"
             )
         seen[index] = shard
-    if missing := [f"{n}/{total}" for n in range(1, total + 1) if n not in seen]:
+    missing = [f"{index}/{total}" for index in range(1, total + 1) if index not in seen]
+    if missing:
         raise GlyphgateError(f"missing shard {some(missing)}")

@@ -1,4 +1,4 @@
-"""Step 2: get what a sample is scored on, by generating it, finding its file or its reading."""
+"""Step 2: generate a sample's output, find its file, or look up the text read from it."""
 
 from collections.abc import Sequence
 from concurrent.futures import Future
@@ -17,7 +17,7 @@ from glyphgate.suite.settings import Settings
 
 
 def generator_of(settings: Settings, fixture: Generator | None) -> Source | None:
-    """The run's generator, if it has one. The setting wins over a pytest fixture."""
+    """Return the run's generator, if it has one. The setting wins over a pytest fixture."""
     if settings.generator:
         with fatal("--generator"):
             return from_spec(settings.generator, settings)
@@ -27,10 +27,12 @@ def generator_of(settings: Settings, fixture: Generator | None) -> Source | None
 
 
 class Obtainer:
-    """Gets the outputs and the given readings of one run."""
+    """Gets a run's outputs, and any readings that come from a `readings` file."""
 
     def __init__(self, settings: Settings, plan: RunPlan, supplier: Supplier) -> None:
-        self._settings, self._plan, self._supplier = settings, plan, supplier
+        self._settings = settings
+        self._plan = plan
+        self._supplier = supplier
         self._requested: dict[str, Future[Supplied]] = {}
 
     @property
@@ -38,14 +40,14 @@ class Obtainer:
         return bool(self._plan.origin) and self._supplier.loading
 
     def request(self, samples: Sequence[Sample]) -> None:
-        """If a server generates, send it these samples now, so that it works on them together."""
+        """If the generator is a server, send it these samples now, to work on them together."""
         source = self._supplier.source
         if source and source.remote and len(samples) > 1:
             supply = partial(self._supplier.supply, origin=self._plan.origin)
-            self._requested = {one.id: started(partial(supply, one)) for one in samples}
+            self._requested = {sample.id: started(partial(supply, sample)) for sample in samples}
 
     def output(self, sample: Sample) -> Supplied | None:
-        """Returns None if the run opens no media, because its text was read elsewhere."""
+        """Return a sample's output, or None if the run needs only the `readings` file."""
         if self._settings.readings and not self._plan.embedded:
             return None
         if sample.id in self._requested:
@@ -53,7 +55,7 @@ class Obtainer:
         return self._supplier.supply(sample, self._plan.origin)
 
     def reading(self, sample: Sample) -> Observed | None:
-        """The sample's text from the `readings` file, if the run takes its text from there."""
+        """Return a sample's text from the `readings` file, or None if the run does not use one."""
         if not (self._settings.readings and "text" in self._plan.families):
             return None
         if sample.id not in self._readings.by_id:

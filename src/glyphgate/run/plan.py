@@ -35,8 +35,12 @@ class RunPlan(Plan):
 def plan_run(
     suite: Suite, scorer: Scorer, generator: Source | None, needed: Collection[str], workers: int
 ) -> RunPlan:
-    """`needed` are the metrics that a gate or a baseline cannot do without."""
-    settings, generating = suite.settings, bool(generator)
+    """Return the run's plan, or raise if the run cannot succeed.
+
+    `needed` are the metrics that a gate or a baseline requires.
+    """
+    settings = suite.settings
+    generating = bool(generator)
     choose_device(settings.device)  # it raises if the device is not there
     plan = scorer.plan(suite.samples, needed)
     reading = "text" in plan.families and not settings.readings
@@ -65,15 +69,16 @@ def plan_run(
 
 
 def _check_readable(suite: Suite, scorer: Scorer) -> None:
-    """No time should go into generating for a run that can never be complete."""
+    """Raise if the reader cannot read some sample, before any time goes into generating."""
     reasons = unreadable(suite.samples, scorer.models)
     if reasons:
         first, *others = reasons
-        also = f". So it is with {some(others)}" if others else ""
+        also = f". Also unreadable: {some(others)}" if others else ""
         raise GlyphgateError(f"{first}: {reasons[first]}{also}")
 
 
 def _check_no_positions(suite: Suite, scorer: Scorer) -> None:
+    """Raise if a generator that is told no positions would be scored at them by default."""
     if "positions" in suite.given:
         return
     if any(scorer.needs(sample).regions for sample in suite.samples):
@@ -86,7 +91,8 @@ def _check_no_positions(suite: Suite, scorer: Scorer) -> None:
 def _batch_size(
     suite: Suite, plan: Plan, scorer: Scorer, generator: Source | None, workers: int
 ) -> int:
-    settings, reader = suite.settings, None
+    settings = suite.settings
+    reader = None
     if "text" in plan.families and not settings.readings:
         reader = scorer.models.ocr.reader
     if reader and reader.remote:
@@ -95,12 +101,14 @@ def _batch_size(
         return settings.concurrency if generator.remote else 1
     if "frames" in plan.signature:  # a clip's own frames fill a network's batches
         return 1
-    useful = max(settings.batch if plan.embedded else 1, reader.batch if reader else 1)
-    return min(useful, ceil(len(suite.part) / workers))  # so that every worker gets a batch
+    embedder_batch = settings.batch if plan.embedded else 1
+    reader_batch = reader.batch if reader else 1
+    largest = max(embedder_batch, reader_batch)
+    return min(largest, ceil(len(suite.part) / workers))  # so that every worker gets a batch
 
 
 def _label(suite: Suite, generator: Source | None) -> str | None:
-    """The run's name. With none, a comparison calls it after its run folder."""
+    """Return a name for the run. With None, a comparison uses the name of the run folder."""
     settings = suite.settings
     if settings.label:
         return settings.label

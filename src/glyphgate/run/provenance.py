@@ -1,4 +1,4 @@
-"""Where a run's outputs came from. A report is complete only if one model made them all."""
+"""Track where a run's outputs came from. A report is complete only if one model made them all."""
 
 import json
 from collections import Counter
@@ -12,16 +12,18 @@ from glyphgate.scoring.score import Score
 
 
 def stamp(score: Score, supplied: Supplied, ledger: Ledger) -> None:
-    """Note in a score what made its output.
+    """Record in a score what made its output.
 
-    The table of the generator's source files is long, so the ledger has it once, by its digest.
+    The table of the generator's source files is long. So the score gets only the table's digest,
+    and the ledger stores the table once.
     """
     score.obtained = supplied.obtained
     record = supplied.record
     if not record:
         return
     score.remarks += record.remarks
-    score.model, score.epoch = record.model, record.epoch or None
+    score.model = record.model
+    score.epoch = record.epoch or None
     if record.sources:
         score.sources = digest(record.sources)[:16]
         if not ledger.get(sources_entry(score.sources)):
@@ -29,7 +31,7 @@ def stamp(score: Score, supplied: Supplied, ledger: Ledger) -> None:
 
 
 def source_tables(ledger: Ledger, keys: Iterable[str | None]) -> dict[str, dict[str, str]]:
-    """Look up the tables of source files that some scores name."""
+    """Look up the tables of source files by their digests. A key of None is skipped."""
     return {key: json.loads(ledger.get(sources_entry(key)) or "{}") for key in set(keys) if key}
 
 
@@ -54,12 +56,12 @@ class Provenance:
             self._sources.setdefault(score.sources, score.id)
 
     def obtained(self) -> dict[str, int]:
-        """How many outputs were obtained in each way."""
-        ways = ("made", "reused", "found", "refused")
-        return {way: self._obtained[way] for way in ways if self._obtained[way]}
+        """Return how many outputs were made, reused, found and refused, without the zeros."""
+        kinds = ("made", "reused", "found", "refused")
+        return {kind: self._obtained[kind] for kind in kinds if self._obtained[kind]}
 
     def fault(self, ledger: Ledger, has_checkpoint: bool) -> str | None:
-        """Say why the outputs may come from more than one model, if they may."""
+        """Return a message if the outputs may come from more than one model."""
         if len(self._models) > 1:
             samples = some(self._models.values())
             return f"the outputs of {samples} come from different models; generate again"

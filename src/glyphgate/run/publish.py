@@ -19,14 +19,14 @@ from glyphgate.verdict.verdict import Verdict
 
 
 class Published(NamedTuple):
-    """What was written."""
+    """Where a run was written, and which baselines were not."""
 
     folder: Path  # the run folder, or `last-attempt` within it
-    refused_baselines: list[Path]  # those that an update offered, but that were not written
+    refused_baselines: list[Path]  # the baselines that were to be updated, but were not written
 
 
 def claim_folder(collected: CollectedRun) -> ClaimedFolder:
-    """Lock the run folder, before any work. Raises if writing there would cost an input."""
+    """Lock the run folder, before any work. Raises if writing there would destroy an input."""
     settings = collected.settings
     inputs = [*map(Path, settings.samples), *settings.merge, *collected.baselines]
     inputs += filter(None, [settings.readings, settings.references])
@@ -43,8 +43,11 @@ def publish_run(
     A session that was `cut_short` writes no baseline. If a file cannot be written, the verdict
     becomes "no verdict".
     """
-    offered, plan = view.baseline_entries("accepted"), view.plan()
-    accepted = offered if offered and not cut_short and _thresholds_hold(view, verdict) else {}
+    offered = view.baseline_entries("accepted")
+    plan = view.plan()
+    accepted = {}
+    if offered and not cut_short and _thresholds_hold(view, verdict):
+        accepted = offered
     verdict.notes += _notes(view)
     _describe_update(view, verdict, accepted)
     if plan and plan.idle:
@@ -58,7 +61,8 @@ def publish_run(
             for path, content in accepted.items():
                 write(path, content)
         except GlyphgateError as error:
-            verdict.result, verdict.reason, accepted = "no verdict", str(error), {}
+            verdict.result, verdict.reason = "no verdict", str(error)
+            accepted = {}
             _describe_update(view, verdict, accepted)
             with suppress(GlyphgateError):
                 written = _write_folder(view, verdict, folder)
@@ -66,7 +70,10 @@ def publish_run(
 
 
 def _thresholds_hold(view: RunView, verdict: Verdict) -> bool:
-    """A new baseline must meet the thresholds, even if their cases were deselected or xfailed."""
+    """Return whether the run may become a baseline.
+
+    It must meet the thresholds even if their cases were deselected or xfailed.
+    """
     report = verdict.report
     try:
         gates = threshold_gates(view.collected.settings, report.catalog, report.groups)
@@ -76,7 +83,10 @@ def _thresholds_hold(view: RunView, verdict: Verdict) -> bool:
 
 
 def _describe_update(view: RunView, verdict: Verdict, accepted: Mapping[Path, bytes]) -> None:
-    """A baseline that is replaced has checked nothing, and the verdict must not say it held."""
+    """Say in the verdict which baselines are written, if any.
+
+    A baseline that is replaced has checked nothing, so the verdict must not say that it held.
+    """
     updates = [gate for gate in verdict.gates if gate.status == "updated"]
     if not accepted:
         for gate in updates:
@@ -99,7 +109,8 @@ def _describe_update(view: RunView, verdict: Verdict, accepted: Mapping[Path, by
 
 
 def _write_folder(view: RunView, verdict: Verdict, folder: ClaimedFolder) -> Path:
-    plan, for_merge = view.plan(), None
+    plan = view.plan()
+    for_merge = None
     if verdict.report.shard and plan:
         keys = (Score.model_validate_json(line).sources for line in view.lines())
         metadata = ShardMetadata.of(plan, view.collected.settings, source_tables(view.ledger, keys))
@@ -109,7 +120,9 @@ def _write_folder(view: RunView, verdict: Verdict, folder: ClaimedFolder) -> Pat
 
 
 def _notes(view: RunView) -> list[str]:
-    notes, settings, plan = list(view.collected.notes), view.collected.settings, view.plan()
+    notes = list(view.collected.notes)
+    settings = view.collected.settings
+    plan = view.plan()
     cache_fault = view.ledger.get(CACHE_FAULT)
     if cache_fault:
         notes.append(f"Nothing is kept for the next run: {cache_fault.decode()}.")

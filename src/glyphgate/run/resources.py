@@ -12,12 +12,15 @@ from glyphgate.suite.settings import Settings
 
 
 class Resources:
-    """Generators, readers and the clock. A hang is told of on the file descriptor `stream`."""
+    """A process's generators, models and time limit.
+
+    The watchdog reports a hang on the file descriptor `stream`.
+    """
 
     def __init__(self, worker: Worker, stream: int | None = None) -> None:
         self.generators: dict[str, Generator] = {}
         self.time_limit = TimeLimit(stream)
-        self.workers = worker.of  # on this machine
+        self.workers = worker.of  # how many workers share the host
         self._threads = worker.threads
         self._models: dict[str, Models] = {}
 

@@ -1,4 +1,4 @@
-"""One run, as a process that runs its cases sees it. It takes steps 1 to 4 when they are needed."""
+"""Take steps 1 to 4 of a run on demand, in a process that runs its cases."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -30,9 +30,9 @@ from glyphgate.suite.suite import Suite
 
 
 class Run:
-    """Any process may ask for the plan, a score or the report. The ledger has each made once.
+    """Gives a suite's plan, scores and report. The ledger ensures that each is computed once.
 
-    With `shards` it is a merge, which takes the plan and the scores from them.
+    With `shards`, the run is a merge, and takes its plan and scores from the shards.
     """
 
     def __init__(
@@ -43,15 +43,19 @@ class Run:
         out: Path,
         shards: Shards | None = None,
     ) -> None:
-        self.suite, self.settings, self.ledger, self.out = suite, suite.settings, ledger, out
-        self._resources, self._shards = resources, shards
+        self.suite = suite
+        self.settings = suite.settings
+        self.ledger = ledger
+        self.out = out
+        self._resources = resources
+        self._shards = shards
         self._patience = suite.settings.timeout + 2 * GRACE  # seconds to wait for another worker
         self._fault: RunError | None = None
         # pytest's collection fills these in, before the first case runs.
         self.baselines = Baselines()
         self.session = ""  # a digest of all the suites that run together
         self.generator: Generator | None = None  # from a fixture
-        self.selected: Collection[str] | None = None  # the samples that have cases, if not all
+        self.selected: Collection[str] | None = None  # ids of the samples with cases; None is all
 
     @cached_property
     def plan(self) -> RunPlan:
@@ -64,7 +68,7 @@ class Run:
     def score(self, sample: Sample) -> Score:
         with self._stopping_on_a_fault():
             if self._shards:
-                return Score.model_validate_json(self._line(sample))
+                return Score.model_validate_json(self._score_json(sample))
             return self._sample_scorer.score(sample, self._patience)
 
     @cached_property
@@ -74,12 +78,12 @@ class Run:
             with self._stopping_on_a_fault():
                 self._score_all()
         self.ledger.once(REPORT, self._sum, self._patience)
-        report = stored_report(self.ledger, map(self._line, self.suite.part))
+        report = stored_report(self.ledger, map(self._score_json, self.suite.part))
         assert report
         return report
 
     def forget_samples(self) -> None:
-        """Free the suite's samples, if this process has the report and so needs them no more."""
+        """Free the suite's samples if this process has the report, and so no longer needs them."""
         if "report" in vars(self):
             for samples in (self.suite.samples, self.suite.part, self.suite.schedule):
                 samples.clear()
@@ -88,7 +92,8 @@ class Run:
         self._resources.close()
 
     def _make_plan(self) -> bytes:
-        suite, shards = self.suite, self._shards
+        suite = self.suite
+        shards = self._shards
         outlines = self.baselines.outlines(self.settings)
         needed = self.settings.named_metrics().union(*(old.metrics for old in outlines.values()))
         if shards:
@@ -105,7 +110,7 @@ class Run:
         return plan.model_dump_json().encode()
 
     def _score_all(self) -> None:
-        for sample in self.suite.schedule:  # first those that no other worker has taken up
+        for sample in self.suite.schedule:  # first the samples that no other worker has started
             with suppress(BusyError):
                 self._sample_scorer.ensure_scored(sample, 0)
         for sample in self.suite.schedule:
@@ -113,9 +118,10 @@ class Run:
 
     def _sum(self) -> bytes:
         plan = self.plan
-        for spent in ("_sample_scorer", "_supplier"):  # their listings make room for the tallies
-            vars(self).pop(spent, None)
-        scores = (Score.model_validate_json(self._line(sample)) for sample in self.suite.part)
+        # Drop these cached properties. Their file listings take memory that the tallies now need.
+        for name in ("_sample_scorer", "_supplier"):
+            vars(self).pop(name, None)
+        scores = (Score.model_validate_json(self._score_json(sample)) for sample in self.suite.part)
         report = sum_scores(self.suite.name, self.settings, plan, scores, self.ledger)
         if plan.distances and not report.errors:
             if not self._shards:
@@ -133,8 +139,8 @@ class Run:
         features = self._scorer.references(self.plan, map(from_file, files))
         self.ledger.put(REFERENCES, pack(features))
 
-    def _line(self, sample: Sample) -> bytes:
-        """The score of a sample that has one, as JSON."""
+    def _score_json(self, sample: Sample) -> bytes:
+        """Return a sample's score as JSON. The sample must have been scored."""
         _ = self.plan  # in a merge, making the plan brings in the scores
         line = self.ledger.get(score_entry(self.suite.numbers[sample.id]))
         assert line
@@ -142,7 +148,7 @@ class Run:
 
     @contextmanager
     def _stopping_on_a_fault(self) -> Iterator[None]:
-        """After a fault that is no one sample's, every later request fails at once."""
+        """Remember an error that concerns the whole run, so that later requests fail at once."""
         if self._fault:
             raise RunError(str(self._fault))
         try:

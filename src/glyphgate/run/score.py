@@ -44,7 +44,7 @@ class SampleScorer:
     """Scores a sample when its case asks for it, together with the rest of its batch.
 
     Workers share the ledger, so each batch is scored by whichever of them gets to it first.
-    `selected` are the ids of the samples that have cases, or None if all have.
+    `selected` holds the ids of the samples that have cases, or is None if all of them have.
     """
 
     def __init__(
@@ -58,38 +58,50 @@ class SampleScorer:
         out: Path,
         selected: Collection[str] | None,
     ) -> None:
-        self._suite, self._plan, self._obtainer, self._scorer = suite, plan, obtainer, scorer
-        self._resources, self._ledger, self._out, self._selected = resources, ledger, out, selected
-        self._supplied: dict[str, Supplied | None] = {}  # by id, for the samples in hand
+        self._suite = suite
+        self._plan = plan
+        self._obtainer = obtainer
+        self._scorer = scorer
+        self._resources = resources
+        self._ledger = ledger
+        self._out = out
+        self._selected = selected
+        self._supplied: dict[str, Supplied | None] = {}  # by id, for the samples being scored
         self._newest: tuple[bytes, Score] | None = None  # saves parsing what was just written
         if plan.embedded or not suite.settings.readings:
-            resources.time_limit.start_watchdog(sweep=bool(plan.origin))
+            resources.time_limit.start_watchdog(clean_up=bool(plan.origin))
 
     def score(self, sample: Sample, patience: float) -> Score:
         line = self.ensure_scored(sample, patience)
-        newest, self._newest = self._newest, None
-        return newest[1] if newest and newest[0] is line else Score.model_validate_json(line)
+        newest = self._newest
+        self._newest = None
+        if newest:
+            newest_line, newest_score = newest
+            if newest_line is line:
+                return newest_score
+        return Score.model_validate_json(line)
 
     def ensure_scored(self, sample: Sample, patience: float) -> bytes:
         """Return a sample's score as JSON.
 
-        Raises `BusyError` if another worker is still at it after `patience` seconds.
+        Raises `BusyError` if another worker is still scoring it after `patience` seconds.
         """
         entry = score_entry(self._suite.numbers[sample.id])
-        found = self._ledger.get(entry)
-        if found:
-            return found
+        stored = self._ledger.get(entry)
+        if stored:
+            return stored
         if self._plan.batch > 1:
             self._ensure_batch_scored(self._places[sample.id] // self._plan.batch, patience)
-        alone, crashed = partial(self._score_alone, sample), partial(self._blame, sample)
-        return self._ledger.once(entry, alone, patience, instead=crashed)
+        compute = partial(self._score_alone, sample)
+        fallback = partial(self._record_crash, sample)
+        return self._ledger.once(entry, compute, patience, fallback)
 
     @cached_property
     def _places(self) -> dict[str, int]:
         return {sample.id: place for place, sample in enumerate(self._suite.schedule)}
 
     def _ensure_batch_scored(self, number: int, patience: float) -> None:
-        """While another worker is at this batch, score the next ones, and only then wait."""
+        """Score a batch. If another worker is on it, score the next ones before waiting for it."""
         for other in range(number, number + self._resources.workers):
             with suppress(BusyError):
                 self._once_for_batch(other, 0)
@@ -98,27 +110,29 @@ class SampleScorer:
         self._once_for_batch(number, 2 * self._plan.batch * patience)
 
     def _once_for_batch(self, number: int, patience: float) -> None:
-        # A batch that kills its workers is given up. Its samples are then scored one by one, which
-        # shows the one that is to blame.
+        # A batch that kills its workers is marked as done, with an empty entry. Its samples are
+        # then scored one by one, which shows the one that is to blame.
         work = partial(self._score_batch, number)
-        self._ledger.once(f"batch-{number}", work, patience, instead=bytes)
+        self._ledger.once(f"batch-{number}", work, patience, fallback=bytes)
 
     def _score_batch(self, number: int) -> bytes:
         size = self._plan.batch
         samples = self._suite.schedule[number * size : (number + 1) * size]
-        samples = [one for one in samples if self._selected is None or one.id in self._selected]
-        for sample, line in zip(samples, self._lines(samples), strict=True):
+        if self._selected is not None:
+            samples = [sample for sample in samples if sample.id in self._selected]
+        for sample, line in zip(samples, self._score_together(samples), strict=True):
             self._ledger.put(score_entry(self._suite.numbers[sample.id]), line)
         return b""
 
     def _score_alone(self, sample: Sample) -> bytes:
-        (line,) = self._lines([sample])
+        (line,) = self._score_together([sample])
         return line
 
-    def _blame(self, sample: Sample) -> bytes:
-        return self._line(sample, failed(sample, "it crashed or hung its worker, twice"))
+    def _record_crash(self, sample: Sample) -> bytes:
+        return self._finish(sample, failed(sample, "it crashed or hung its worker, twice"))
 
-    def _lines(self, samples: Sequence[Sample]) -> Iterator[bytes]:
+    def _score_together(self, samples: Sequence[Sample]) -> Iterator[bytes]:
+        """Score the samples together, and yield each score as JSON."""
         costly = self._plan.origin or self._plan.remote
         why_stopped = self._ledger.get(STOPPED) if costly else None
         if why_stopped:
@@ -126,31 +140,33 @@ class SampleScorer:
         self._obtainer.request(samples)
         batch = score_batch(self._scorer, self._plan, samples, self._obtain, self._attempt)
         for sample, measured in zip(samples, batch, strict=True):
-            yield self._line(sample, measured)
+            yield self._finish(sample, measured)
         fault = self._scorer.models.cache.fault
         if fault and not self._ledger.get(CACHE_FAULT):
             self._ledger.put(CACHE_FAULT, fault.encode())
 
     def _obtain(self, sample: Sample) -> Inputs:
-        supplied = self._supplied[sample.id] = self._obtainer.output(sample)
+        supplied = self._obtainer.output(sample)
+        self._supplied[sample.id] = supplied
         return Inputs(supplied.output if supplied else None, self._obtainer.reading(sample))
 
     def _attempt(self, sample: Sample, work: Callable[[], Result]) -> Result | Failure:
-        """Work within the time limit. Whatever goes wrong is that sample's error, never a score."""
+        """Do a sample's work within the time limit. An error becomes that sample's `Failure`."""
         seconds = self._suite.settings.timeout
         try:
             return self._resources.time_limit.within(seconds, sample.id, work)
         except (RunError, KeyboardInterrupt):
             raise
         except OverdueError:
-            late = f"timed out after {seconds:g} s; see --timeout"
+            timed_out = f"timed out after {seconds:g} s; see --timeout"
             if self._obtainer.loading_generator:
-                raise RunError(f"loading the generator {late}") from None
-            return Failure(late)
+                raise RunError(f"loading the generator {timed_out}") from None
+            return Failure(timed_out)
         except BaseException as error:  # a plug-in's pytest.skip() must not switch a sample off
             return Failure(cause(error))
 
-    def _line(self, sample: Sample, measured: Measurement) -> bytes:
+    def _finish(self, sample: Sample, measured: Measurement) -> bytes:
+        """Complete a score, store its features and preview, and return the score as JSON."""
         score = measured.score
         score.number = self._suite.numbers[sample.id]
         supplied = self._supplied.pop(sample.id, None)
@@ -161,6 +177,6 @@ class SampleScorer:
         except RunError:
             raise
         except GlyphgateError as error:  # the preview could not be written
-            return self._line(sample, failed(sample, cause(error)))
+            return self._finish(sample, failed(sample, cause(error)))
         self._newest = line, score
         return line

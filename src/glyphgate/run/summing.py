@@ -23,18 +23,19 @@ def sum_scores(
     provenance = Provenance()
     order = None if plan.listed is None else OrderCheck(plan.listed)
 
-    def noted() -> Iterator[Score]:
+    def checked_scores() -> Iterator[Score]:
         for score in scores:
             provenance.add(score)
             if order:
                 order.add(score)
             yield score
 
-    report = build_report(name, plan, noted(), settings.seed)
+    report = build_report(name, plan, checked_scores(), settings.seed)
     report.outputs = provenance.obtained()
     report.label = settings.label or plan.label
     report.notes += plan.notes
-    report.left_out, report.shard = plan.left_out, settings.shard
+    report.left_out = plan.left_out
+    report.shard = settings.shard
     if plan.origin and set(report.outputs) != {"found"}:
         report.generator = {"label": plan.origin.label, "model": plan.origin.model}
     if report.errors:
@@ -51,16 +52,16 @@ def sum_scores(
 
 
 def add_stored_distances(report: Report, suite: Suite, plan: RunPlan, ledger: Ledger) -> None:
-    """Add FID and its kin to a complete report, from the features in the ledger."""
+    """Add FID and the other distances to a complete report, from the features in the ledger."""
     entries = (features_entry(suite.numbers[tally.id]) for tally in report.tallies)
-    own = (unpack(ledger.get(entry) or b"") for entry in entries)
-    add_distances(report, plan.distances, own, unpack(ledger.get(REFERENCES) or b""))
+    features = (unpack(ledger.get(entry) or b"") for entry in entries)
+    add_distances(report, plan.distances, features, unpack(ledger.get(REFERENCES) or b""))
 
 
 def stored_report(ledger: Ledger, lines: Iterable[bytes]) -> Report | None:
     """Return a copy of the report in the ledger, if there is one.
 
-    It is stored without its tallies, which are taken from `lines`, the scores as JSON.
+    The report is stored without its tallies. They are rebuilt from `lines`, the scores as JSON.
     """
     if not ledger.report:
         stored = ledger.get(REPORT)
@@ -69,6 +70,7 @@ def stored_report(ledger: Ledger, lines: Iterable[bytes]) -> Report | None:
         ledger.report = Report.model_validate_json(stored)
         scores = map(Score.model_validate_json, lines)
         ledger.report.tallies = [score.tally() for score in scores if score.error is None]
-    # A test may change the report that it is given, and the verdict must not follow.
+    # A test may change the report that it is given, and that must not change the verdict. The
+    # tallies are many, so only their list is copied.
     tallies = ledger.report.tallies
     return copy.deepcopy(ledger.report, {id(tallies): list(tallies)})

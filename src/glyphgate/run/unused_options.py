@@ -8,15 +8,24 @@ from glyphgate.suite.suite import Suite
 
 
 def unused_options(suite: Suite, plan: Plan, generating: bool) -> list[str]:
-    """Gates are never among them, because a gate that can have no effect is refused."""
-    settings, holds = suite.settings, _conditions(suite, plan, generating)
-    unused = [name for name, option in OPTIONS.items() if option.needs and not holds[option.needs]]
-    unused += settings.ignored_shorthands()
-    return [*(n for n in unused if n in suite.given and getattr(settings, n)), *suite.retired]
+    """Return the names of the options that were set, but have no effect.
+
+    Gates are never among them, because a gate that can have no effect is refused.
+    """
+    settings = suite.settings
+    is_met = _conditions(suite, plan, generating)
+    no_effect = [
+        name for name, option in OPTIONS.items() if option.needs and not is_met[option.needs]
+    ]
+    no_effect += settings.ignored_shorthands()
+    unused = [name for name in no_effect if name in suite.given and getattr(settings, name)]
+    return [*unused, *suite.retired]
 
 
 def _conditions(suite: Suite, plan: Plan, generating: bool) -> dict[Condition, bool]:
-    settings, families = suite.settings, plan.families
+    """Return, for each condition that an option can need, whether this run meets it."""
+    settings = suite.settings
+    families = plan.families
     reading = "text" in families and not settings.readings
     benchmarks = [is_name(source) for source in settings.samples]
     return {

@@ -1,4 +1,4 @@
-"""A run as it was collected, and what its ledger holds, for the process that reports."""
+"""Give the reporting process read access to a run: what was collected, and what was scored."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,7 +25,7 @@ from glyphgate.verdict.gating import Gating
 
 
 class Role(NamedTuple):
-    """What a test is to its run."""
+    """The part that a test plays in its run: it checks one sample, or it is a gate."""
 
     kind: Literal["sample", "gate"]
     name: str  # a sample's id, or a gate's name
@@ -33,65 +33,80 @@ class Role(NamedTuple):
 
 
 class CollectedRun(BaseModel):
-    """With this, the reporting process need not load the suite."""
+    """What pytest collected for a run. It saves the reporting process from loading the suite."""
 
     name: str
-    place: int = 0  # among the session's runs
+    place: int = 0  # the run's position among the session's runs
     settings: Settings
     catalog: Catalog
     out: Path
-    within: Path | None  # the folder that it was given, if several runs have divided that
-    session: str  # stands for all the suites that run together
+    within: Path | None  # the parent of `out`, if several runs were given that same folder
+    session: str  # a digest of all the suites that run together
     owner: list[str]  # the suite, as its run folder records it
     schedule: list[int]  # the samples' numbers, in the order in which they run
     cases: dict[str, Role]  # by node id
     deselected: list[Role]
     others: list[str]  # tests under the suite's marker that take neither `score` nor `report`
-    baselines: list[Path]  # of the gates that will run
-    deselected_baselines: list[Path]  # of those that were deselected
+    baselines: list[Path]  # the files of the baseline gates that will run
+    deselected_baselines: list[Path]  # the files of those that were deselected
     checklist: list[str]
     notes: list[str]
 
 
 def gating_of(settings: Settings) -> Gating:
-    """When a run is tested both on the way and at the end, each test gets half of the level."""
-    twice = settings.stops_early and settings.baseline_test == "paired"
-    return settings.model_copy(update={"level": settings.level / 2}) if twice else settings
+    """Return the settings for comparing a run with its baseline.
+
+    A run that is tested both while it runs and at its end gives each test half of the significance
+    level.
+    """
+    if settings.stops_early and settings.baseline_test == "paired":
+        return settings.model_copy(update={"level": settings.level / 2})
+    return settings
 
 
 class RunView:
     """Reads a run's ledger, and computes no score."""
 
     def __init__(self, ledger: Ledger, collected: CollectedRun) -> None:
-        self.ledger, self.collected = ledger, collected
+        self.ledger = ledger
+        self.collected = collected
 
     def plan(self) -> RunPlan | None:
-        found = self.ledger.get(PLAN)
-        return RunPlan.model_validate_json(found) if found else None
+        stored = self.ledger.get(PLAN)
+        return RunPlan.model_validate_json(stored) if stored else None
 
     def score(self, number: int) -> Score | None:
-        found = self.ledger.get(score_entry(number))
-        return Score.model_validate_json(found) if found else None
+        stored = self.ledger.get(score_entry(number))
+        return Score.model_validate_json(stored) if stored else None
 
     def lines(self) -> Iterator[bytes]:
-        """The scores so far as JSON, in manifest order."""
-        found = (self.ledger.get(score_entry(number)) for number in sorted(self.collected.schedule))
-        return filter(None, found)
+        """Yield the scores so far as JSON, in manifest order."""
+        for number in sorted(self.collected.schedule):
+            line = self.ledger.get(score_entry(number))
+            if line:
+                yield line
 
     def features(self) -> Iterator[tuple[str, bytes]]:
+        """Yield the name and the content of each entry of features."""
         for name in (REFERENCES, *map(features_entry, self.collected.schedule)):
-            if found := self.ledger.get(name):
-                yield name, found
+            content = self.ledger.get(name)
+            if content:
+                yield name, content
 
     def baseline_entries(self, kind: BaselineEntry) -> dict[Path, bytes]:
-        """What the gates have noted of this kind, by baseline."""
-        found = {p: self.ledger.get(baseline_entry(kind, p)) for p in self.collected.baselines}
-        return {path: content for path, content in found.items() if content}
+        """Return the entries of one kind that the gates have stored, by baseline file."""
+        entries = {}
+        for path in self.collected.baselines:
+            content = self.ledger.get(baseline_entry(kind, path))
+            if content:
+                entries[path] = content
+        return entries
 
     def report(self) -> Report:
-        """The report that the gates saw; or, if none ran, one on what there is."""
-        if found := stored_report(self.ledger, self.lines()):
-            return found
+        """Return the report that the gates saw. If no gate ran, sum the scores so far."""
+        stored = stored_report(self.ledger, self.lines())
+        if stored:
+            return stored
         run = self.collected
         plan = self.plan() or RunPlan(
             signature={"protocol": run.settings.protocol, "samples": {"count": len(run.schedule)}},

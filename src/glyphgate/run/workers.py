@@ -1,4 +1,4 @@
-"""How many workers `-n auto` stands for, and which GPUs a suite needs each to see."""
+"""Choose the number of workers for `-n auto`, and the GPUs that each worker sees."""
 
 from contextlib import closing, suppress
 
@@ -11,17 +11,20 @@ from glyphgate.suite.settings import Settings
 
 
 def workers_for(settings: Settings, unseen_generator: bool = False) -> int:
-    """`unseen_generator` says that a suite file or a fixture may yet bring one."""
+    """Return the number of workers for `-n auto`.
+
+    `unseen_generator` says that a suite file or a fixture may still supply a generator.
+    """
     if spreads_over_gpus(settings):
         return 1
-    model = loads_a_model(settings.generator) if settings.generator else unseen_generator
+    large_model = loads_a_model(settings.generator) if settings.generator else unseen_generator
     on_gpu = False
-    if not (model or settings.readings or settings.merge):
-        # The run itself will tell of a reader that cannot start.
+    if not (large_model or settings.readings or settings.merge):
+        # If the reader cannot start, the run itself will report that.
         with suppress(GlyphgateError), closing(Models(settings, NoCache())) as models:
             on_gpu = models.ocr.backend.device != "cpu"
-            model = on_gpu and models.ocr.reader.large
-    return auto_workers(settings.device, model, on_gpu)
+            large_model = on_gpu and models.ocr.reader.large
+    return auto_workers(settings.device, large_model, on_gpu)
 
 
 def provide_gpus(settings: Settings, worker: Worker, counted_blindly: bool) -> None:
