@@ -1,4 +1,4 @@
-"""The commands and their arguments. It is quick to import, so that `--help` is quick."""
+"""The commands and their arguments. This module imports little, so that `--help` is quick."""
 
 import argparse
 import sys
@@ -12,7 +12,7 @@ from glyphgate.options.declarations import GROUPS, OPTIONS
 from glyphgate.options.flags import add_flag
 from glyphgate.paths import user_path
 
-_EXITS = "exit codes: 0 all gates hold; 1 a gate failed; 2 no verdict"
+_EXIT_CODES = "exit codes: 0 all gates hold; 1 a gate failed; 2 no verdict"
 COMPARISON_FOLDER = Path("glyphgate-runs", "comparison")
 
 
@@ -26,28 +26,29 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="glyphgate",
         description="Gate how well an image or video model draws text.",
-        epilog=_EXITS,
+        epilog=_EXIT_CODES,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     def command(name: str, about: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        subparser = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         for option in OPTIONS.values():
             if name in (option.commands or ()):
-                add_flag(added.add_argument, option)
-        return added
+                add_flag(subparser.add_argument, option)
+        return subparser
 
     demo = command("demo", "pass a synthetic renderer, then catch a degraded copy of it")
     demo.add_argument(
-        "--out", type=user_path, default="glyphgate-demo", metavar="DIR", help="where to"
+        "--out", type=user_path, default="glyphgate-demo", metavar="DIR", help="the folder to write"
     )
 
     init = command("init", "write a suite file, samples and a test module to start from")
     init.add_argument("folder", type=user_path, nargs="?", default=".", metavar="DIR")
 
     run = command("run", "score a suite and apply its gates")
-    run.usage, run.epilog = "glyphgate run SUITE... [options] [-- PYTEST_ARGS]", _EXITS
+    run.usage = "glyphgate run SUITE... [options] [-- PYTEST_ARGS]"
+    run.epilog = _EXIT_CODES
     about = "a suite file, a list of prompts, a folder of images or a benchmark"
     run.add_argument("suites", nargs="+", metavar="SUITE", help=about)
     run.add_argument("--dry-run", action="store_true", help="only show the samples and their files")
@@ -60,7 +61,13 @@ def _parser() -> argparse.ArgumentParser:
     command("benchmarks", "list the benchmarks")
     prompts = command("prompts", "write a benchmark's requests as JSON Lines")
     prompts.add_argument("suite", metavar="NAME", help="a benchmark, or any suite")
-    prompts.add_argument("--out", dest="file", type=user_path, metavar="FILE", help="or print them")
+    prompts.add_argument(
+        "--out",
+        dest="file",
+        type=user_path,
+        metavar="FILE",
+        help="the file to write (default: print)",
+    )
 
     compare = command("compare", "test whether runs are worse than the first")
     compare.add_argument(
@@ -72,7 +79,7 @@ def _parser() -> argparse.ArgumentParser:
         type=user_path,
         default=COMPARISON_FOLDER,
         metavar="DIR",
-        help=f"or {COMPARISON_FOLDER}",
+        help=f"the folder to write (default: {COMPARISON_FOLDER})",
     )
 
     merge = command("merge", "join the shards of a run and apply its gates")
@@ -81,7 +88,12 @@ def _parser() -> argparse.ArgumentParser:
 
     calibrate = command("calibrate", "measure the OCR engines on known text")
     calibrate.add_argument("manifest", nargs="?", help="media with the text that is really drawn")
-    calibrate.add_argument("--ocr", action="append", metavar="NAME", help="or all that work")
+    calibrate.add_argument(
+        "--ocr",
+        action="append",
+        metavar="NAME",
+        help="an engine to measure (default: all that work)",
+    )
     calibrate.add_argument("--requested", metavar="MANIFEST", help="what the model was asked for")
 
     command("doctor", "say which engines, weights and devices work")
@@ -93,8 +105,8 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def own_words(words: Sequence[str]) -> Sequence[str]:
-    """A command line without the words after `--`, which `run` and `merge` pass on to pytest."""
+def words_for_glyphgate(words: Sequence[str]) -> Sequence[str]:
+    """Return the words before `--`. `run` and `merge` pass the words after it on to pytest."""
     if "--" in words and words[0] in ("run", "merge"):
         return words[: words.index("--")]
     return words
@@ -102,6 +114,6 @@ def own_words(words: Sequence[str]) -> Sequence[str]:
 
 def parse(words: Sequence[str]) -> argparse.Namespace:
     """Parse a command line. The result also has `words` and `pytest_args`."""
-    own = own_words(words)
-    known = argparse.Namespace(words=list(words), pytest_args=list(words[len(own) + 1 :]))
-    return _parser().parse_args(own, known)
+    ours = words_for_glyphgate(words)
+    namespace = argparse.Namespace(words=list(words), pytest_args=list(words[len(ours) + 1 :]))
+    return _parser().parse_args(ours, namespace)

@@ -1,4 +1,4 @@
-"""`glyphgate benchmarks`."""
+"""`glyphgate benchmarks`: list the benchmarks."""
 
 import argparse
 
@@ -11,23 +11,25 @@ from glyphgate.scoring.settings import ScoringSettings
 
 
 def main(args: argparse.Namespace) -> int:
-    """It loads no samples, and so downloads nothing."""
+    """Describe each benchmark. No samples are loaded, so nothing is downloaded."""
     for name in BENCHMARKS.names():
         try:
-            lines = _described(benchmark_named(name))
+            lines = _describe(benchmark_named(name))
         except GlyphgateError as error:
             lines = [name, f"  {error}"]
         print(*map(printable, lines), "", sep="\n")
     return 0
 
 
-def _described(benchmark: Benchmark) -> list[str]:
+def _describe(benchmark: Benchmark) -> list[str]:
     protocol = protocol_class(benchmark.protocol or ScoringSettings().protocol)
     size = benchmark.size
     if benchmark.prompts:
         size = f"{benchmark.prompts * max(1, len(benchmark.parts)):,} prompts"
-        size += " each" * bool(benchmark.variants)
-        size += f", {benchmark.repeats} outputs for each" * (benchmark.repeats > 1)
+        if benchmark.variants:
+            size += " each"
+        if benchmark.repeats > 1:
+            size += f", {benchmark.repeats} outputs for each"
     official = protocol.official if benchmark.prompts else None
     facts = {
         "size": size,
@@ -36,5 +38,6 @@ def _described(benchmark: Benchmark) -> list[str]:
         "metrics": ", ".join(metric.name for metric in protocol.metrics),
         "official reader": official.reader if official else "none",
     }
-    names = ", ".join(f"{benchmark.name}:{one}" for one in benchmark.variants) or benchmark.name
-    return [names, *(f"  {key:17}{fact}" for key, fact in facts.items() if fact)]
+    names = ", ".join(f"{benchmark.name}:{variant}" for variant in benchmark.variants)
+    lines = [f"  {key:17}{fact}" for key, fact in facts.items() if fact]
+    return [names or benchmark.name, *lines]

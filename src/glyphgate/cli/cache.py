@@ -8,14 +8,14 @@ from glyphgate.paths import user_path
 
 
 def main(args: argparse.Namespace) -> int:
-    """Prints the size that is left."""
+    """Prune the cache if that was asked for, and print its size."""
     cache = Cache(args.cache and user_path(args.cache))
-    bounds = [bound for bound in (args.days, args.keep_mb) if bound is not None]
-    if bool(bounds) != (args.action == "prune") or not all(bound >= 0 for bound in bounds):
+    limits = [limit for limit in (args.days, args.keep_mb) if limit is not None]
+    if bool(limits) != (args.action == "prune") or not all(limit >= 0 for limit in limits):
         raise GlyphgateError(
             "write `glyphgate cache prune` with --days, --keep-mb or both; --keep-mb 0 empties it"
         )
-    if bounds:
+    if limits:
         removed = cache.prune(args.days, args.keep_mb and args.keep_mb * 1e6)
         print(f"Removed {count(removed, 'observation')}.")
     print(size_of(cache))
@@ -23,7 +23,7 @@ def main(args: argparse.Namespace) -> int:
 
 
 def size_of(cache: Cache) -> str:
-    """The folder and its size, in a line."""
+    """Return a line with the cache's folder and its size."""
     sizes = {path: state.st_size for path, state in cache.entries()}
-    held = count(sum(map(is_observation, sizes)), "observation")
-    return f"{cache.folder}: {held}, {sum(sizes.values()) / 1e6:,.1f} MB"
+    observations = count(sum(map(is_observation, sizes)), "observation")
+    return f"{cache.folder}: {observations}, {sum(sizes.values()) / 1e6:,.1f} MB"

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from glyphgate.benchmarks import sources
 from glyphgate.cache import Cache
-from glyphgate.cli.calibration import CONTRASTS, FAIR, SIZES, Known, Trial, notices, rendered
+from glyphgate.cli.calibration import CONTRASTS, FAIR, SIZES, KnownPicture, Trial, notices, rendered
 from glyphgate.cli.doctor import bare_settings, for_engine
 from glyphgate.errors import GlyphgateError, count, some
 from glyphgate.observe.models import Models
@@ -24,32 +24,36 @@ from glyphgate.suite.settings import Settings
 
 _PLANTED = "Misspellings are planted ones; for real ones, give --requested."
 _HEAD = ["engine", "device", "spelling", "perfect", "extra_text", "legibility", "word F1", "CER"]
+_REFUSALS_SHOWN = 20
 
 
 def main(args: argparse.Namespace) -> int:
-    """Prints a row for each engine."""
-    rows, notes = [], []
+    """Measure each engine, and print a table with a row for each."""
+    rows = []
+    notes = []
     for name, models in _engines(bare_settings(args), args.ocr):
         print(f"Reading with {name} ...", file=sys.stderr)
         trial = Trial()
+        typo_trial = trial  # the trial in which misspellings are counted
         if args.manifest:
-            typos = trial.add(models, _pictures(args))
+            trial.add(models, _pictures(args))
             notes += _findings(name, trial)
             if not trial.misspellings and trial.values:
-                typos = Trial().add(models, rendered(notices(), 24, 1.0))
-                notes += [_PLANTED] * (_PLANTED not in notes)
+                typo_trial = Trial().add(models, rendered(notices(), 24, 1.0))
+                if _PLANTED not in notes:
+                    notes.append(_PLANTED)
         else:
-            notes += _grid(name, models, typos := trial)
-        kept = (
-            f"{typos.kept / typos.misspellings:.0%} of {typos.misspellings}"
-            if typos.misspellings
-            else ""
-        )
-        if typos.repaired:
+            notes += _measure_font_sizes(name, models, trial)
+        kept = ""
+        if typo_trial.misspellings:
+            kept = f"{typo_trial.kept / typo_trial.misspellings:.0%} of {typo_trial.misspellings}"
+        if typo_trial.repaired:
             notes.append(
-                f"{name} repaired {typos.repaired} of the misspellings, which a gate would pass."
+                f"{name} repaired {typo_trial.repaired} of the misspellings, "
+                "which a gate would pass."
             )
-        rows.append([name, models.ocr.device, *_figures(trial), kept, _shown(trial, "seconds", 2)])
+        seconds = _format_mean(trial, "seconds", 2)
+        rows.append([name, models.ocr.device, *_figures(trial), kept, seconds])
     if not rows:
         raise GlyphgateError("no engine works; see glyphgate doctor")
     pictures = count(len(trial.values.get("f1", ())) + len(trial.refused), "picture")
@@ -60,61 +64,81 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
-def _shown(trial: Trial, measure: str, digits: int = 1) -> str:
-    return "" if (mean := trial.mean(measure)) is None else f"{mean:.{digits}f}"
+def _format_mean(trial: Trial, measure: str, digits: int = 1) -> str:
+    mean = trial.mean(measure)
+    return "" if mean is None else f"{mean:.{digits}f}"
 
 
 def _figures(trial: Trial) -> list[str]:
-    spelt = list(trial.values.get("spelling", {}).values())
+    """Return the table's cells from "spelling" to "CER"."""
+    spellings = list(trial.values.get("spelling", {}).values())
     return [
-        _shown(trial, "spelling"),
-        f"{spelt.count(100)} of {len(spelt)}",
-        *(_shown(trial, name) for name in ("extra_text", "legibility")),
-        *(_shown(trial, name, 3) for name in ("f1", "cer")),
+        _format_mean(trial, "spelling"),
+        f"{spellings.count(100)} of {len(spellings)}",
+        _format_mean(trial, "extra_text"),
+        _format_mean(trial, "legibility"),
+        _format_mean(trial, "f1", 3),
+        _format_mean(trial, "cer", 3),
     ]
 
 
 def _findings(name: str, trial: Trial) -> list[str]:
-    spelt = sorted(trial.values.get("spelling", {}).items(), key=lambda pair: pair[1])
-    missed = [f"{sample} {value:.0f}" for sample, value in spelt if value < 100]
-    refused = [f"Refused {sample}: {why}" for sample, why in trial.refused.items()]
-    more = [f"... and {len(refused) - 20:,} more"] * (len(refused) > 20)
-    return [f"Worst spelling by {name}: {some(missed)}"] * bool(missed) + refused[:20] + more
+    """Return notes on the samples that an engine read worst, and on those that it refused."""
+    notes = []
+    spellings = sorted(trial.values.get("spelling", {}).items(), key=lambda pair: pair[1])
+    imperfect = [f"{sample} {value:.0f}" for sample, value in spellings if value < 100]
+    if imperfect:
+        notes.append(f"Worst spelling by {name}: {some(imperfect)}")
+    refused = [f"Refused {sample}: {reason}" for sample, reason in trial.refused.items()]
+    notes += refused[:_REFUSALS_SHOWN]
+    if len(refused) > _REFUSALS_SHOWN:
+        notes.append(f"... and {len(refused) - _REFUSALS_SHOWN:,} more")
+    return notes
 
 
 def _engines(settings: Settings, named: list[str] | None) -> Iterator[tuple[str, Models]]:
+    """Yield the engines that were `named`, or else all that work, one loaded at a time."""
     for name in named or ENGINES.names():
-        own = for_engine(settings, name, only=len(named or ()) == 1)
-        with closing(Models(own, Cache(own.cache))) as models:
+        engine_settings = for_engine(settings, name, only=len(named or ()) == 1)
+        with closing(Models(engine_settings, Cache(engine_settings.cache))) as models:
             try:
-                _ = models.ocr.signature, models.ocr.device
+                _ = models.ocr.signature, models.ocr.device  # these raise if it cannot start
             except GlyphgateError as error:
                 if named:
                     raise
                 print(f"Left out: {error}", file=sys.stderr)
                 continue
-            yield own.engine, models
+            yield engine_settings.engine, models
 
 
-def _pictures(args: argparse.Namespace) -> Iterator[Known]:
-    listed = sources.load([anchored(args.manifest, Path())], {}, None)
-    folder = OutputFolder(user_path(args.outputs or listed.folder or "outputs"))
+def _pictures(args: argparse.Namespace) -> Iterator[KnownPicture]:
+    manifest = sources.load([anchored(args.manifest, Path())], {}, None)
+    folder = OutputFolder(user_path(args.outputs or manifest.folder or "outputs"))
     requested = []
     if args.requested:
         requested = sources.load([anchored(args.requested, Path())], {}, None).samples
     asked = {sample.id: sample.text for sample in requested}
-    for sample in listed.samples:
-        yield Known(from_file(folder.find(sample)), sample, asked.get(sample.id, ""))
+    for sample in manifest.samples:
+        yield KnownPicture(from_file(folder.find(sample)), sample, asked.get(sample.id, ""))
 
 
-def _grid(name: str, models: Models, whole: Trial) -> list[str]:
+def _measure_font_sizes(name: str, models: Models, trial: Trial) -> list[str]:
+    """Add rendered pages of each size and contrast to the trial. Returns a table of their F1."""
     table = [["contrast", *(f"{size} px" for size in SIZES), "smallest fair size"]]
     for contrast in CONTRASTS:
-        f1s = []
+        f1_by_size = []
         for size in SIZES:
             pictures = list(rendered(notices(), size, contrast))
-            found = whole.add(models, pictures).values.get("f1", {})
-            f1s.append(fmean(found.get(known.drawn.id, 0) for known in pictures))
-        fair = [f"{size} px" for n, size in enumerate(SIZES) if min(f1s[n:]) >= FAIR]
-        table.append([f"{contrast:.0%}", *(f"{f1:.3f}" for f1 in f1s), next(iter(fair), "none")])
+            f1_by_id = trial.add(models, pictures).values.get("f1", {})
+            f1_by_size.append(fmean(f1_by_id.get(picture.drawn.id, 0) for picture in pictures))
+        cells = [f"{f1:.3f}" for f1 in f1_by_size]
+        table.append([f"{contrast:.0%}", *cells, _smallest_fair_size(f1_by_size)])
     return [f"Word F1 of {name} by font size; fair means {FAIR} or more", *plain(table), ""]
+
+
+def _smallest_fair_size(f1_by_size: list[float]) -> str:
+    """Return the smallest size from which on the F1 is fair at every size."""
+    for index, size in enumerate(SIZES):
+        if min(f1_by_size[index:]) >= FAIR:
+            return f"{size} px"
+    return "none"

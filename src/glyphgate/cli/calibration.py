@@ -27,14 +27,14 @@ from glyphgate.scoring.readable import UnreadableError, check_readable
 
 SIZES = (6, 7, 8, 10, 12, 16, 24, 48)  # of the font, in pixels
 CONTRASTS = (1.0, 0.5, 0.2)
-FAIR = 0.98  # the F1 from which what is scored is the model, not the reader
+FAIR = 0.98  # at this F1 or above, a score measures the model and not the reader's mistakes
 
-_NEAR = 70  # the similarity from which a word that was not asked for counts as a misspelling
+_NEAR = 70  # a word that is at least this similar to a requested word is a misspelling of it
 _TOKEN = re.compile(r"[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+")
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownPicture:
     """A picture, the sample whose text it shows, and the text that was asked for."""
 
     output: Output
@@ -47,67 +47,78 @@ class Trial:
     """How a reader did on some pictures."""
 
     values: dict[str, dict[str, float]] = field(default_factory=dict)  # by measure, then by id
-    readings: dict[str, str] = field(default_factory=dict)
-    refused: dict[str, str] = field(default_factory=dict)
-    misspellings: int = 0
-    kept: int = 0
-    repaired: int = 0  # read as the word that was asked for
+    readings: dict[str, str] = field(default_factory=dict)  # by id
+    refused: dict[str, str] = field(default_factory=dict)  # the reader's reason, by id
+    misspellings: int = 0  # the misspelt words in the pictures
+    kept: int = 0  # how many of them were read as they are drawn
+    repaired: int = 0  # how many were read as the word that was asked for
 
     def mean(self, measure: str) -> float | None:
-        return fmean(own.values()) if (own := self.values.get(measure)) else None
+        by_id = self.values.get(measure)
+        return fmean(by_id.values()) if by_id else None
 
-    def add(self, models: Models, pictures: Iterable[Known]) -> "Trial":
-        """Of a clip, it reads the middle frame."""
-        for known in pictures:
-            sample = known.drawn
+    def add(self, models: Models, pictures: Iterable[KnownPicture]) -> "Trial":
+        """Read the pictures, record the results and return this trial.
+
+        Only the middle frame of a clip is read.
+        """
+        for picture in pictures:
+            sample = picture.drawn
             try:
                 check_readable(sample, models)
             except UnreadableError as error:
                 self.refused[sample.id] = str(error)
                 continue
             ocr = models.ocr_for(sample.lang)
-            _ = ocr.device  # loading is no part of its speed
-            start, observer = time.perf_counter(), TextObserver(ocr, Needs())
+            _ = ocr.device  # load the reader now, so that loading is not timed
+            start = time.perf_counter()
+            observer = TextObserver(ocr, Needs())
             try:
-                observe(known.output, "middle", [observer], NoCache())
+                observe(picture.output, "middle", [observer], NoCache())
                 seen = observer.observed()
             except NoReadingError as error:
                 self.refused[sample.id] = str(error)
                 continue
             self.readings[sample.id] = seen.text
-            found = {"seconds": time.perf_counter() - start, "f1": token_f1(seen.text, sample.text)}
-            counts = common_counts(sample, seen, ocr.reader.doubts)
-            found |= {name: 100 * share for name, (share, counted) in counts.items() if counted}
-            found |= {"cer": cer(seen.text, sample.text)} if sample.text.strip() else {}
-            for measure, value in found.items():
+            measured = {"seconds": time.perf_counter() - start}
+            measured["f1"] = token_f1(seen.text, sample.text)
+            for name, (share, counted) in common_counts(sample, seen, ocr.reader.doubts).items():
+                if counted:
+                    measured[name] = 100 * share
+            if sample.text.strip():
+                measured["cer"] = cer(seen.text, sample.text)
+            for measure, value in measured.items():
                 self.values.setdefault(measure, {})[sample.id] = value
-            wrong = misspellings(sample.text, known.asked)
-            self.misspellings += len(wrong)
-            read, undrawn = (
-                set(tokens(seen.text)),
-                set(tokens(known.asked)) - set(tokens(sample.text)),
-            )
-            self.kept += len(wrong & read)
-            self.repaired += sum(
-                bool(misspellings(word, " ".join(undrawn & read))) for word in wrong - read
-            )
+            self._count_misspellings(picture, seen.text)
         return self
+
+    def _count_misspellings(self, picture: KnownPicture, reading: str) -> None:
+        wrong = misspellings(picture.drawn.text, picture.asked)
+        read = set(tokens(reading))
+        not_drawn = set(tokens(picture.asked)) - set(tokens(picture.drawn.text))
+        read_but_not_drawn = " ".join(not_drawn & read)
+        self.misspellings += len(wrong)
+        self.kept += len(wrong & read)
+        for word in wrong - read:
+            if misspellings(word, read_but_not_drawn):
+                self.repaired += 1
 
 
 def tokens(text: str) -> list[str]:
-    """Words and Han characters, case and punctuation aside."""
+    """Split a text into words and Han characters, ignoring case and punctuation."""
     return _TOKEN.findall(composed(text).casefold())
 
 
 def token_f1(reading: str, drawn: str) -> float:
-    """Of those tokens, in any order."""
-    read, there = Counter(tokens(reading)), Counter(tokens(drawn))
-    both = read.total() + there.total()
-    return 2 * (read & there).total() / both if both else 1.0
+    """Return the F1 of a reading's tokens against those of the drawn text, in any order."""
+    read = Counter(tokens(reading))
+    expected = Counter(tokens(drawn))
+    total = read.total() + expected.total()
+    return 2 * (read & expected).total() / total if total else 1.0
 
 
 def misspellings(drawn: str, asked: str) -> set[str]:
-    """The drawn words that nobody asked for, but that are close to one that was."""
+    """Return the drawn words that were not asked for, but are close to a word that was."""
     wanted = set(tokens(asked))
     return {
         word
@@ -117,13 +128,14 @@ def misspellings(drawn: str, asked: str) -> set[str]:
 
 
 def notices() -> list[str]:
-    """Two pages' worth of prose."""
-    texts = [s.text for s in sources.load(["demo-pages"], {}, None).samples if len(s.lines) == 1]
+    """Return two texts of prose, each long enough for a page."""
+    samples = sources.load(["demo-pages"], {}, None).samples
+    texts = [sample.text for sample in samples if len(sample.lines) == 1]
     return [" ".join(texts[start::2]) for start in (0, 1)]
 
 
-def rendered(texts: Iterable[str], size: int, contrast: float) -> Iterator[Known]:
-    """Pages of 1024 x 1024 on which a quarter of the words have a wrong letter."""
+def rendered(texts: Iterable[str], size: int, contrast: float) -> Iterator[KnownPicture]:
+    """Draw each text on a 1024 x 1024 page, with a wrong letter in a quarter of its words."""
     for number, asked in enumerate(texts):
         drawn = misspelt(asked, 0.25, random.Random(number))
         request = Request(
@@ -136,4 +148,4 @@ def rendered(texts: Iterable[str], size: int, contrast: float) -> Iterator[Known
             options={"font_size": size, "contrast": contrast},
         )
         sample = Sample.model_validate({"id": request.id, "text": drawn})
-        yield Known(from_value(render(request)), sample, asked)
+        yield KnownPicture(from_value(render(request)), sample, asked)

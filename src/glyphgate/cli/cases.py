@@ -15,6 +15,6 @@ def pytest_configure(config: pytest.Config) -> None:
     if len(specs) == 1:
         globals()["pytestmark"] = pytest.mark.glyphgate(specs[0])
         return
-    for spec in specs:
+    for spec in specs:  # each suite gets an empty test class with its marker
         name = f"Test_{spec.name}"
         globals()[name] = pytest.mark.glyphgate(spec)(type(name, (), {}))

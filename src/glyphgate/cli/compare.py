@@ -1,4 +1,4 @@
-"""`glyphgate compare`."""
+"""`glyphgate compare`: test whether runs are worse than the first."""
 
 import argparse
 import sys
@@ -17,15 +17,17 @@ from glyphgate.verdict.verdict import Verdict
 
 
 def main(args: argparse.Namespace) -> int:
-    """Returns the exit code."""
     options = {name: value for name, value in typed_options(args).items() if name != "out"}
-    verdict = compared([args.old, *args.new], args.out, options)
+    verdict = run_comparison([args.old, *args.new], args.out, options)
     Console(sys.stdout).show(verdict, args.out)
     return verdict.exit_code
 
 
-def compared(runs: list[Path], out: Path, options: dict[str, Any]) -> Verdict:
-    """`options` are as the command line gives them."""
+def run_comparison(runs: list[Path], out: Path, options: dict[str, Any]) -> Verdict:
+    """Compare runs with the first, and write the result to `out`.
+
+    `options` are the gates' settings, in the form in which the command line gives them.
+    """
     try:
         gating = Gating.model_validate(
             {"baseline_test": "paired", **layer(options, Path.cwd(), "compare")}

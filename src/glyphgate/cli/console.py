@@ -18,40 +18,43 @@ from glyphgate.publish.model_card import model_card, save_model_card
 from glyphgate.publish.names import LAST_ATTEMPT
 from glyphgate.verdict.verdict import Case, Verdict
 
-_FAILURES = 3
-_CODES = {"bold": 1, "red": 31, "green": 32, "yellow": 33}
+_FAILURES_SHOWN = 3  # for each suite
+_ANSI_CODES = {"bold": 1, "red": 31, "green": 32, "yellow": 33}
 
 
 class Console(Terminal):
-    """`alone` says that pytest's own output is hidden."""
+    """The terminal of the `glyphgate` command.
+
+    With `pytest_hidden`, pytest prints nothing, so this also shows the progress and the failures.
+    """
 
     __name__ = "glyphgate-terminal"
 
-    def __init__(self, stream: TextIO, alone: bool = True) -> None:
+    def __init__(self, stream: TextIO, pytest_hidden: bool = True) -> None:
         super().__init__()
-        self._stream, self._alone = stream, alone
+        self._stream = stream
+        self._pytest_hidden = pytest_hidden
         self._colour = stream.isatty() and not os.environ.get("NO_COLOR")
         self._bar: Any = None
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-        self.concluded = False
-        self.breakdown: str | None = None
+        self.concluded = False  # whether a verdict, or "NO VERDICT", has been printed
+        self.internal_error: str | None = None  # the cause, if pytest itself has crashed
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
-        """xdist passes on a worker's whole traceback, whose last line is the cause."""
-        self.breakdown = self.breakdown or cause(excinfo.value).splitlines()[-1]
+        """Keep the last line, which is the cause. xdist passes on a worker's whole traceback."""
+        self.internal_error = self.internal_error or cause(excinfo.value).splitlines()[-1]
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
-        self._stats = getattr(
-            session.config.pluginmanager.getplugin("terminalreporter"), "stats", {}
-        )
+        reporter = session.config.pluginmanager.getplugin("terminalreporter")
+        self._stats = getattr(reporter, "stats", {})
 
     def begin(self, samples: int) -> None:
-        if self._alone:
+        if self._pytest_hidden:
             tqdm.monitor_interval = 0  # it would draw while pytest captures the output
-            pace = 0.2 if self._stream.isatty() else 15  # a CI log gets a line now and then
+            interval = 0.2 if self._stream.isatty() else 15  # a CI log gets a line now and then
             self._bar = tqdm(
-                total=samples, unit="sample", leave=False, mininterval=pace, delay=pace
+                total=samples, unit="sample", leave=False, mininterval=interval, delay=interval
             )
 
     def ended(self, case: Case) -> None:
@@ -62,34 +65,48 @@ class Console(Terminal):
 
     def line(self, line: str, **markup: bool) -> None:
         if self._colour and markup:
-            line = f"\x1b[{';'.join(str(_CODES[name]) for name in markup)}m{line}\x1b[0m"
+            codes = ";".join(str(_ANSI_CODES[name]) for name in markup)
+            line = f"\x1b[{codes}m{line}\x1b[0m"
         say(line, self._stream)
 
     def end(self, verdicts: Sequence[tuple[Verdict, Path]], last_line: str | None) -> None:
         if self._bar is not None:
             self._bar.close()
         if not verdicts and not (last_line or "").startswith("NO VERDICT"):
-            return None  # no case was run, which the command tells in its own words
+            return  # no case was run, and the command prints its own message for that
         self.concluded = True
-        for verdict, _ in verdicts if self._alone else ():
-            failed = {case.name: case for case in verdict.samples("failed")}
-            worst = overview.worst(verdict.report, failed) if failed else []
-            ranked = dict.fromkeys([*(name for name, _ in worst), *failed])
-            for name in [name for name in ranked if name in failed][:_FAILURES]:
-                first, *rest = map(printable, failed[name].detail.split("\n"))
-                self.line(f"\nFAILED {printable(name)}: {first}", red=True)
-                self.line("\n".join(f"  {line}" for line in rest))
+        if self._pytest_hidden:
+            for verdict, _ in verdicts:
+                self._show_worst_failures(verdict)
         if len(verdicts) < 2:
-            return super().end(verdicts, last_line)
+            super().end(verdicts, last_line)
+            return
         super().end(verdicts, None)
-        table, folder = model_card([verdict.report for verdict, _ in verdicts]), verdicts[0][1]
-        folder = folder.parent if folder.name == LAST_ATTEMPT else folder
-        whole = all(verdict.result != "no verdict" for verdict, _ in verdicts)
+        self._show_model_card(verdicts)
+        result = verdicts[-1][0].result  # if there is no last line, the last result is the worst
+        names = some(verdict.report.suite for verdict, _ in verdicts if verdict.result == result)
+        super().end([], last_line or f"{result.upper()}: {names}")
+
+    def _show_worst_failures(self, verdict: Verdict) -> None:
+        failed = {case.name: case for case in verdict.samples("failed")}
+        if not failed:
+            return
+        worst = [name for name, _ in overview.worst(verdict.report, failed) if name in failed]
+        worst_first = list(dict.fromkeys([*worst, *failed]))
+        for name in worst_first[:_FAILURES_SHOWN]:
+            first, *rest = map(printable, failed[name].detail.split("\n"))
+            self.line(f"\nFAILED {printable(name)}: {first}", red=True)
+            self.line("\n".join(f"  {line}" for line in rest))
+
+    def _show_model_card(self, verdicts: Sequence[tuple[Verdict, Path]]) -> None:
+        """Print one table for all the suites, and save it beside their run folders."""
+        table = model_card([verdict.report for verdict, _ in verdicts])
+        _, folder = verdicts[0]
+        if folder.name == LAST_ATTEMPT:
+            folder = folder.parent
+        all_judged = all(verdict.result != "no verdict" for verdict, _ in verdicts)
         try:
-            self.line(f"\n{save_model_card(folder.parent, table, whole)}")
+            self.line(f"\n{save_model_card(folder.parent, table, all_judged)}")
         except GlyphgateError as error:
             self.line(f"\n{error}")
         self.line("\n".join(["", *table, ""]))
-        result = verdicts[-1][0].result  # without a last line, it is the worst
-        names = some(verdict.report.suite for verdict, _ in verdicts if verdict.result == result)
-        return super().end([], last_line or f"{result.upper()}: {names}")

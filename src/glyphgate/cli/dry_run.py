@@ -19,7 +19,7 @@ from glyphgate.suite.suite import Suite
 
 
 def main(args: argparse.Namespace) -> int:
-    """Exits with 2 if the run would lack an output."""
+    """List each suite's samples. Returns 2 if the run would lack an output."""
     console = Console(sys.stdout)
     suites = [load_suite(spec) for spec in resolve_suites(args.suites, typed_options(args))]
     check_apart([(suite, None) for suite in suites])
@@ -29,10 +29,12 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _show(suite: Suite, console: Console) -> bool:
-    settings, rows, missing = suite.settings, [["id", "target", "file"]], {}
-    folder = OutputFolder(
-        settings.outputs if settings.readings else suite.outputs(bool(settings.generator))
-    )
+    """Print a table of a suite's samples. Returns whether any output is missing."""
+    settings = suite.settings
+    rows = [["id", "target", "file"]]
+    missing = {}  # the error, by sample id
+    root = settings.outputs if settings.readings else suite.outputs(bool(settings.generator))
+    folder = OutputFolder(root)
     readings = load_readings(settings.readings).by_id if settings.readings else None
     for sample in suite.part:
         try:
@@ -43,10 +45,13 @@ def _show(suite: Suite, console: Console) -> bool:
             else:
                 file = str(short(settings.readings or folder.find(sample)))
         except GlyphgateError as error:
-            file, missing[sample.id] = "MISSING", str(error)
+            file = "MISSING"
+            missing[sample.id] = str(error)
         tile = f", tile {sample.tile.place + 1}" if sample.tile else ""
         target = " / ".join(sample.texts)
-        rows.append([sample.id, target if len(target) <= 60 else f"{target[:57]}...", file + tile])
+        if len(target) > 60:
+            target = f"{target[:57]}..."
+        rows.append([sample.id, target, file + tile])
     lines = [*plain(rows), "", *suite.notes]
     lines += [f"{name}: {why}" for name, why in list(missing.items())[:5]]
     state = f"{len(missing):,} missing: {some(missing)}" if missing else "none missing"

@@ -1,7 +1,7 @@
-"""A pytest plugin that frees what has served, so that the gates can use the same memory.
+"""A pytest plugin that frees each finished case, so that the gates can reuse its memory.
 
-pytest keeps all of every case to the session's end. The command loads this only where no other
-plugin and no test of the user's could look at a finished case.
+pytest otherwise keeps every case until the session ends. The command loads this plugin only when
+no other plugin, and no test of the user's, could look at a finished case.
 """
 
 from collections.abc import Generator

@@ -12,8 +12,8 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def main(args: argparse.Namespace) -> int:
-    """It overwrites nothing."""
-    suite, _, module = place(
+    """Write the starter files, and say how to run them. Nothing is overwritten."""
+    suite, _, module = copy_templates(
         args.folder, ["glyphgate.toml", "samples.jsonl", "test_glyphgate.py.txt"]
     )
     print(f"Wrote {suite}, its samples and {module}. Run either of:\n")
@@ -22,8 +22,11 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
-def place(folder: Path, names: Iterable[str]) -> list[Path]:
-    """Copy templates into a folder, or none of them if that would lose a file."""
+def copy_templates(folder: Path, names: Iterable[str]) -> list[Path]:
+    """Copy templates into a folder, and return their paths.
+
+    Raises before copying any if one would replace a file with other content.
+    """
     files = {folder / name.removesuffix(".txt"): (_TEMPLATES / name).read_bytes() for name in names}
     for path, content in files.items():
         if path.exists() and path.read_bytes() != content:

@@ -5,21 +5,21 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from glyphgate.cli.arguments import COMPARISON_FOLDER, own_words, parse
+from glyphgate.cli.arguments import COMPARISON_FOLDER, parse, words_for_glyphgate
 from glyphgate.cli.streams import discard, open_closed_streams, say
 from glyphgate.errors import GlyphgateError, cause
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """The `glyphgate` command. Returns its exit code."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime reads it as it is imported
+    """Run the `glyphgate` command, and return its exit code."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime reads this on import
     open_closed_streams()
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         args = parse(words)
     except SystemExit as stop:
         if stop.code:
-            _withdraw(own_words(words), "the command line is not valid")
+            _withdraw_stale_verdict(words_for_glyphgate(words), "the command line is not valid")
         raise
     module = "run" if args.command == "merge" else args.command
     try:
@@ -34,11 +34,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception:  # Python would exit with 1, which says that the model is worse
         sys.excepthook(*sys.exc_info())
         fault = "a fault in glyphgate itself"
-    _withdraw(own_words(words), fault)
+    _withdraw_stale_verdict(words_for_glyphgate(words), fault)
     say(f"NO VERDICT: {fault}", sys.stderr)
     return 2
 
 
-def _withdraw(words: Sequence[str], reason: str) -> None:
+def _withdraw_stale_verdict(words: Sequence[str], reason: str) -> None:
     if words and words[0] in ("run", "merge", "compare") and "--dry-run" not in words:
         import_module("glyphgate.cli.stale_verdict").withdraw_for(words, COMPARISON_FOLDER, reason)

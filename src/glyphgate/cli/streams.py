@@ -1,4 +1,4 @@
-"""The standard streams may be closed or full. No verdict depends on them."""
+"""Cope with standard streams that are closed or full, so that no verdict depends on them."""
 
 import os
 import sys
@@ -7,7 +7,7 @@ from typing import TextIO
 
 
 def say(line: str, stream: TextIO) -> None:
-    """Print a line, or drop it, as under `| head`."""
+    """Print a line, or drop it if the stream cannot be written, as under `| head`."""
     try:
         print(line, file=stream, flush=True)
     except OSError:
@@ -15,14 +15,14 @@ def say(line: str, stream: TextIO) -> None:
 
 
 def discard(stream: TextIO) -> None:
-    """Drop all that is still written to it. Python would otherwise fail on it as it exits."""
+    """Send a broken stream to the null device. Python would otherwise fail on it as it exits."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def open_closed_streams() -> None:
-    """A daemon, or `>&-`, may start us without a stream."""
+    """Open the null device for any standard stream that a daemon, or `>&-`, has closed."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
-            stream = Path(os.devnull).open(mode)  # noqa: SIM115 - it takes the lowest free number
+            stream = Path(os.devnull).open(mode)  # noqa: SIM115 - it stays open, as that descriptor
             os.set_inheritable(stream.fileno(), True)
             setattr(sys, name, stream)

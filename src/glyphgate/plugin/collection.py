@@ -16,72 +16,90 @@ GENERATOR = "glyphgate_generator"
 Host = pytest.Module | pytest.Class
 
 
-def enrol(
+def cases_to_add(
     host: Host,
     nodes: list[pytest.Item | pytest.Collector],
     runs: Runs,
     report_for: Callable[[pytest.FixtureRequest], Report],
 ) -> list[pytest.Function]:
-    """Returns the cases to add.
+    """Assign the marked tests of a module or class to their runs, and return the cases to add.
 
-    They take on the marks of their module or class, and a skip among those must not switch off
-    the gates for tests elsewhere. So they are added wherever the marks are others than before,
-    and one copy is kept once the selection is known.
+    Added cases inherit the marks of the module or class. A skip among those marks must not switch
+    off the gates for tests elsewhere. So the cases are added again wherever the marks differ, and
+    `selection.arrange` later keeps one copy of each.
     """
     runs.check_one_marker(host)
-    members: dict[MarkedRun, list[pytest.Function]] = {}
+    tests_by_run: dict[MarkedRun, list[pytest.Function]] = {}
     if any(mark.name == MARKER for mark in host.own_markers):
-        members[runs.of(host)] = []
+        tests_by_run[runs.of(host)] = []
     for item in nodes:
         if isinstance(item, pytest.Function) and item.get_closest_marker(MARKER):
             runs.check_one_marker(item)
-            members.setdefault(marked := runs.of(item), []).append(item)
-            _cast(item, marked, own=True)
+            marked = runs.of(item)
+            tests_by_run.setdefault(marked, []).append(item)
+            _assign_role(item, marked, by_user=True)
 
     added: list[pytest.Function] = []
-    for marked, own in members.items():
-        _check_one_generator(marked, own[0] if own else host)
-        lent = [] if _hosts(host, marked, runs) else _shared_marks(own)
-        marks = {repr(mark) for mark in (*host.iter_markers(), *lent) if mark.name != MARKER}
-        if not any(earlier <= marks for earlier in marked.hosts):
-            marked.hosts.append(marks)
-            tests = [] if marked.has_own_samples else [gates.sample_test()]
-            for test in (*tests, gates.gate_test(marked.run, report_for)):
-                vars(test).setdefault("pytestmark", []).extend(lent)
-                for item in _collect(host, test, {done.originalname for done in added}):
-                    _cast(item, marked, own=False)
-                    added.append(item)
+    for marked, user_tests in tests_by_run.items():
+        _check_one_generator(marked, user_tests[0] if user_tests else host)
+        copied_marks = [] if _is_marked_for(host, marked, runs) else _shared_marks(user_tests)
+        marks = {
+            repr(mark) for mark in (*host.iter_markers(), *copied_marks) if mark.name != MARKER
+        }
+        if any(earlier <= marks for earlier in marked.host_marks):
+            continue  # an earlier copy of the cases runs whenever this one would
+        marked.host_marks.append(marks)
+        functions = [] if marked.has_own_samples else [gates.sample_test()]
+        functions.append(gates.gate_test(marked.run, report_for))
+        for function in functions:
+            vars(function).setdefault("pytestmark", []).extend(copied_marks)
+            for item in _collect(host, function, {case.originalname for case in added}):
+                _assign_role(item, marked, by_user=False)
+                added.append(item)
     return added
 
 
-def _hosts(host: Host, marked: MarkedRun, runs: Runs) -> bool:
+def _is_marked_for(host: Host, marked: MarkedRun, runs: Runs) -> bool:
     return bool(host.get_closest_marker(MARKER)) and runs.of(host) is marked
 
 
 def _shared_marks(tests: list[pytest.Function]) -> list[pytest.Mark]:
-    """The marker of tests that carry their own, and the marks that every one of them has."""
-    first = tests[0].own_markers
-    shared = set.intersection(
-        *({repr(m) for m in t.own_markers if m.name != "parametrize"} for t in tests)
-    )
-    return [m for m in first if m.name == MARKER or (m.name != "xfail" and repr(m) in shared)]
+    """Return the marks that added cases copy from tests that each have their own marker.
+
+    These are the glyphgate marker and the marks that all the tests have, except for `parametrize`
+    and `xfail`.
+    """
+    marks_by_test = [
+        {repr(mark) for mark in test.own_markers if mark.name not in ("parametrize", "xfail")}
+        for test in tests
+    ]
+    shared = set.intersection(*marks_by_test)
+    return [mark for mark in tests[0].own_markers if mark.name == MARKER or repr(mark) in shared]
 
 
-def _cast(item: pytest.Function, marked: MarkedRun, own: bool) -> None:
-    given = item.callspec.params if hasattr(item, "callspec") else {}
+def _assign_role(item: pytest.Function, marked: MarkedRun, by_user: bool) -> None:
+    """Record a test's run, and whether the test checks a sample or is a gate."""
+    params = item.callspec.params if hasattr(item, "callspec") else {}
     item.stash[RUN] = marked
     marked.tests.append(item)
-    if sample := getattr(given.get("score"), "id", None):
-        item.stash[ROLE] = Role("sample", sample, own)
-        marked.has_own_samples |= own
-    elif not own or {"report", "report_snapshot"} & set(item.fixturenames):
-        item.stash[ROLE] = Role("gate", item.name if own else str(given["gate"]), own)
+    sample_id = getattr(params.get("score"), "id", None)
+    if sample_id:
+        item.stash[ROLE] = Role("sample", sample_id, by_user)
+        if by_user:
+            marked.has_own_samples = True
+    elif not by_user:
+        item.stash[ROLE] = Role("gate", str(params["gate"]), own=False)
+    elif "report" in item.fixturenames or "report_snapshot" in item.fixturenames:
+        item.stash[ROLE] = Role("gate", item.name, own=True)
 
 
 def _collect(host: Host, test: Callable[..., None], taken: set[str]) -> list[pytest.Function]:
-    name, number = test.__name__, 1
+    """Collect a function as if the host defined it, under a name that is not taken."""
+    name = test.__name__
+    number = 1
     while name in taken or hasattr(host.obj, name):
-        name = f"{test.__name__}_{(number := number + 1)}"
+        number += 1
+        name = f"{test.__name__}_{number}"
     setattr(host.obj, name, staticmethod(test) if isinstance(host, pytest.Class) else test)
     try:
         return internals.collect_function(host, name, test)
@@ -90,6 +108,7 @@ def _collect(host: Host, test: Callable[..., None], taken: set[str]) -> list[pyt
 
 
 def _check_one_generator(marked: MarkedRun, node: pytest.Item | pytest.Collector) -> None:
+    """Record the generator fixture that a node sees. Raises if the run has another already."""
     definition = internals.fixture_definition(node, GENERATOR)
     if definition:
         marked.generator_fixture = marked.generator_fixture or definition

@@ -1,4 +1,4 @@
-"""The half of the plugin that collects and runs cases: the only process, or an xdist worker."""
+"""The half of the plugin that collects and runs cases. Under xdist, it lives in each worker."""
 
 import json
 from collections.abc import Generator
@@ -11,7 +11,7 @@ from glyphgate.errors import GlyphgateError, RunError
 from glyphgate.files import digest, write
 from glyphgate.plugin import collection, selection
 from glyphgate.plugin.collection import GENERATOR
-from glyphgate.plugin.gates import whole_report
+from glyphgate.plugin.gates import complete_report
 from glyphgate.plugin.reporting import SCORE, USED, Phase
 from glyphgate.plugin.runs import ROLE, RUN, MarkedRun, Runs
 from glyphgate.plugin.session import session_log
@@ -27,33 +27,38 @@ from glyphgate.scoring.score import Score
 
 
 class Fixtures:
-    """A plugin object, registered when the first marker is seen."""
+    """The hooks and fixtures for marked tests. It is registered when the first marker is seen."""
 
     def __init__(self, config: pytest.Config) -> None:
-        self._config, self._runs = config, Runs(config)
-        if told := worker_input(config):
+        self._config = config
+        self._runs = Runs(config)
+        self._work_folder: Path | None = None  # set only in an xdist worker
+        from_controller = worker_input(config)
+        if from_controller:
             cv2.setNumThreads(this_worker(config).threads)
+            self._work_folder = Path(from_controller["work"])
         else:
             session_log(config)
-        self._work = told and Path(told["work"])
 
     def parametrize(self, metafunc: pytest.Metafunc) -> None:
         try:
             samples = self._runs.of(metafunc.definition).run.suite.schedule
         except GlyphgateError:
             return  # `complete` meets the same error, and reports it for the whole module
-        metafunc.parametrize("score", samples, indirect=True, ids=[s.id for s in samples])
+        ids = [sample.id for sample in samples]
+        metafunc.parametrize("score", samples, indirect=True, ids=ids)
 
     def complete(self, host: collection.Host, report: pytest.CollectReport) -> pytest.CollectReport:
         """Add the suite's cases to a module or a class, or fail it with the suite's error."""
         detail = f"{host.nodeid} could not be collected"
         try:
             if report.passed:
-                report.result += collection.enrol(host, report.result, self._runs, self._whole)
+                report.result += collection.cases_to_add(
+                    host, report.result, self._runs, self._complete_report
+                )
         except GlyphgateError as error:
-            report = pytest.CollectReport(
-                host.nodeid, "failed", printable(detail := str(error)), []
-            )
+            detail = str(error)
+            report = pytest.CollectReport(host.nodeid, "failed", printable(detail), [])
         if report.failed:
             CaseReport("error", detail, folders=self._runs.likely_folders()).attach(report)
         return report
@@ -67,39 +72,50 @@ class Fixtures:
         selection.arrange(session)
         self._runs.separate_folders()
         if only_listing(self._config):
-            return None
-        members: dict[MarkedRun, list[pytest.Item]] = {}
-        for item in session.items:
-            if RUN in item.stash:
-                members.setdefault(item.stash[RUN], []).append(item)
-        members = {k: items for k, items in members.items() if any(ROLE in i.stash for i in items)}
-        idle = [m.run.suite.name for m in self._runs.by_key.values() if m not in members]
-        views, refusal = list[RunView](), None
+            return
+        selected = _selected_tests(session.items)
+        deselected_suites = [
+            marked.run.suite.name for marked in self._runs.by_key.values() if marked not in selected
+        ]
+        refusal = None
         try:
-            fixtures = {marked: marked.adopt_fixture() for marked in members}
-            check_apart([(marked.run.suite, fixture) for marked, fixture in fixtures.items()])
-            together = digest(sorted(marked.run.suite.owner.sources for marked in members))
-            for marked, items in members.items():
-                marked.run.session = together
-                found = selection.collected(marked, items, self._config)
-                found.place = len(views)
-                views.append(RunView(marked.run.ledger, found))
+            views = self._prepare_runs(selected)
         except GlyphgateError as error:
-            refusal = CaseReport("error", str(error), True, (), self._runs.likely_folders())
-            views, session.items[:] = [], []
-        if not self._work:
-            return session_log(self._config).start(views, idle, refusal)
+            refusal = CaseReport(
+                "error", str(error), fatal=True, folders=self._runs.likely_folders()
+            )
+            views = []
+            session.items.clear()
+        if not self._work_folder:
+            session_log(self._config).start(views, deselected_suites, refusal)
+            return
+        # The controller reads all this from the work folder, in `SessionLog.start_from`.
         try:
             for view in views:
                 view.ledger.put(COLLECTED, view.collected.model_dump_json().encode())
             name = self._config.workerinput["workerid"]  # type: ignore[attr-defined]
-            write(self._work / name, json.dumps([idle, refusal]))
-        except GlyphgateError as error:  # so the controller must hear of it through xdist
+            write(self._work_folder / name, json.dumps([deselected_suites, refusal]))
+        except GlyphgateError as error:  # the folder cannot be written, so report through xdist
             report = pytest.CollectReport("glyphgate", "failed", str(error), [])
             CaseReport("error", str(error), folders=self._runs.likely_folders()).attach(report)
             self._config.hook.pytest_collectreport(report=report)
             session.items.clear()
-        return None
+
+    def _prepare_runs(self, selected: dict[MarkedRun, list[pytest.Item]]) -> list[RunView]:
+        """Check the runs against each other, and describe each for the reporting process."""
+        suites = []
+        for marked in selected:
+            fixture = marked.adopt_fixture()  # it may replace the run's suite
+            suites.append((marked.run.suite, fixture))
+        check_apart(suites)
+        session_digest = digest(sorted(marked.run.suite.owner.sources for marked in selected))
+        views = []
+        for place, (marked, items) in enumerate(selected.items()):
+            marked.run.session = session_digest
+            collected = selection.describe_run(marked, items, self._config)
+            collected.place = place
+            views.append(RunView(marked.run.ledger, collected))
+        return views
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
@@ -109,7 +125,9 @@ class Fixtures:
         if not ours or (call.when != "call" and not call.excinfo):
             return (yield)
         phase = Phase(item, call)
-        return phase.told_in((yield))
+        report = yield
+        phase.annotate(report)
+        return report
 
     def pytest_unconfigure(self) -> None:
         self._runs.close()
@@ -127,7 +145,7 @@ class Fixtures:
     def report(self, request: pytest.FixtureRequest) -> Report:
         if self._run(request).settings.shard:
             pytest.skip("a shard is not judged; the merge applies the gates")
-        return self._whole(request)
+        return self._complete_report(request)
 
     def snapshot(self, request: pytest.FixtureRequest) -> ReportSnapshot:
         run = self._run(request)
@@ -135,19 +153,34 @@ class Fixtures:
             raise GlyphgateError("report_snapshot must be an argument of the test")
         return ReportSnapshot(request.node, run)
 
-    def _whole(self, request: pytest.FixtureRequest) -> Report:
-        return whole_report(self._run(request))
+    def _complete_report(self, request: pytest.FixtureRequest) -> Report:
+        return complete_report(self._run(request))
 
     def _run(self, request: pytest.FixtureRequest) -> Run:
+        """Return the run of a test, and give that run the generator from the user's fixture."""
         request.node.stash[USED] = True
         marked = request.node.stash.get(RUN, None) or self._runs.of(request.node)
         if marked.generator_known and marked.run.generator is None:
             return marked.run
         generator = request.getfixturevalue(GENERATOR)
         if not marked.generator_known:
-            marked.run.generator, marked.generator_known = generator, True
+            marked.run.generator = generator
+            marked.generator_known = True
         elif marked.run.generator != generator:
             raise RunError(
                 f'{GENERATOR} must make one generator for a run: give it scope="session"'
             )
         return marked.run
+
+
+def _selected_tests(items: list[pytest.Item]) -> dict[MarkedRun, list[pytest.Item]]:
+    """Group the selected tests by run. A run with no sample or gate among them is left out."""
+    by_run: dict[MarkedRun, list[pytest.Item]] = {}
+    for item in items:
+        if RUN in item.stash:
+            by_run.setdefault(item.stash[RUN], []).append(item)
+    return {
+        marked: tests
+        for marked, tests in by_run.items()
+        if any(ROLE in test.stash for test in tests)
+    }

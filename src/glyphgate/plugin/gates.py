@@ -14,8 +14,8 @@ from glyphgate.verdict.thresholds import GateResult, threshold_gates
 RESULT = pytest.StashKey[GateResult]()
 
 
-def whole_report(run: Run) -> Report:
-    """No gate ever sees a report that lacks a sample."""
+def complete_report(run: Run) -> Report:
+    """Return the run's report. Raises if it is incomplete, so that no gate judges such a report."""
     report = run.report
     if report.errors or not (report.complete or report.shard):
         raise GlyphgateError(f"the run is incomplete: {report.incomplete}")
@@ -23,10 +23,10 @@ def whole_report(run: Run) -> Report:
 
 
 def sample_test() -> Callable[..., None]:
-    """A new function each time, since each gets marks of its own."""
+    """Return the test that runs on every sample. Each call makes a new one, for its own marks."""
 
     def test_sample(score: object) -> None:
-        """The fixture fails it if there is no score, and the plugin applies the sample bounds."""
+        """The `score` fixture fails this test on an error. The plugin applies the thresholds."""
 
     return test_sample
 
@@ -34,20 +34,24 @@ def sample_test() -> Callable[..., None]:
 def gate_test(
     run: Run, report_for: Callable[[pytest.FixtureRequest], Report]
 ) -> Callable[..., None]:
-    """A test with one case for each gate. A shard has only the first."""
-    settings, suite = run.settings, run.suite
+    """Return a test with one case for each gate. A shard has only the gate `complete`."""
+    settings = run.settings
+    suite = run.suite
     gates = {
         "complete": lambda report: GateResult(True, f"{count(report.samples, 'sample')} scored")
     }
     if not settings.shard:
         gates |= threshold_gates(settings, suite.catalog, suite.groups)
-    names = [*gates, *[BASELINE] * bool(settings.baseline and not settings.shard)]
+    names = list(gates)
+    if settings.baseline and not settings.shard:
+        names.append(BASELINE)
 
     @pytest.mark.parametrize("gate", names)
     def test_gate(request: pytest.FixtureRequest, gate: str) -> None:
         report = report_for(request)
         if gate in gates:
-            request.node.stash[RESULT] = result = gates[gate](report)
+            result = gates[gate](report)
+            request.node.stash[RESULT] = result
         else:
             result = ReportSnapshot(request.node, run).judge(report)
         if not result.held:

@@ -53,7 +53,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection(session: pytest.Session) -> None:
-    """Options are a request too, so someone must be there to say if no test takes them up."""
+    """Start the session log if glyphgate options were given, to report if no test uses them."""
     if invocation(session.config).is_for_glyphgate and not hasattr(session.config, "workerinput"):
         from glyphgate.plugin.session import session_log
 
@@ -86,7 +86,7 @@ def pytest_configure_node(node: Any) -> None:
 
 @pytest.hookimpl(optionalhook=True, tryfirst=True)
 def pytest_xdist_auto_num_workers(config: pytest.Config) -> int | None:
-    """As `glyphgate run` would choose, when a glyphgate option shows that this is such a run."""
+    """Choose the number of workers as `glyphgate run` does, if a glyphgate option was given."""
     config.stash[AUTO] = True
     if not invocation(config).is_for_glyphgate:
         return None
@@ -102,10 +102,13 @@ def pytest_xdist_auto_num_workers(config: pytest.Config) -> int | None:
         if not specs:
             source = typed.suite and anchored(typed.suite, home)
             specs = [SuiteSpec.of(source, home, layer(typed.options, home, ""))]
-        each = [spec.settings_without_samples() for spec in specs]
-    except GlyphgateError:  # the worker says what is wrong
+        all_settings = [spec.settings_without_samples() for spec in specs]
+    except GlyphgateError:  # the worker will report the error
         return 1
-    return min(workers_for(one, unseen_generator=not (one.readings or one.merge)) for one in each)
+    return min(
+        workers_for(settings, unseen_generator=not (settings.readings or settings.merge))
+        for settings in all_settings
+    )
 
 
 @pytest.fixture

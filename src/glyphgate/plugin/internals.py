@@ -12,7 +12,7 @@ ATTRIBUTES_FOR_RUNNING = ("callspec", "extra_keyword_matches", "keywords", "stas
 
 
 def is_skipped_or_xfailed(item: pytest.Item) -> bool:
-    """Whether a mark will skip a test or excuse its failure. Conditions are evaluated."""
+    """Return whether a mark will skip a test or excuse its failure. Conditions are evaluated."""
     try:
         return bool(evaluate_skip_marks(item) or evaluate_xfail_marks(item))
     except pytest.fail.Exception:  # a bad condition fails the test that it is on
@@ -24,25 +24,25 @@ def collect_function(
 ) -> list[pytest.Function]:
     """Make the items of a test function.
 
-    The public hook for this obeys `python_functions`, which could drop a gate without a word.
+    The public hook for this obeys `python_functions`, which could silently drop a gate.
     """
     return list(host._genfunctions(name, function))
 
 
 def fixture_definition(node: pytest.Item | pytest.Collector, name: str) -> object:
-    """The definition of a fixture that applies to a node, or None. Its `func` is the function."""
+    """Return the fixture definition that applies to a node, or None. Its `func` is the function."""
     definitions = node.session._fixturemanager.getfixturedefs(name, node)
     return definitions[-1] if definitions else None
 
 
 def last_failed_skipped_files(config: pytest.Config) -> bool:
-    """Whether `--lf` has left whole files uncollected."""
+    """Return whether `--lf` has left whole files uncollected."""
     plugin = config.pluginmanager.get_plugin("lfplugin")
     return bool(plugin and plugin._skipped_files)
 
 
 def skip_at_the_test(reason: str) -> BaseException:
-    """A skip that pytest reports at the test's own line, and not at ours."""
+    """Return a skip exception that pytest reports at the test's own line, and not at ours."""
     return pytest.skip.Exception(reason, _use_item_location=True)
 
 
@@ -63,5 +63,5 @@ def record_assertion(snapshot: Any, value: object) -> None:
 
 
 def has_filter(snapshot: Any) -> bool:
-    """Whether a syrupy assertion was given `include`, `exclude` or `matcher`."""
+    """Return whether a syrupy assertion was given `include`, `exclude` or `matcher`."""
     return bool(snapshot._exclude or snapshot._include or snapshot._matcher)

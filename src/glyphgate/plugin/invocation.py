@@ -7,15 +7,15 @@ import pytest
 
 from glyphgate.options.flags import PYTEST_PREFIX, typed_options
 
-HANDED_OVER = "glyphgate-invocation"  # its name as a plugin object, and in a worker's input
+INVOCATION = "glyphgate-invocation"  # the name of `InvocationPlugin`, and a key in a worker's input
 
 
 class Invocation(NamedTuple):
-    """It holds only JSON's types, which xdist can send."""
+    """The command line of a session. It holds only JSON's types, so that xdist can send it."""
 
     home: str  # where the user started the run; a remote worker's own directory is elsewhere
-    words: Sequence[str]  # all that was typed
-    options: dict[str, Any]  # glyphgate's options among that, by name
+    words: Sequence[str]  # the whole command line
+    options: dict[str, Any]  # the glyphgate options on it, by name
     suite: str = ""  # `--glyphgate-suite`
     # The next two are empty under plain pytest. `glyphgate run` sets them.
     command: Sequence[str] = ()  # the words before the options, as in `glyphgate run suite.toml`
@@ -27,21 +27,22 @@ class Invocation(NamedTuple):
         return bool(self.options or self.suite or self.specs)
 
 
-class HandedOver:
+class InvocationPlugin:
     """A plugin object, by which `glyphgate run` gives its invocation to `pytest.main`."""
 
-    __name__ = HANDED_OVER
+    __name__ = INVOCATION
 
     def __init__(self, invocation: Invocation) -> None:
         self.invocation = invocation
 
 
 def invocation(config: pytest.Config) -> Invocation:
-    from_controller = getattr(config, "workerinput", {}).get(HANDED_OVER)
+    """Return the session's command line, from the xdist controller, `glyphgate run` or pytest."""
+    from_controller = getattr(config, "workerinput", {}).get(INVOCATION)
     if from_controller:
         return Invocation(*from_controller)
     options = typed_options(config.option, PYTEST_PREFIX)
-    from_command: HandedOver | None = config.pluginmanager.get_plugin(HANDED_OVER)
+    from_command: InvocationPlugin | None = config.pluginmanager.get_plugin(INVOCATION)
     if from_command:
         return from_command.invocation._replace(options=from_command.invocation.options | options)
     started = config.invocation_params

@@ -19,22 +19,27 @@ from glyphgate.verdict.verdict import Status
 SCORE = pytest.StashKey[Score]()
 USED = pytest.StashKey[bool]()  # on a test that asked for one of our fixtures, in whatever way
 
+# A test raises these on purpose. Any other exception means that it has no verdict.
 _JUDGEMENTS = (AssertionError, pytest.fail.Exception, pytest.skip.Exception)
 
 
 class Phase:
-    """A test's setup, call or teardown. Made before pytest reports on it, as it may change how."""
+    """A test's setup, call or teardown.
+
+    Create it before pytest reports on the phase, because it may replace the phase's exception.
+    """
 
     def __init__(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
-        self._item, self._call = item, call
+        self._item = item
+        self._call = call
         self._score = item.stash.get(SCORE, None)
-        if self._score:  # pytest keeps every item to the end
+        if self._score:  # free it, since pytest keeps every item until the session ends
             del item.stash[SCORE]
         self._error: CaseReport | None = None
         self._status: Status | None = None
         raised = call.excinfo.value if call.excinfo else None
         if raised is None or isinstance(raised, UndefinedError):
-            self._apply_floors(raised)
+            self._apply_sample_bounds(raised)
         elif isinstance(raised, GlyphgateError):
             fatal = isinstance(raised, RunError) or RUN not in item.stash
             self._error = CaseReport("error", cause(raised), fatal)
@@ -42,26 +47,37 @@ class Phase:
         elif not isinstance(raised, _JUDGEMENTS):
             self._error = CaseReport("error", f"{item.name}: {cause(raised)}")
 
-    def _apply_floors(self, undefined: UndefinedError | None) -> None:
-        score, marked = self._score, self._item.stash.get(RUN, None)
-        if score and marked and (missed := misses(marked.floors, score.subsets, score.metrics)):
-            if marked.run.settings.allowance:
-                self._status = "allowed"
-            ending = pytest.xfail.Exception if self._status else pytest.fail.Exception
-            self._end_with(ending("; ".join(missed), pytrace=False))
-        elif undefined:
+    def _apply_sample_bounds(self, undefined: UndefinedError | None) -> None:
+        """Fail a sample that misses a threshold. Skip one whose test used an undefined metric."""
+        score = self._score
+        marked = self._item.stash.get(RUN, None)
+        if score and marked:
+            missed = misses(marked.sample_bounds, score.subsets, score.metrics)
+            if missed:
+                message = "; ".join(missed)
+                if marked.run.settings.allowance:
+                    self._status = "allowed"
+                    self._end_with(pytest.xfail.Exception(message, pytrace=False))
+                else:
+                    self._end_with(pytest.fail.Exception(message, pytrace=False))
+                return
+        if undefined:
             self._status = "empty"
             self._end_with(internals.skip_at_the_test(str(undefined)))
 
     def _end_with(self, ending: BaseException) -> None:
-        """Without a traceback, which would tell the user nothing and is slow to lay out."""
+        """Make the phase end with this exception.
+
+        The test's traceback is dropped: it would tell the user nothing, and is slow to format.
+        """
 
         def end() -> NoReturn:
             raise ending
 
         self._call.excinfo = pytest.CallInfo.from_call(end, self._call.when).excinfo
 
-    def told_in(self, report: pytest.TestReport) -> pytest.TestReport:
+    def annotate(self, report: pytest.TestReport) -> None:
+        """Attach a `CaseReport` to pytest's report, and add the details of a failure."""
         snapshot = self._item.stash.get(SNAPSHOT, None)
         result = snapshot.result if snapshot else self._item.stash.get(RESULT, None)
         status: Status = "xfailed" if hasattr(report, "wasxfail") else report.outcome
@@ -77,15 +93,17 @@ class Phase:
             table = "\n".join(comparison_lines(snapshot.comparison))
             _add_section(report, "old against new", table)  # pytest would cut so long a diff short
         if report.failed and self._score and not self._error:
-            _add_section(report, "what was read", shown := "\n".join(explain(self._score)))
-            detail = f"{detail}\n{shown}"
+            explanation = "\n".join(explain(self._score))
+            _add_section(report, "what was read", explanation)
+            detail = f"{detail}\n{explanation}"
         checked = result.checked if result and result.held else ()
-        (self._error or CaseReport(self._status or status, detail, False, checked)).attach(report)
-        return report
+        case_report = self._error or CaseReport(self._status or status, detail, checked=checked)
+        case_report.attach(report)
 
 
 def _add_section(report: pytest.TestReport, title: str, content: str) -> None:
-    if add := getattr(report.longrepr, "addsection", None):
-        add(title, content)
+    add_section = getattr(report.longrepr, "addsection", None)
+    if add_section:
+        add_section(title, content)
     elif isinstance(report.longrepr, str):
         report.longrepr += f"\n{content}"

@@ -1,4 +1,4 @@
-"""Which run a test belongs to: the one for its marker's suite and settings."""
+"""Find the run that a test belongs to. Markers with the same suite and settings share a run."""
 
 import inspect
 import os
@@ -33,11 +33,12 @@ class MarkedRun:
     spec: SuiteSpec
     run: Run
     tests: list[pytest.Function] = field(default_factory=list)
-    hosts: list[set[str]] = field(default_factory=list)  # the marks where cases were added
-    has_own_samples: bool = False
-    generator_fixture: object = None
-    generator_known: bool = False
-    within: Path | None = None  # the folder that it was given, if it has to share that
+    # For each module or class to which the run's cases were added, the marks that they got there.
+    host_marks: list[set[str]] = field(default_factory=list)
+    has_own_samples: bool = False  # whether a test of the user's takes `score`
+    generator_fixture: object = None  # pytest's definition of `glyphgate_generator`
+    generator_known: bool = False  # whether that fixture has been evaluated
+    within: Path | None = None  # the run folder's parent, if several runs were given that folder
 
     def adopt_fixture(self) -> object:
         """If the user's `glyphgate_generator` makes the outputs, tell the suite and return it."""
@@ -52,7 +53,8 @@ class MarkedRun:
         return self.generator_fixture
 
     @cached_property
-    def floors(self) -> list[Bound]:
+    def sample_bounds(self) -> list[Bound]:
+        """The thresholds that each sample must meet."""
         suite = self.run.suite
         if suite.settings.shard:  # the allowance is a share of all samples, so the merge applies it
             return []
@@ -68,10 +70,12 @@ class Runs:
     """The runs of one session."""
 
     def __init__(self, config: pytest.Config) -> None:
-        self._config, self._invocation = config, invocation(config)
+        self._config = config
+        self._invocation = invocation(config)
         self._home = Path(self._invocation.home)
         if self._invocation.suite or self._invocation.specs:
             os.chdir(self._home)  # a remote worker must find a command's relative paths
+        # A key holds a mark's id. The value keeps the mark alive, so that its id is not reused.
         self._by_mark: dict[tuple[int, Path], tuple[pytest.Mark, MarkedRun]] = {}
         self._specs: dict[str, SuiteSpec] = {}
         self.by_key: dict[str, MarkedRun] = {}
@@ -86,47 +90,58 @@ class Runs:
             os.close(self._terminal)
 
     def of(self, node: Node) -> MarkedRun:
-        if not (mark := node.get_closest_marker(MARKER)):
+        """Return the run of a node's closest marker. The suite is loaded on first use."""
+        mark = node.get_closest_marker(MARKER)
+        if not mark:
             raise GlyphgateError(
                 f'{node.name} has no suite; add: pytestmark = pytest.mark.glyphgate("suite.toml")'
             )
-        if (found := (id(mark), node.path)) not in self._by_mark:
+        key = (id(mark), node.path)
+        if key not in self._by_mark:
             spec = self._spec(mark, node)
             if spec.key not in self.by_key:
                 self.by_key[spec.key] = MarkedRun(spec, self._open(spec))
-            self._by_mark[found] = mark, self.by_key[spec.key]
-        return self._by_mark[found][1]
+            self._by_mark[key] = mark, self.by_key[spec.key]
+        return self._by_mark[key][1]
 
     def check_one_marker(self, node: Node) -> None:
-        """pytest would show us only one of several, and the others' gates would be lost."""
+        """Raise if a node has differing markers: pytest uses one, so the others' gates are lost."""
         marks = [mark for mark in node.own_markers if mark.name == MARKER]
-        if marks[1:] and len({self._spec(mark, node).key for mark in marks}) > 1:
+        if len(marks) > 1 and len({self._spec(mark, node).key for mark in marks}) > 1:
             raise GlyphgateError(
                 f"{node.name} has {len(marks)} glyphgate markers, and a test belongs to one suite; "
                 "join their settings in one marker, or give each a test of its own"
             )
 
     def likely_folders(self) -> tuple[str, ...]:
-        """Where the suites that were met so far would have written."""
-        specs = self._specs.values()
-        folders = ((spec.likely_folder(), spec.name) for spec in specs)
-        return tuple(str(each) for out, name in folders if out for each in (out, out / name))
+        """Return the run folders that the suites seen so far would probably have written to."""
+        folders = []
+        for spec in self._specs.values():
+            out = spec.likely_folder()
+            name = spec.name
+            if out:
+                folders += [str(out), str(out / name)]
+        return tuple(folders)
 
     def separate_folders(self) -> None:
-        """Runs that were given one folder get one each inside it."""
+        """Where several runs were given the same folder, give each a subfolder of it."""
         runs = self.by_key.values()
         folders = Counter(marked.run.out for marked in runs)
         names = Counter((marked.run.out, marked.run.suite.name) for marked in runs)
         for marked in runs:
-            out, name = marked.run.out, marked.run.suite.name
+            out = marked.run.out
+            name = marked.run.suite.name
             if folders[out] > 1:
+                if names[out, name] > 1:
+                    name = f"{name}-{marked.spec.key}"
                 marked.within = out
-                marked.run.out = out / (
-                    name if names[out, name] == 1 else f"{name}-{marked.spec.key}"
-                )
+                marked.run.out = out / name
 
     def _spec(self, mark: pytest.Mark, node: Node) -> SuiteSpec:
-        """Resolve a marker. Its spec is noted at once, for `likely_folders`."""
+        """Resolve a marker.
+
+        The spec is recorded after each step, so that `likely_folders` works if a later step raises.
+        """
         flags = typed_options(self._config.option, PYTEST_PREFIX)
         if self._config.getoption("update_snapshots", False):
             flags["snapshot_update"] = True
@@ -135,7 +150,8 @@ class Runs:
             self._specs[spec.source] = spec
             return spec
 
-        folder, source = node.path.parent, ""
+        folder = node.path.parent
+        source = ""
         if mark.args:
             source = anchored(mark.args[0], folder)
         elif self._invocation.suite:
@@ -150,12 +166,14 @@ class Runs:
         return self._specs[source]
 
     def _open(self, spec: SuiteSpec) -> Run:
-        told, shared = worker_input(self._config), self._resources
-        ledger = SharedLedger(Path(told["work"], spec.key)) if told else Ledger()
-        if told and not spec.chosen.merge:
-            provide_gpus(spec.chosen, this_worker(self._config), told["auto"])
+        from_controller = worker_input(self._config)
+        ledger = Ledger()
+        if from_controller:
+            ledger = SharedLedger(Path(from_controller["work"], spec.key))
+            if not spec.chosen.merge:
+                provide_gpus(spec.chosen, this_worker(self._config), from_controller["auto"])
         shards = Shards(spec) if spec.chosen.merge else None
         suite = shards.suite if shards else load_suite(spec)
         _ = suite.schedule  # it refuses more shards than samples
         out = suite.settings.out or spec.default_folder(suite.name, suite.settings.shard)
-        return Run(suite, ledger, shared, out, shards)
+        return Run(suite, ledger, self._resources, out, shards)

@@ -8,7 +8,7 @@ import hashlib
 import io
 from collections.abc import Container, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote
 
 import pytest
@@ -34,7 +34,7 @@ from glyphgate.verdict.thresholds import GateResult
 
 
 def baseline_path(run: Run, item: pytest.Item) -> Path:
-    """The suite's baseline, or else one beside the module, named after the test."""
+    """Return the suite's baseline file, or else a file beside the module, named after the test."""
     if run.settings.baseline:
         return run.settings.baseline
     names = (node.name for node in item.listchain() if isinstance(node, pytest.Class))
@@ -42,31 +42,40 @@ def baseline_path(run: Run, item: pytest.Item) -> Path:
     return item.path.parent / "__baselines__" / item.path.stem / f"{name}.json"
 
 
-def updates(run: Run, path: Path, config: pytest.Config) -> bool:
-    """Whether the run is to become this baseline, and not to be held against it."""
+def will_update(run: Run, path: Path, config: pytest.Config) -> bool:
+    """Return whether the run will be written to this baseline, instead of compared with it."""
     new_only = config.getoption("update_new_snapshots_only", False) and not run.settings.shard
     return run.settings.snapshot_update or (new_only and not path.exists())
 
 
 class ReportSnapshot(SnapshotAssertion):
-    """What `report` is compared with. They are equal if the baseline's gates hold."""
+    """The value of `report_snapshot`. It equals a report that passes the baseline's gates."""
 
     def __init__(self, item: pytest.Item, run: Run) -> None:
-        self._run, self.path = run, baseline_path(run, item)
+        self._run = run
+        self.path = baseline_path(run, item)
         self.result: GateResult | None = None
         self.comparison: Comparison | None = None
         self.offered = ""  # the hash of the file that an update would write
-        session, location = internals.syrupy_session(item.config), PyTestLocation(item)
-        super().__init__(session, _extension(self), location, updates(run, self.path, item.config))
+        session = internals.syrupy_session(item.config)
+        location = PyTestLocation(item)
+        super().__init__(
+            session, _extension(self), location, will_update(run, self.path, item.config)
+        )
         item.stash[SNAPSHOT] = self
-        # syrupy seeks unused snapshots only in the formats that a session has used, if it used any.
+        # Once a session has used some formats, syrupy looks for unused snapshots only in those.
+        # So make an assertion in the default format too, or the user's would be overlooked.
         chosen = item.config.option.default_extension
         usual = import_module_member(chosen) if chosen else DEFAULT_EXTENSION
         SnapshotAssertion(session, usual, location, False)
 
     def judge(self, report: Report) -> GateResult:
-        """An update is only noted in the ledger. It is written if the session ends well."""
-        ledger, settings = self._run.ledger, self._run.settings
+        """Compare the report with the baseline, or offer the report as the new baseline.
+
+        An offer is only stored in the ledger. The file is written if the session ends well.
+        """
+        ledger = self._run.ledger
+        settings = self._run.settings
         if self.update_snapshots:
             self._offer(report)
             self.result = GateResult(True, "this run is offered as the new baseline")
@@ -81,7 +90,8 @@ class ReportSnapshot(SnapshotAssertion):
         return self.result
 
     def _offer(self, report: Report) -> None:
-        baseline, ledger = Baseline.of(report), self._run.ledger
+        baseline = Baseline.of(report)
+        ledger = self._run.ledger
         self._store(baseline)
         renewal = describe_renewal(baseline, self.path, self._run.settings.seed)
         if renewal:
@@ -109,7 +119,7 @@ SNAPSHOT = pytest.StashKey[ReportSnapshot]()
 
 
 def _extension(snapshot: ReportSnapshot) -> type[SingleFileSnapshotExtension]:
-    """syrupy asks the class, not an instance, where a snapshot lies. So each has a class."""
+    """Make a syrupy extension for one snapshot. syrupy asks the class where the file is."""
 
     class BaselineExtension(SingleFileSnapshotExtension):
         @classmethod
@@ -125,7 +135,7 @@ def _extension(snapshot: ReportSnapshot) -> type[SingleFileSnapshotExtension]:
 
         @classmethod
         def write_snapshot(cls, **_: Any) -> None:
-            """`judge` has put it in the ledger."""
+            """Write nothing: `judge` has put the new baseline in the ledger."""
 
         # syrupy keeps both sides to the end of the session, so it is given only their hashes.
         def serialize(self, data: Report, **_: Any) -> str:
@@ -140,26 +150,38 @@ def _extension(snapshot: ReportSnapshot) -> type[SingleFileSnapshotExtension]:
             return bool(snapshot.result and snapshot.result.held)
 
         def diff_lines(self, serialized_data: Any, snapshot_data: Any) -> Iterator[str]:
-            """Only the metrics that failed: the two files differ in many more lines."""
+            """Show only the metrics that failed. The two files differ in many more lines."""
             assert snapshot.comparison
-            changes, catalog = dict(snapshot.comparison.changes()), snapshot.comparison.catalog
-            new, old = (
-                "\n".join(
-                    f"{target}: {catalog[target.metric].show(getattr(changes[target], side))}"
-                    for target in snapshot.comparison.where("failed")
-                )
-                for side in ("new", "old")
-            )
+            new = _failed_metrics(snapshot.comparison, "new")
+            old = _failed_metrics(snapshot.comparison, "old")
             return super().diff_lines(new, old)
 
     return BaselineExtension
 
 
+def _failed_metrics(comparison: Comparison, side: Literal["new", "old"]) -> str:
+    """Return a line for each metric that failed, with its new or its old value."""
+    changes = dict(comparison.changes())
+    lines = []
+    for target in comparison.where("failed"):
+        value = getattr(changes[target], side)
+        lines.append(f"{target}: {comparison.catalog[target.metric].show(value)}")
+    return "\n".join(lines)
+
+
 def correct_summary(config: pytest.Config, unwritten: Container[Path]) -> None:
-    """syrupy counts an update when it is offered. One that was then refused did not happen."""
+    """Count the baselines that were not written as failed in syrupy's summary.
+
+    syrupy counts an update as soon as it is offered, but it may be refused later.
+    """
     report = internals.syrupy_session(config).report
-    for kind in ("created", "updated") if report else ():
+    if not report:
+        return
+    for kind in ("created", "updated"):
         kept = SnapshotCollections()
         for collection in getattr(report, kind):
-            (report.failed if Path(collection.location) in unwritten else kept).add(collection)
+            if Path(collection.location) in unwritten:
+                report.failed.add(collection)
+            else:
+                kept.add(collection)
         setattr(report, kind, kept)

@@ -16,14 +16,15 @@ from glyphgate.verdict.baseline import Baseline
 from glyphgate.verdict.sequential import SequentialTest
 from glyphgate.verdict.verdict import Case, Verdict
 
-_ALIKE = 5  # the run stops if its first so many prompts all fail with the same error
+_GIVE_UP_AFTER = 5  # the run stops if it begins with this many prompts that fail alike
 
 
 class SuiteLog:
-    """It locks the run's folder from when it is made until it is closed."""
+    """Records how a run's cases end. It keeps the run folder locked until `close` is called."""
 
     def __init__(self, view: RunView) -> None:
-        self.view, self.collected = view, view.collected
+        self.view = view
+        self.collected = view.collected
         self.cases = {
             node: Case(role.kind, role.name, node, own=role.own)
             for node, role in self.collected.cases.items()
@@ -31,7 +32,8 @@ class SuiteLog:
         self.crashed = False
         self.published = Published(self.collected.out, [])
         self._other_failures: list[Case] = []
-        self._errors: dict[str, str] | None = {}  # by prompt, for as long as they are all alike
+        # The first errors, by prompt. It becomes None once a sample succeeds or fails otherwise.
+        self._errors: dict[str, str] | None = {}
         self._tested = 0  # samples that the test for an early stop has seen
         self._stopped_early: str | None = None
         self._folder = claim_folder(self.collected)
@@ -47,7 +49,7 @@ class SuiteLog:
         return case
 
     def note_other_failure(self, node: str) -> None:
-        """Record that a test under the suite's marker failed, though it took nothing from it."""
+        """Record the failure of a marked test that uses neither `score` nor `report`."""
         name = node.rpartition("::")[2]
         self._other_failures.append(Case("gate", name, node, "failed", f"{name} failed", own=True))
 
@@ -55,23 +57,32 @@ class SuiteLog:
         return [*self.cases.values(), *self._other_failures]
 
     def reason_to_give_up(self, case: Case) -> str | None:
-        """Where each sample costs time or money, stop if the first ones all fail in one way."""
+        """Return a reason to stop the run if its first prompts have all failed with one error.
+
+        This applies only if samples cost time or money: they are generated, or a server reads them.
+        """
         if self._errors is None or case.kind != "sample" or REFUSED in case.detail:
             return None
         prompt = re.sub(r"_\d+$", "", case.name)
+        # Errors count as the same if they differ only in the sample's id and in words with digits.
         self._errors[prompt] = re.sub(r"\w*\d\w*", "", case.detail.replace(case.name, ""))
         plan = self.view.plan() if case.status == "error" else None
         costly_error = plan and (plan.origin or plan.remote)
         if not costly_error or len(set(self._errors.values())) > 1:
             self._errors = None
-        elif len(self._errors) >= _ALIKE and len(self.collected.schedule) > _ALIKE:
-            why = f"stopped, as the first {_ALIKE} prompts all failed alike: {case.detail}"
-            self.view.ledger.put(STOPPED, why.encode())
-            return why
+        elif len(self._errors) >= _GIVE_UP_AFTER and len(self.collected.schedule) > _GIVE_UP_AFTER:
+            reason = (
+                f"stopped, as the first {_GIVE_UP_AFTER} prompts all failed alike: {case.detail}"
+            )
+            self.view.ledger.put(STOPPED, reason.encode())
+            return reason
         return None
 
     def reason_to_stop_early(self) -> str | None:
-        """With `--stop-early`, test the new scores. They count only in the seeded order."""
+        """With `--stop-early`, test the new scores, and return a reason if the run should stop.
+
+        Scores are tested only in the seeded order, so a missing one holds back those after it.
+        """
         if not self.collected.settings.stops_early:
             return None
         schedule = self.collected.schedule
@@ -90,7 +101,8 @@ class SuiteLog:
 
     def close(self, fault: str | None, cut_short: bool, notes: list[str]) -> Verdict:
         """Judge the run and publish it."""
-        view, plan = self.view, self.view.plan()
+        view = self.view
+        plan = view.plan()
         if self.crashed and view.baseline_entries("accepted"):
             fault = fault or "a worker crashed, so the baseline is unchanged; run it again"
         cases = list(self.cases.values())
@@ -105,7 +117,10 @@ class SuiteLog:
         return verdict
 
     def end_epoch(self, all_judged: bool) -> None:
-        """Once a run has a verdict, `--resume` keeps its outputs only to finish that command."""
+        """Stop `--resume` from reusing this run's outputs, now that the run has a verdict.
+
+        If another run of the session has none, the same set of suites may still resume.
+        """
         plan = self.view.plan()
         if plan and plan.origin and plan.origin.ticket:
             with suppress(GlyphgateError):

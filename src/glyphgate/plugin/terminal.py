@@ -13,21 +13,24 @@ from glyphgate.publish.diffs import printable
 from glyphgate.publish.names import PAGE
 from glyphgate.verdict.verdict import Case, Verdict
 
-SHOWN = 10
+_SHOWN = 10  # how many failing samples pytest shows in full, without -v
 _COLOURS = {"PASSED": "green", "NOT JUDGED": "yellow"}
 
 
 class Terminal:
-    """Under pytest, which shows progress and failures itself. The CLI brings a subclass."""
+    """Prints the verdicts under pytest, which shows progress and failures itself.
+
+    The `glyphgate` command uses the subclass `Console` instead.
+    """
 
     def __init__(self, terminal: Any = None) -> None:
         self._terminal = terminal
 
     def begin(self, samples: int) -> None:
-        """The cases are about to run."""
+        """Called before the cases run, with the number of samples."""
 
     def ended(self, case: Case) -> None:
-        """A case has ended."""
+        """Called when a case has ended."""
 
     def line(self, line: str, **markup: bool) -> None:
         if self._terminal:
@@ -37,14 +40,16 @@ class Terminal:
     def trimmed(self, terminal: Any, samples: Container[str]) -> Iterator[None]:
         """Keep pytest from laying out thousands of failing samples, unless it is run with -v."""
         stats = terminal.stats
-        whole = {kind: stats[kind] for kind in ("failed", "error") if kind in stats}
+        original = {kind: stats[kind] for kind in ("failed", "error") if kind in stats}
         hidden = 0
-        for kind, reports in () if terminal.verbosity > 0 else whole.items():
-            spare = {id(r) for r in [r for r in reports if r.nodeid in samples][SHOWN:]}
-            stats[kind] = [report for report in reports if id(report) not in spare]
-            hidden += len(spare)
+        if terminal.verbosity <= 0:
+            for kind, reports in original.items():
+                of_samples = [report for report in reports if report.nodeid in samples]
+                to_hide = {id(report) for report in of_samples[_SHOWN:]}
+                stats[kind] = [report for report in reports if id(report) not in to_hide]
+                hidden += len(to_hide)
         yield
-        stats.update(whole)
+        stats.update(original)
         if hidden:
             terminal.write_line(
                 f"... and {hidden:,} more samples; -v shows all, and so does the report"
@@ -67,6 +72,6 @@ class Terminal:
 
 
 def terminal(config: pytest.Config) -> Terminal:
-    """The one that the command line brought, or else pytest's."""
-    brought: Terminal | None = config.pluginmanager.get_plugin("glyphgate-terminal")
-    return brought or Terminal(config.pluginmanager.getplugin("terminalreporter"))
+    """Return the console of the `glyphgate` command, or else a terminal that prints via pytest."""
+    console: Terminal | None = config.pluginmanager.get_plugin("glyphgate-terminal")
+    return console or Terminal(config.pluginmanager.getplugin("terminalreporter"))
