@@ -1,1 +1,1 @@
-"""From benchmarks and manifests to samples."""
+"""Turn benchmarks and manifests into samples."""

@@ -11,32 +11,36 @@ from glyphgate.sample import Sample, hinted, make_sample
 DEFAULTS = {"protocol": "text-animator", "seeds": 4, "length": 1}
 _SIZE = (512, 512)
 # The benchmark's own script asks for no more than this.
-_LINES = 20
-_CHARACTERS = 20
+_MAX_LINES = 20
+_MAX_CHARACTERS = 20
 
 
 def samples(rows: list[Row], folder: Path) -> list[Sample]:
-    """One sample for each row that has a valid line. Real images lie in `imgs`, beside the file."""
-    real = folder / "imgs"
-    found = (_sample(row, real if real.is_dir() else None) for row in rows)
-    return [sample for sample in found if sample.lines]
+    """Make a sample of each row that has a valid line.
+
+    If `folder` has a subfolder `imgs`, its images are the samples' references.
+    """
+    images = folder / "imgs"
+    candidates = (_sample(row, images if images.is_dir() else None) for row in rows)
+    return [sample for sample in candidates if sample.lines]
 
 
-def _sample(row: Row, real: Path | None) -> Sample:
+def _sample(row: Row, images: Path | None) -> Sample:
     try:
         name = PurePosixPath(row.fields["img_name"])
         caption = str(row.fields.get("caption") or "")
         lines = [
-            {"text": note["text"][:_CHARACTERS], "polygon": note["polygon"]}
-            for note in row.fields["annotations"]
-            if note["polygon"] and note.get("valid", True)
+            {"text": annotation["text"][:_MAX_CHARACTERS], "polygon": annotation["polygon"]}
+            for annotation in row.fields["annotations"]
+            if annotation["polygon"] and annotation.get("valid", True)
         ]
     except (KeyError, TypeError) as error:
         raise GlyphgateError(
             f"{row.where}: expected an img_name, and annotations with a polygon and a text each"
         ) from error
-    fields = {"id": name.stem, "text": lines[:_LINES], "size": _SIZE}
-    sample = make_sample(row.where, {**fields, "reference": real and real / name})
+    reference = images / name if images else None
+    fields = {"id": name.stem, "text": lines[:_MAX_LINES], "size": _SIZE, "reference": reference}
+    sample = make_sample(row.where, fields)
     return sample.model_copy(update={"prompt": hinted(caption, sample.lines)})
 
 
@@ -46,7 +50,7 @@ def _load(file: str, dataset: str | None) -> list[Sample]:
     return samples(read_rows(Path(file), Columns((), {})), Path(file).parent)
 
 
-# A seeded choice among those samples, as clips of Text-Animator's size.
+# A seeded choice of 90 samples from AnyText's LAION file, made as clips of Text-Animator's size.
 LAION90 = Benchmark(
     name="laion90",
     load=_load,

@@ -9,28 +9,34 @@ from glyphgate.sample import Sample
 
 
 class Layout(NamedTuple):
-    """What is known of how the outputs lie."""
+    """Where the outputs are, and how many of them each prompt has."""
 
-    folder: Path | None  # None if glyphgate names them, as it does for a generator
-    seeds: int | None  # outputs for each prompt, if the user said
-    grid: tuple[int, int] | None  # columns and rows, if the user said
+    folder: Path | None  # None if glyphgate names the outputs, as it does for a generator
+    seeds: int | None  # the number of outputs for each prompt, if the user gave it
+    grid: tuple[int, int] | None  # the columns and rows of tiles in a file, if the user gave them
 
 
 @dataclass(frozen=True, kw_only=True)
 class Benchmark:
-    """`glyphgate run NAME:PART --dataset DIR` calls `load(PART, DIR)`; "" and None if not given."""
+    """A named list of samples, and the way that it is scored.
+
+    `glyphgate run NAME:PART --dataset DIR` calls `load(PART, DIR)`. If the user leaves them out,
+    PART is "" and DIR is None.
+    """
 
     name: str
     load: Callable[[str, str | None], Iterable[Sample]]
-    protocol: str | None = None  # by name, if not the default one
-    defaults: Mapping[str, object] = field(default_factory=dict)  # keys of a suite file
-    parts: tuple[str, ...] = ()  # the name alone stands for all of these, each as a subset
-    variants: tuple[str, ...] = ()  # parts that are scored apart, so that one must be named
-    # From prompts to a sample for each output, where the authors lay those out in their own way.
+    protocol: str | None = None  # the protocol's name, or None for the default protocol
+    defaults: Mapping[str, object] = field(default_factory=dict)  # settings, as in a suite file
+    parts: tuple[str, ...] = ()  # NAME without a PART runs all of these, each as a subset
+    variants: tuple[str, ...] = ()  # parts that are scored separately, so the user must name one
+    # Turns a sample for each prompt into a sample for each output. It is needed only if the
+    # benchmark's authors name the output files in a way of their own.
     arrange: Callable[[list[Sample], Layout], list[Sample]] | None = None
-    # For `glyphgate benchmarks`, and to tell whether a run is the published one.
-    prompts: int | None = None  # in each part
-    repeats: int = 1  # outputs for each prompt
-    size: str = ""  # in words, for one that has no published numbers
+    # `glyphgate benchmarks` lists the fields below. The two counts also tell whether a run
+    # covers the published benchmark.
+    prompts: int | None = None  # the number of prompts in each part
+    repeats: int = 1  # the number of outputs for each prompt
+    size: str = ""  # the size in words, for a benchmark that has no published numbers
     languages: str = ""
     licence: str = ""

@@ -1,4 +1,4 @@
-"""CSV and TSV, as spreadsheets, pandas and people write them."""
+"""Read CSV and TSV files, as spreadsheets, pandas and people write them."""
 
 import ast
 import csv
@@ -14,49 +14,72 @@ from glyphgate.benchmarks.rows import Columns, Row, tidy
 from glyphgate.errors import GlyphgateError, count
 from glyphgate.files import read_text
 
-_TITLE_ROWS = 20
-_LISTS = ("text", "reading", "frames", "source_frames")  # the cells that may hold several lines
+_TITLE_ROWS = 20  # how far down the header may be
+_LIST_FIELDS = ("text", "reading", "frames", "source_frames")  # their cells may hold a list
+# The signs of a header row, best first: it has one of these columns, and at least so many in all.
+_HEADER_SIGNS = (
+    ({"id", "image_path"}, 2),
+    ({"text", "prompt"}, 2),
+    ({"text", "prompt"}, 1),
+)
 
 
 def delimited_rows(path: Path, columns: Columns) -> Iterator[Row]:
-    """Where a file could be read in two ways, it is refused."""
+    """Yield the rows of a CSV or TSV file. A file that could be read in two ways is refused."""
     text = read_text(path, limits.TABLE_BYTES)
     csv.field_size_limit(limits.TABLE_BYTES)
     if not text.strip():
         return
     lines = list(io.StringIO(text))
-    delimiter, skipped, headers = _header(path, lines, columns)
-    named = [place for place, header in enumerate(headers) if header.strip()]
-    spaced = all(header.startswith(" ") for header in headers[1:] or [""])  # typed as `id, text`
-    for first, cells, raw in _records(path, lines, skipped, delimiter, spaced):
-        where = f"{path}, line {first}"
+    delimiter, skipped, headers = _find_header(path, lines, columns)
+    named = [index for index, header in enumerate(headers) if header.strip()]
+    # A person may have typed a space after each delimiter, as in `id, text`.
+    spaced = len(headers) > 1 and all(header.startswith(" ") for header in headers[1:])
+    for line_number, cells, raw in _records(path, lines, skipped, delimiter, spaced):
+        where = f"{path}, line {line_number}"
         if not any(cell.strip() for cell in cells):
             continue
         if [tidy(cell) for cell in cells] == [tidy(header) for header in headers]:
-            continue
+            continue  # the header is repeated
         _check_no_rows_swallowed(where, raw, delimiter, len(named) - 1, spaced)
         if delimiter == "\t" and '"' not in lines[skipped - 1]:
             _check_no_quotes_lost(where, raw)
-        # Before the first header stands at most the counter that pandas writes.
-        spare = [
-            c for n, c in enumerate(cells) if n not in named and not (n < named[0] and c.isdigit())
-        ]
-        if len(cells) <= named[-1] or any(cell.strip() for cell in spare):
-            advice = f"put text that holds {delimiter!r} in double quotes, and name every column"
-            if len(cells) <= named[-1]:
-                advice = f"end a row whose last cells are empty with a {delimiter!r} for each"
-            used = len(cells) if len(cells) <= named[-1] else len(named) + sum(map(bool, spare))
-            raise GlyphgateError(
-                f"{where}: {count(used, 'cell')} under {len(named)} headers; {advice}"
-            )
-        row = columns.row(where, {headers[place]: cells[place] for place in named})
-        yield Row(where, {k: _lines(v, where) if k in _LISTS else v for k, v in row.fields.items()})
+        _check_cells_fit_headers(where, cells, named, delimiter)
+        fields = columns.row(where, {headers[index]: cells[index] for index in named}).fields
+        for name, cell in fields.items():
+            if name in _LIST_FIELDS:
+                fields[name] = _list_or_text(cell, where)
+        yield Row(where, fields)
+
+
+def _check_cells_fit_headers(
+    where: str, cells: list[str], named: list[int], delimiter: str
+) -> None:
+    """Refuse a row that is too short, or that has text in a column without a header.
+
+    `named` holds the indices of the columns that have a header.
+    """
+    # A number before the first header is allowed: it is the row counter that pandas writes.
+    unnamed = [
+        cell
+        for index, cell in enumerate(cells)
+        if index not in named and not (index < named[0] and cell.isdigit())
+    ]
+    if len(cells) <= named[-1]:
+        used = len(cells)
+        advice = f"end a row whose last cells are empty with a {delimiter!r} for each"
+    elif any(cell.strip() for cell in unnamed):
+        used = len(named) + sum(cell != "" for cell in unnamed)
+        advice = f"put text that holds {delimiter!r} in double quotes, and name every column"
+    else:
+        return
+    raise GlyphgateError(f"{where}: {count(used, 'cell')} under {len(named)} headers; {advice}")
 
 
 def _records(
     path: Path, lines: list[str], skipped: int, delimiter: str, spaced: bool
 ) -> Iterator[tuple[int, list[str], str]]:
-    """Each record's first line, its cells, and its text in the file."""
+    """Yield the line number, the cells and the raw text of each record after `skipped` lines."""
     reader = csv.reader(lines[skipped:], delimiter=delimiter, strict=True, skipinitialspace=spaced)
     start = skipped
     try:
@@ -71,17 +94,22 @@ def _records(
 
 
 def _check_no_rows_swallowed(where: str, raw: str, delimiter: str, gaps: int, spaced: bool) -> None:
-    """Two stray quotes make one cell of all that lies between them."""
-    # In prose a comma is followed by a space, or by the thousands of a number.
-    gap = re.escape(delimiter) + ("" if spaced or delimiter == "\t" else r"(?! |\d{3}\b)")
+    """Refuse a record in which two stray quotes have made one cell out of several rows.
+
+    The sign is that each line after the record's first looks like a row: it has a delimiter
+    inside the quotes, and at least the `gaps` delimiters that a whole row has.
+    """
+    gap = re.escape(delimiter)
+    if not spaced and delimiter != "\t":
+        # A comma in prose is followed by a space, or by the thousands of a number.
+        gap += r"(?! |\d{3}\b)"
+
+    def looks_like_a_row(line: str) -> bool:
+        inside_quotes = re.sub(r'"(?!").*', "", line.replace('""', ""))
+        return bool(re.search(gap, inside_quotes)) and len(re.findall(gap, line)) >= gaps
+
     later = [line for line in raw.split("\n")[1:] if line.strip() and line[0] != '"']
-    inside = (re.sub(r'"(?!").*', "", line.replace('""', "")) for line in later)
-    if (
-        gaps
-        and later
-        and all(re.search(gap, own) for own in inside)
-        and all(len(re.findall(gap, line)) >= gaps for line in later)
-    ):
+    if gaps and later and all(looks_like_a_row(line) for line in later):
         raise GlyphgateError(
             f"{where}: a quote here swallows the next {count(len(later), 'row')}. Write a quote "
             'that is text as "" within a quoted cell; if the lines are one cell, use JSON Lines'
@@ -89,16 +117,23 @@ def _check_no_rows_swallowed(where: str, raw: str, delimiter: str, gaps: int, sp
 
 
 def _check_no_quotes_lost(where: str, raw: str) -> None:
-    """Most programs quote a cell of a TSV only if it holds a tab, a line break or a quote."""
-    if found := re.search(r'(?:^|\t)("[^"\t\n]+")(?:\t|\n?$)', raw):
+    """Refuse a TSV cell whose quotes are not needed, because they may be meant as text.
+
+    Most programs quote a cell of a TSV only if it holds a tab, a line break or a quote.
+    """
+    match = re.search(r'(?:^|\t)("[^"\t\n]+")(?:\t|\n?$)', raw)
+    if match:
         raise GlyphgateError(
-            f"{where}: the quotes around {found[1]:.40} could be text, or the format's own. "
+            f"{where}: the quotes around {match[1]:.40} could be text, or the format's own. "
             'If they are text, write """TEXT"""; if not, remove them'
         )
 
 
-def _lines(cell: str, where: str) -> object:
-    """pandas writes a list as Python does. `[sic]` and `[1]` are text."""
+def _list_or_text(cell: str, where: str) -> object:
+    """Parse a cell that holds a list, written as JSON or, as pandas does, as Python.
+
+    Any other cell is returned as it is. `[sic]` and `[1]` are text, not lists.
+    """
     if not re.match(r"""\s*\[\s*(['"{]|\]\s*$)""", cell):
         return cell
     if len(cell) <= 2 * limits.TEXT_CHARACTERS:
@@ -113,20 +148,19 @@ def _lines(cell: str, where: str) -> object:
     )
 
 
-def _header(path: Path, lines: list[str], columns: Columns) -> tuple[str, int, list[str]]:
-    """Find the row that names the columns; it also shows the delimiter. An id's row comes first."""
-    tabs = path.suffix.lower() == ".tsv"
-    for wanted, least in (
-        ({"id", "image_path"}, 2),
-        ({"text", "prompt"}, 2),
-        ({"text", "prompt"}, 1),
-    ):
+def _find_header(path: Path, lines: list[str], columns: Columns) -> tuple[str, int, list[str]]:
+    """Find the row that names the columns.
+
+    Returns the delimiter, the number of lines up to the end of that row, and the row's cells.
+    """
+    delimiters = "\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"
+    for wanted, min_columns in _HEADER_SIGNS:
         for start in range(min(len(lines), _TITLE_ROWS)):
-            for delimiter in "\t,;|" if tabs else ",;\t|":
+            for delimiter in delimiters:
                 reader = csv.reader(lines[start : start + _TITLE_ROWS], delimiter=delimiter)
                 headers = next(reader, [])
                 names = [columns.name(header) for header in headers if header.strip()]
-                if len(names) >= least and wanted & set(names):
+                if len(names) >= min_columns and wanted & set(names):
                     if len(set(names)) < len(names):
                         raise GlyphgateError(f"{path}, line {start + 1}: a column is named twice")
                     return delimiter, start + reader.line_num, headers

@@ -17,7 +17,8 @@ def _load(part: str, dataset: str | None) -> list[Sample]:
     samples = []
     for number, prompt in published.numbered_lines(path):
         where = f"{path}, line {number + 1}"
-        if not any(text := published.between('"', prompt)[:1]):
+        text = published.between('"', prompt)[:1]  # only the first quoted text counts
+        if not any(text):
             raise GlyphgateError(f"{where}: no text between double quotes")
         samples.append(make_sample(where, {"id": f"{number:04}", "prompt": prompt, "text": text}))
     return samples

@@ -1,6 +1,5 @@
 """LongText-Bench (Geng et al. 2025): 160 prompts with long texts, in English and in Chinese."""
 
-from itertools import count
 from pathlib import Path
 
 from glyphgate.benchmarks import published, selection
@@ -20,45 +19,56 @@ _REPEATS = 4
 
 def _load(lang: str, dataset: str | None) -> list[Sample]:
     name, checksum = _FILES[lang]
-    url = f"{published.GITHUB}/{_HOME}/{name}"
-    path = (
-        published.in_copy(dataset, name)
-        if dataset
-        else published.fetched(url, checksum, "longtext")
-    )
-    return [
-        make_sample(
-            where,
-            {
-                "id": f"{int(row['prompt_id']):04}",
-                "prompt": row["prompt"],
-                "text": row["text"],
-                "subset": row["category"],
-                "other_subsets": [row["length"]],
-                "extra": {"lang": lang},
-            },
-        )
-        for where, row in read_rows(path, Columns((), {}))
-    ]
+    if dataset:
+        path = published.in_copy(dataset, name)
+    else:
+        path = published.fetched(f"{published.GITHUB}/{_HOME}/{name}", checksum, "longtext")
+    samples = []
+    for where, row in read_rows(path, Columns((), {})):
+        fields = {
+            "id": f"{int(row['prompt_id']):04}",
+            "prompt": row["prompt"],
+            "text": row["text"],
+            "subset": row["category"],
+            "other_subsets": [row["length"]],
+            "extra": {"lang": lang},
+        }
+        samples.append(make_sample(where, fields))
+    return samples
 
 
 def _arrange(samples: list[Sample], layout: Layout) -> list[Sample]:
-    """A file belongs to the number before its first underscore, whatever follows."""
-    files: dict[int, list[Path]] = {}
-    for file in media_in(layout.folder) if layout.folder else ():
-        if (prompt := file.stem.partition("_")[0]).isdecimal():
-            files.setdefault(int(prompt), []).append(file)
+    files = _files_by_prompt(layout.folder) if layout.folder else {}
     repeats = layout.seeds or max(map(len, files.values()), default=_REPEATS)
-    found = []
+    arranged = []
     for sample in samples:
-        own = files.get(int(sample.id), [])
-        # A prompt with fewer files than the others lacks outputs, and those need a name too.
-        usual = (f"{sample.id}_{number}" for number in count(1))
-        absent = (name for name in usual if name not in {file.stem for file in own})
-        for number in range(repeats):
-            output = own[number].name if number < len(own) else next(absent)
-            found.append(selection.repeat(sample, number + 1, output))
-    return selection.tiled(found, layout.grid)
+        outputs = _output_names(sample, files.get(int(sample.id), []), repeats)
+        for number, output in enumerate(outputs, 1):
+            arranged.append(selection.repeat(sample, number, output))
+    return selection.tiled(arranged, layout.grid)
+
+
+def _files_by_prompt(folder: Path) -> dict[int, list[Path]]:
+    """Group the outputs by the prompt's number, which stands before a name's first underscore."""
+    files: dict[int, list[Path]] = {}
+    for file in media_in(folder):
+        prefix = file.stem.partition("_")[0]
+        if prefix.isdecimal():
+            files.setdefault(int(prefix), []).append(file)
+    return files
+
+
+def _output_names(sample: Sample, files: list[Path], repeats: int) -> list[str]:
+    """Name a prompt's `repeats` outputs. Those that have no file get the first free ID_N."""
+    names = [file.name for file in files[:repeats]]
+    taken = {file.stem for file in files}
+    number = 1
+    while len(names) < repeats:
+        name = f"{sample.id}_{number}"
+        if name not in taken:
+            names.append(name)
+        number += 1
+    return names
 
 
 BENCHMARK = Benchmark(

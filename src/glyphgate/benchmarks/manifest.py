@@ -1,4 +1,4 @@
-"""glyphgate's own manifest."""
+"""Turn the rows of a manifest, glyphgate's own format for sample lists, into samples."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,35 +15,47 @@ FIELDS = ("id", "text", *OPTIONAL)
 
 
 def samples(rows: list[Row], folder: Path) -> list[Sample]:
-    """`folder` is the one that references are relative to.
+    """Make a sample of each row. The paths of references are relative to `folder`.
 
-    Where no row has an id, it is the row's place; where none has a text, the prompt quotes it.
+    If no row has an id, the rows are numbered. If no row has a text, it is taken from the quotes
+    in each prompt.
     """
     absent = {name for name in ("id", "text") if not any(name in row.fields for row in rows)}
-    return [_sample(_filled(row, number, absent), folder) for number, row in enumerate(rows)]
+    return [_sample(_fill_in(row, number, absent), folder) for number, row in enumerate(rows)]
 
 
-def doubts(found: list[Sample]) -> list[str]:
-    """What in a manifest is allowed, but is more often a slip."""
-    empty = [sample.id for sample in found if not sample.text.strip()]
-    echoes = [s.id for s in found if s.prompt and s.prompt.strip() == s.text.strip() != ""]
-    told = (
-        (empty, "an empty text, so that any writing counts as extra and none as missing"),
-        (
-            echoes,
-            "a text that only repeats the prompt; leave text out, and what it quotes is taken",
-        ),
-    )
-    return [f"{count(len(ids), 'sample')} with {what}: {some(ids)}." for ids, what in told if ids]
+def likely_mistakes(samples: list[Sample]) -> list[str]:
+    """Return a note on each thing in a manifest that is allowed, but is usually a mistake."""
+    empty = []
+    echoes = []
+    for sample in samples:
+        text = sample.text.strip()
+        if not text:
+            empty.append(sample.id)
+        elif sample.prompt and sample.prompt.strip() == text:
+            echoes.append(sample.id)
+    notes = []
+    if empty:
+        notes.append(
+            f"{count(len(empty), 'sample')} with an empty text, so that any writing counts as "
+            f"extra and none as missing: {some(empty)}."
+        )
+    if echoes:
+        notes.append(
+            f"{count(len(echoes), 'sample')} with a text that only repeats the prompt; "
+            f"leave text out, and what it quotes is taken: {some(echoes)}."
+        )
+    return notes
 
 
 def clips_of(fields: Mapping[str, Any], folder: Path) -> dict[str, str]:
-    """The paths of the clip that was to be edited, and of its mask."""
+    """Return the paths of the clip that was to be edited and of its mask, if a row has them."""
     names = ("original_video", "mask_video")
     return {name: str(folder / str(fields[name])) for name in names if fields.get(name)}
 
 
-def _filled(row: Row, number: int, absent: set[str]) -> Row:
+def _fill_in(row: Row, number: int, absent: set[str]) -> Row:
+    """Give a row the fields in `absent`, which the whole manifest lacks."""
     fields = dict(row.fields)
     if "id" in absent:
         fields["id"] = f"{number:04}"
@@ -71,11 +83,13 @@ def _sample(row: Row, folder: Path) -> Sample:
             fields[name] = value
     if isinstance(fields.get("reference"), str):
         fields["reference"] = folder / fields["reference"]
-    if isinstance(size := fields.get("size"), str):  # a spreadsheet cell
+    size = fields.get("size")
+    if isinstance(size, str):  # a spreadsheet's cell, such as "[512, 512]" or "512x512"
         fields["size"] = parse_json(size, row.where) if "[" in size else size.lower().split("x")
     fields["extra"] = {name: value for name, value in row.fields.items() if name not in FIELDS}
     fields["extra"] |= clips_of(row.fields, folder)
     sample = make_sample(row.where, fields)
-    if sample.prompt is None and isinstance(caption := sample.extra.get("caption"), str):
+    caption = sample.extra.get("caption")
+    if sample.prompt is None and isinstance(caption, str):
         return sample.model_copy(update={"prompt": hinted(caption, sample.lines)})
     return sample

@@ -23,29 +23,30 @@ def _load(part: str, dataset: str | None) -> list[Sample]:
             "github.com/microsoft/unilm, textdiffuser/README.md, unpack it, and set --dataset to it"
         )
     root = published.in_copy(dataset, *(f"{name}/{name}.txt" for name in SUBSETS)).parent.parent
-    return [
-        make_sample(
-            f"{path}, line {number + 1}",
-            {
+    samples = []
+    for subset in SUBSETS:
+        path = root / subset / f"{subset}.txt"
+        if not path.exists():
+            continue
+        for number, prompt in published.numbered_lines(path):
+            fields = {
                 "id": f"{subset}/{number}",
                 "prompt": prompt,
                 "text": published.between("'", prompt),
                 "subset": subset,
-            },
-        )
-        for subset in SUBSETS
-        if (path := root / subset / f"{subset}.txt").exists()
-        for number, prompt in published.numbered_lines(path)
-    ]
+            }
+            samples.append(make_sample(f"{path}, line {number + 1}", fields))
+    return samples
 
 
 def _arrange(samples: list[Sample], layout: Layout) -> list[Sample]:
-    found = [
-        selection.repeat(sample, number, f"{sample.id.replace('/', f'/images_{number}/')}_{number}")
-        for sample in samples
-        for number in range(layout.seeds or _REPEATS)
-    ]
-    return selection.tiled(found, layout.grid)
+    """Name the outputs as the authors do: output N of a prompt is SUBSET/images_N/PROMPT_N."""
+    arranged = []
+    for sample in samples:
+        for number in range(layout.seeds or _REPEATS):
+            stem = sample.id.replace("/", f"/images_{number}/")
+            arranged.append(selection.repeat(sample, number, f"{stem}_{number}"))
+    return selection.tiled(arranged, layout.grid)
 
 
 BENCHMARK = Benchmark(

@@ -22,53 +22,58 @@ _ITEM = re.compile(r"""([\'"])((?:\\.|(?!\1)[^\\])*)\1""")
 
 
 def _load(lang: str, dataset: str | None) -> list[Sample]:
-    name, checksum, prompt = _FILES[lang]
-    url = f"{published.GITHUB}/{_HOME}/{name}"
-    path = (
-        published.in_copy(dataset, name) if dataset else published.fetched(url, checksum, "oneig")
-    )
-    return [
-        make_sample(
-            where,
-            {
-                "id": row["id"].zfill(3),
-                "prompt": row[prompt],
-                "text": [item[2] for item in _ITEM.finditer(row["text_content"])],
-                "extra": {"lang": lang},
-            },
-        )
-        for where, row in read_rows(path, Columns(("id",), {}))
-    ]
+    name, checksum, prompt_column = _FILES[lang]
+    if dataset:
+        path = published.in_copy(dataset, name)
+    else:
+        path = published.fetched(f"{published.GITHUB}/{_HOME}/{name}", checksum, "oneig")
+    samples = []
+    for where, row in read_rows(path, Columns(("id",), {})):
+        fields = {
+            "id": row["id"].zfill(3),
+            "prompt": row[prompt_column],
+            "text": [item[2] for item in _ITEM.finditer(row["text_content"])],
+            "extra": {"lang": lang},
+        }
+        samples.append(make_sample(where, fields))
+    return samples
 
 
 def _arrange(samples: list[Sample], layout: Layout) -> list[Sample]:
-    """The authors keep a prompt's four outputs as one grid. A generator's are four files."""
-    files = _files(layout.folder) if layout.folder and not layout.seeds else []
-    if not files or (not layout.grid and any(re.fullmatch(r"\d{3}_3", f.stem) for f in files)):
+    """Make a sample for each of a prompt's four outputs.
+
+    The authors store the four as one grid. A generator writes four files, ID_0 to ID_3.
+    """
+    files = _output_files(layout.folder) if layout.folder and not layout.seeds else []
+    single_images = any(re.fullmatch(r"\d{3}_3", file.stem) for file in files)
+    if not files or (single_images and not layout.grid):
         return selection.arranged(samples, layout._replace(seeds=layout.seeds or 4))
     assert layout.folder
-    found = []
+    grids = []
     for sample in samples:
-        own = [file for file in files if file.name.startswith(sample.id)]
-        if own[1:]:
+        matches = [file for file in files if file.name.startswith(sample.id)]
+        if len(matches) > 1:
             raise GlyphgateError(
-                f"{some(file.name for file in own)} could each be the grid of {sample.id}; "
+                f"{some(file.name for file in matches)} could each be the grid of {sample.id}; "
                 "remove all but one, or for single images named ID_0 and on, set --seeds"
             )
-        file = own[0] if own else files[0].with_stem(sample.id)
-        found.append(sample.model_copy(update={"output": str(file.relative_to(layout.folder))}))
-    return selection.tiled(found, layout.grid or _GRID)
+        file = matches[0] if matches else files[0].with_stem(sample.id)
+        grids.append(sample.model_copy(update={"output": str(file.relative_to(layout.folder))}))
+    return selection.tiled(grids, layout.grid or _GRID)
 
 
-def _files(folder: Path) -> list[Path]:
-    """They lie in the folder itself, or in `text/MODEL` or `MODEL` within it."""
-    for pattern in ("text/*", "*") if not media_in(folder) else ():
+def _output_files(folder: Path) -> list[Path]:
+    """Find the outputs in the folder itself, or else in `text/MODEL` or `MODEL` within it."""
+    files = media_in(folder)
+    if files:
+        return files
+    for pattern in ("text/*", "*"):
         models = [inner for inner in sorted(folder.glob(pattern)) if media_in(inner)]
-        if models[1:]:
+        if len(models) > 1:
             raise GlyphgateError(f"set --outputs to one of {some(map(str, models))}")
         if models:
             return media_in(models[0])
-    return media_in(folder)
+    return []
 
 
 BENCHMARK = Benchmark(

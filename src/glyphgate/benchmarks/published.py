@@ -11,38 +11,43 @@ from glyphgate.files import read_text
 from glyphgate.networks.weights import from_url
 
 GITHUB = "https://raw.githubusercontent.com"
-_PATIENCE = 600
+_TIMEOUT_SECONDS = 600
 
 
 def in_copy(dataset: str, *names: str) -> Path:
-    """`dataset` is the file itself, or a folder up to two levels above one of `names`."""
-    if (root := Path(dataset)).is_file():
+    """Find a benchmark's file, which has one of `names`, in the copy that `--dataset` names.
+
+    `dataset` is the file itself, or a folder up to two levels above one of `names`.
+    """
+    root = Path(dataset)
+    if root.is_file():
         return root
     for depth in range(3):
         for name in names:
-            found = sorted(root.glob("*/" * depth + name))
-            if found[1:]:
-                raise GlyphgateError(f"--dataset: choose between {found[0]} and {found[1]}")
-            if found:
-                return found[0]
+            matches = sorted(root.glob("*/" * depth + name))
+            if len(matches) > 1:
+                raise GlyphgateError(f"--dataset: choose between {matches[0]} and {matches[1]}")
+            if matches:
+                return matches[0]
     state = f"holds no {names[0]}" if root.exists() else "does not exist"
     raise GlyphgateError(f"--dataset: {root} {state}")
 
 
 def fetched(url: str, checksum: str, benchmark: str) -> Path:
-    """It is downloaded once, into the user's cache folder."""
+    """Return the path of a file in the user's cache folder. It is downloaded on first use."""
     try:
-        return from_url(url, checksum, cache_folder(None) / "benchmarks" / benchmark, _PATIENCE)
+        folder = cache_folder(None) / "benchmarks" / benchmark
+        return from_url(url, checksum, folder, _TIMEOUT_SECONDS)
     except GlyphgateError as error:
         raise GlyphgateError(f"{error}, or name a copy with --dataset DIR") from error
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, trimmed, each with its number from 0."""
+    """Return each line that is not blank, stripped, with its number. Numbers start at 0."""
     lines = enumerate(io.StringIO(read_text(path, limits.TABLE_BYTES)))
     return ((number, line.strip()) for number, line in lines if line.strip())
 
 
 def between(mark: str, prompt: str) -> list[str]:
-    """What stands between marks that are paired from the left. A last lone one is ignored."""
+    """Return the text between each pair of marks. A last mark without a partner is ignored."""
     return prompt.split(mark)[1:-1:2]

@@ -1,4 +1,4 @@
-"""Text that was read elsewhere."""
+"""Load the file that `--readings` names: text that was already read from the outputs."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ class Readings(NamedTuple):
 
     path: Path
     by_id: dict[str, Observed]
-    prompts: dict[str, str]  # of the outputs that were read, where the file is a run's own
+    prompts: dict[str, str]  # each output's prompt by id, if the file is a run's samples.jsonl
 
     def check_made_for(self, sample: Sample) -> None:
         """Refuse a reading that is known to be of another prompt's output."""
@@ -32,7 +32,7 @@ class Readings(NamedTuple):
 
 
 def load_readings(path: Path) -> Readings:
-    """A null reading is a failed read: left out, not taken as empty."""
+    """Load a file of readings. A null reading is a failed read: it is left out, and not empty."""
     readings: dict[str, Observed] = {}
     seen: set[str] = set()
     prompts: dict[str, str] = {}
@@ -41,23 +41,27 @@ def load_readings(path: Path) -> Readings:
             raise GlyphgateError(
                 f"{where}: a row of readings needs an 'id' and a 'reading', or for a clip 'frames'"
             )
-        if (name := composed(str(fields["id"]).strip())) in seen:
-            raise GlyphgateError(f"{where}: duplicate id {name!r}")
-        seen.add(name)
+        sample_id = composed(str(fields["id"]).strip())
+        if sample_id in seen:
+            raise GlyphgateError(f"{where}: duplicate id {sample_id!r}")
+        seen.add(sample_id)
         if fields.get("error"):
             continue
         if "counts" in fields and isinstance(fields.get("prompt"), str):
-            prompts[name] = fields["prompt"]
+            prompts[sample_id] = fields["prompt"]
         source = _frames(fields, "source_frames", where)
         if fields.get("reading") is not None and not isinstance(fields.get("frames"), list):
-            readings[name] = Observed((_frame(0, fields["reading"], where),), source)
-        elif frames := _frames(fields, "frames", where):
-            readings[name] = Observed(frames, source)
+            readings[sample_id] = Observed((_frame(0, fields["reading"], where),), source)
+        else:
+            frames = _frames(fields, "frames", where)
+            if frames:
+                readings[sample_id] = Observed(frames, source)
     return Readings(path, readings, prompts)
 
 
 def _frames(fields: dict[str, Any], name: str, where: str) -> tuple[FrameText, ...] | None:
-    if (frames := fields.get(name)) in (None, ""):
+    frames = fields.get(name)
+    if frames in (None, ""):
         return None
     if not isinstance(frames, list) or not 0 < len(frames) <= limits.FRAMES:
         raise GlyphgateError(f"{where}: {name} is a list of 1 to {limits.FRAMES:,} readings")

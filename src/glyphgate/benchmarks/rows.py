@@ -7,14 +7,18 @@ from glyphgate.errors import GlyphgateError
 
 
 class Row(NamedTuple):
-    """A row as the user wrote it, and its place for messages."""
+    """A row as the user wrote it. `where` names its file and line, for messages."""
 
     where: str
     fields: dict[str, Any]
 
 
 class Columns:
-    """Maps a file's headers to field names, whatever their case and spacing."""
+    """Maps a file's headers to field names, whatever their case and spacing.
+
+    `fields` are the names to recognise. `renamed` gives the header for each field that the user
+    has mapped to another column.
+    """
 
     def __init__(self, fields: tuple[str, ...], renamed: Mapping[str, str]) -> None:
         self._names = {field: field for field in fields if field not in renamed}
@@ -35,5 +39,5 @@ class Columns:
 
 
 def tidy(header: str) -> str:
-    """A header without its case and spacing."""
+    """Put a header in lower case, with underscores between its words."""
     return "_".join(header.lower().split())

@@ -1,4 +1,4 @@
-"""From prompts to samples: seeded choices among them, and one sample for each output."""
+"""Choose among samples with a seed, and make a sample for each of a prompt's outputs."""
 
 from pathlib import Path
 
@@ -11,18 +11,18 @@ from glyphgate.sample import Sample, Tile
 
 
 def shuffled(samples: list[Sample], seed: int) -> list[Sample]:
-    """A random order that keeps the outputs of one prompt together."""
+    """Put samples in a random order that keeps the outputs of one prompt together."""
     return sorted(samples, key=lambda sample: digest([seed, sample.cluster or sample.id]))
 
 
 def limited(samples: list[Sample], limit: int, seed: int) -> list[Sample]:
-    """A random subset in manifest order. A larger limit only adds samples."""
+    """Choose `limit` samples at random, and keep their order. A larger limit only adds samples."""
     chosen = {sample.id for sample in shuffled(samples, seed)[:limit]}
     return [sample for sample in samples if sample.id in chosen]
 
 
 def arranged(samples: list[Sample], layout: Layout) -> list[Sample]:
-    """Several outputs of a prompt are numbered as AnyText numbers them: STEM_0, STEM_1 and on."""
+    """Make a sample for each seed and tile. Seeds are named as in AnyText: STEM_0, STEM_1, ..."""
     if layout.seeds:
         if len(samples) * layout.seeds > limits.SAMPLES:
             raise GlyphgateError(
@@ -35,39 +35,45 @@ def arranged(samples: list[Sample], layout: Layout) -> list[Sample]:
 
 
 def in_order(samples: list[Sample], listed: list[Sample], layout: Layout) -> list[Sample]:
-    """Give `samples` the files that their places among all those `listed` call for."""
+    """Match samples with the folder's files by position, for `--match order`.
+
+    `listed` is the whole list of prompts, of which `samples` may be a selection. A sample's
+    position in `listed` decides which files it gets.
+    """
     assert layout.folder
-    files, seeds = media_in(layout.folder, frames=True), layout.seeds or 1
+    files = media_in(layout.folder, frames=True)
+    seeds = layout.seeds or 1
     if len(files) != len(listed) * seeds:
-        fitting = len(files) // len(listed) if files and not len(files) % len(listed) else 0
+        if files and len(files) % len(listed) == 0:
+            hint = f"Is it --seeds {len(files) // len(listed)}?"
+        else:
+            hint = "One too many or too few would shift the rest"
         raise GlyphgateError(
             f"--match order: {layout.folder} holds {count(len(files), 'output')}, but "
-            f"{count(len(listed), 'prompt')} with {seeds} each need {len(listed) * seeds:,}. "
-            + (
-                f"Is it --seeds {fitting}?"
-                if fitting
-                else "One too many or too few would shift the rest"
-            )
+            f"{count(len(listed), 'prompt')} with {seeds} each need {len(listed) * seeds:,}. {hint}"
         )
-    places = {sample.id: place * seeds for place, sample in enumerate(listed)}
-    found = [
-        repeat(sample, n, name) if layout.seeds else sample.model_copy(update={"output": name})
-        for sample in samples
-        for n, name in enumerate(
-            file.name for file in files[places[sample.id] : places[sample.id] + seeds]
-        )
-    ]
-    return tiled(found, layout.grid)
+    positions = {sample.id: position for position, sample in enumerate(listed)}
+    matched = []
+    for sample in samples:
+        start = positions[sample.id] * seeds
+        for number, file in enumerate(files[start : start + seeds]):
+            if layout.seeds:
+                matched.append(repeat(sample, number, file.name))
+            else:
+                matched.append(sample.model_copy(update={"output": file.name}))
+    return tiled(matched, layout.grid)
 
 
 def repeat(sample: Sample, number: int, output: str | None) -> Sample:
-    """One of a prompt's several outputs."""
-    names = {"id": f"{sample.id}_{number}", "cluster": sample.cluster or sample.id}
-    return sample.model_copy(update={**names, "output": output})
+    """Make the sample for one of a prompt's several outputs. They all share one cluster."""
+    cluster = sample.cluster or sample.id
+    return sample.model_copy(
+        update={"id": f"{sample.id}_{number}", "cluster": cluster, "output": output}
+    )
 
 
 def tiled(samples: list[Sample], grid: tuple[int, int] | None) -> list[Sample]:
-    """With a grid, each of its tiles is a sample."""
+    """Make a sample for each tile, if the outputs are grids."""
     if not grid:
         return samples
     return [
@@ -78,5 +84,7 @@ def tiled(samples: list[Sample], grid: tuple[int, int] | None) -> list[Sample]:
 
 
 def _numbered(output: str | None, number: int) -> str | None:
-    path = Path(output or "-")
-    return output and str(path.with_name(f"{path.stem}_{number}{path.suffix}"))
+    if not output:
+        return output
+    path = Path(output)
+    return str(path.with_name(f"{path.stem}_{number}{path.suffix}"))

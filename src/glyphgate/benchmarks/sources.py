@@ -47,27 +47,36 @@ class SampleList:
 
 
 def is_name(source: str) -> bool:
-    """Whether a source is a benchmark, and not a path."""
+    """Return whether a source is the name of a benchmark, and not a path."""
     name = source.partition(":")[0]
     return not Path(name).suffix and len(Path(name).parts) == 1 and name in BENCHMARKS
 
 
 def benchmark_named(name: str) -> Benchmark:
-    """Ours or a plug-in's."""
-    if not isinstance(found := BENCHMARKS.load(name), Benchmark):
+    """Load a built-in benchmark, or one that another package has registered."""
+    benchmark = BENCHMARKS.load(name)
+    if not isinstance(benchmark, Benchmark):
         raise GlyphgateError(f"the benchmark {name} is no glyphgate.Benchmark")
-    return found
+    return benchmark
 
 
 def load(sources: Sequence[str], columns: Mapping[str, str], dataset: str | None) -> SampleList:
-    """Several sources make one list, in which each is a subset."""
-    parts = [part for source in sources for part in _load(source, columns, dataset)]
+    """Load benchmarks, files and folders as one list. If there are several, each is a subset."""
+    parts: list[SampleList] = []
+    for source in sources:
+        if is_name(source):
+            parts += _load_benchmark(source, dataset)
+        else:
+            parts += _load_path(Path(source), columns)
     if len(parts) == 1:
         return parts[0]
     first = parts[0]
-    if any(p.defaults != first.defaults or (p.benchmark and p.benchmark.arrange) for p in parts):
-        raise GlyphgateError(f"{', '.join(sources)} are scored in different ways; run them apart")
-    samples = [_within(part.label, sample) for part in parts for sample in part.samples]
+    for part in parts:
+        if part.defaults != first.defaults or (part.benchmark and part.benchmark.arrange):
+            raise GlyphgateError(
+                f"{', '.join(sources)} are scored in different ways; run them apart"
+            )
+    samples = [_prefixed(part.label, sample) for part in parts for sample in part.samples]
     _check(", ".join(sources), samples)
     sizes = [part.published or 0 for part in parts]
     notes = [note for part in parts for note in part.notes]
@@ -76,18 +85,22 @@ def load(sources: Sequence[str], columns: Mapping[str, str], dataset: str | None
     )
 
 
-def _load(source: str, columns: Mapping[str, str], dataset: str | None) -> list[SampleList]:
-    if is_name(source):
-        name, _, part = source.partition(":")
-        benchmark = benchmark_named(name)
-        if benchmark.variants and part not in benchmark.variants:
-            names = " or ".join(f"{name}:{variant}" for variant in benchmark.variants)
-            raise GlyphgateError(f"the parts of {name} are scored apart; write {names}")
-        if part and benchmark.prompts and not (benchmark.variants or benchmark.parts):
-            raise GlyphgateError(f"{name} has no parts, so write it without :{part}")
-        parts = [part] if part else benchmark.parts or [""]
-        return [_from_benchmark(benchmark, each, dataset) for each in parts]
-    path = Path(source)
+def _load_benchmark(source: str, dataset: str | None) -> list[SampleList]:
+    """Load the part that NAME:PART names, or every part for NAME alone."""
+    name, _, part = source.partition(":")
+    benchmark = benchmark_named(name)
+    if benchmark.variants and part not in benchmark.variants:
+        names = " or ".join(f"{name}:{variant}" for variant in benchmark.variants)
+        raise GlyphgateError(f"the parts of {name} are scored apart; write {names}")
+    if part and benchmark.prompts and not (benchmark.variants or benchmark.parts):
+        raise GlyphgateError(f"{name} has no parts, so write it without :{part}")
+    if part or not benchmark.parts:
+        return [_from_benchmark(benchmark, part, dataset)]
+    return [_from_benchmark(benchmark, each, dataset) for each in benchmark.parts]
+
+
+def _load_path(path: Path, columns: Mapping[str, str]) -> list[SampleList]:
+    """Load a file, a folder of manifests, or a folder of pictures that carry their prompts."""
     if not path.exists():
         names = ", ".join(BENCHMARKS.names())
         raise GlyphgateError(f"{path} does not exist, and is none of {names}")
@@ -95,7 +108,7 @@ def _load(source: str, columns: Mapping[str, str], dataset: str | None) -> list[
         return [from_file(path, columns)]
     stems = {name for file in media_in(path) for name in (file.stem, file.name)}
     files = [file for file in sorted(path.iterdir()) if file.suffix.lower() in SUFFIXES]
-    # A `.json` beside each picture is that picture's, and no manifest.
+    # A `.json` file that is named after a picture belongs to that picture. It is not a manifest.
     if stems and all(file.suffix == ".json" and file.stem in stems for file in files):
         return [_from_rows(path.resolve().name, embedded.rows_in(path), path, path)]
     if not files:
@@ -121,37 +134,50 @@ def _from_benchmark(benchmark: Benchmark, part: str, dataset: str | None) -> Sam
 
 
 def from_file(path: Path, columns: Mapping[str, str]) -> SampleList:
-    """A manifest, or a benchmark's own file, which is known by its fields."""
+    """Load a list of prompts, a manifest, or a file in TextAtlasEval's or AnyText's format.
+
+    The fields of the first row tell the last three apart.
+    """
     if path.suffix.lower() == ".txt":
         lines = islice(published.numbered_lines(path), limits.SAMPLES + 1)
         prompts = [Row(f"{path}, line {n + 1}", {"prompt": line}) for n, line in lines]
         return _from_rows(path.stem, prompts, path.parent, path)
     rows = read_rows(path, Columns((*manifest.FIELDS, *textatlas.FIELDS), columns))
+    if rows:
+        _check_mapped_columns(path, rows, columns)
     first = rows[0].fields if rows else {}
-    foreign = [name for name in columns if name not in manifest.FIELDS]
-    if absent := [name for name in foreign if rows and not any(name in r.fields for r in rows)]:
-        raise GlyphgateError(
-            f"columns: {path} has no column {columns[absent[0]]!r} to read {absent[0]} from. "
-            "In a suite file, settings go above the first [table]"
-        )
     if "raw_text" in first and "text" not in first:
-        found = SampleList(path.stem, textatlas.samples(rows, path.parent), path.parent)
+        loaded = SampleList(path.stem, textatlas.samples(rows, path.parent), path.parent)
     elif "img_name" in first and "annotations" in first:
         samples = anytext.samples(rows, path.parent)
-        found = SampleList(path.stem, samples, path.parent, anytext.DEFAULTS)
+        loaded = SampleList(path.stem, samples, path.parent, anytext.DEFAULTS)
     else:
         return _from_rows(path.stem, rows, path.parent, path)
-    _check(str(path), found.samples)
-    return found
+    _check(str(path), loaded.samples)
+    return loaded
+
+
+def _check_mapped_columns(path: Path, rows: list[Row], columns: Mapping[str, str]) -> None:
+    """Refuse a key under [columns] that is not a manifest's field and that no row has.
+
+    Such a key is usually a setting that was written below that table by mistake.
+    """
+    for name, header in columns.items():
+        if name not in manifest.FIELDS and not any(name in row.fields for row in rows):
+            raise GlyphgateError(
+                f"columns: {path} has no column {header!r} to read {name} from. "
+                "In a suite file, settings go above the first [table]"
+            )
 
 
 def _from_rows(label: str, rows: list[Row], folder: Path, where: Path) -> SampleList:
-    _check(str(where), samples := manifest.samples(rows, folder))
-    return SampleList(label, samples, folder, notes=manifest.doubts(samples))
+    samples = manifest.samples(rows, folder)
+    _check(str(where), samples)
+    return SampleList(label, samples, folder, notes=manifest.likely_mistakes(samples))
 
 
-def _within(label: str, sample: Sample) -> Sample:
-    """Ids restart in each part of a benchmark, so each part gets a prefix and an output folder."""
+def _prefixed(label: str, sample: Sample) -> Sample:
+    """Put a part's label before a sample's id and output, because ids restart in each part."""
     output = sample.output and str(Path(label, sample.output))
     return sample.model_copy(
         update={"id": f"{label}/{sample.id}", "subset": sample.subset or label, "output": output}
@@ -165,7 +191,8 @@ def _check(where: str, samples: list[Sample]) -> None:
         raise GlyphgateError(f"{where} is over the limit of {limits.SAMPLES:,} samples")
     seen: dict[str, int] = {}
     for number, sample in enumerate(samples, 1):
-        if (first := seen.setdefault(sample.id, number)) != number:
+        if sample.id in seen:
             raise GlyphgateError(
-                f"{where}: duplicate id {sample.id!r}, in samples {first} and {number}"
+                f"{where}: duplicate id {sample.id!r}, in samples {seen[sample.id]} and {number}"
             )
+        seen[sample.id] = number

@@ -1,4 +1,4 @@
-"""Rows from JSON Lines, JSON, CSV, TSV and Parquet files, under tidy column names."""
+"""Read rows from JSON Lines, JSON, CSV, TSV and Parquet files."""
 
 import io
 import json
@@ -18,7 +18,7 @@ SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet")
 
 
 def read_rows(path: Path, columns: Columns) -> list[Row]:
-    """A table's rows, by the file's suffix."""
+    """Read a table's rows. The file's suffix says which format it is in."""
     suffix = path.suffix.lower()
     if suffix == ".parquet":
         rows = _parquet(path, columns)
@@ -30,10 +30,10 @@ def read_rows(path: Path, columns: Columns) -> list[Row]:
         rows = _json_lines(path, columns)
     else:
         raise GlyphgateError(f"{path}: not a table that can be read; use {', '.join(SUFFIXES)}")
-    found = list(islice(rows, limits.SAMPLES + 1))
-    if len(found) > limits.SAMPLES:
+    table = list(islice(rows, limits.SAMPLES + 1))
+    if len(table) > limits.SAMPLES:
         raise GlyphgateError(f"{path} is over the limit of {limits.SAMPLES:,} samples")
-    return found
+    return table
 
 
 def _json_lines(path: Path, columns: Columns) -> Iterator[Row]:
@@ -73,17 +73,24 @@ def parse_json(text: str, where: str) -> Any:
         raise too_deep from None
     except ValueError as error:
         raise GlyphgateError(f"{where}: not valid JSON: {error}") from error
+    if _is_too_deep(document):
+        raise too_deep
+    return document
+
+
+def _is_too_deep(document: Any) -> bool:
     level = [document]
     for _ in range(limits.NESTING):
-        level = [
-            child
-            for node in level
-            if isinstance(node, dict | list)
-            for child in (node.values() if isinstance(node, dict) else node)
-        ]
-        if not level:
-            return document
-    raise too_deep
+        children: list[Any] = []
+        for node in level:
+            if isinstance(node, dict):
+                children.extend(node.values())
+            elif isinstance(node, list):
+                children.extend(node)
+        if not children:
+            return False
+        level = children
+    return True
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -44,23 +44,24 @@ def _image_bytes(images: Any, index: int) -> bytes:
 
 
 def samples(rows: list[Row], folder: Path) -> list[Sample]:
-    """From rows with the data set's columns, or with those of the authors' JSON."""
-    found = []
-    for row, name in zip(rows, _names(rows), strict=True):
-        real = row.fields.get("original_image_path")
+    """Make samples of rows that have the data set's columns, or those of the authors' JSON."""
+    loaded = []
+    for row, name in zip(rows, _default_ids(rows), strict=True):
+        original = row.fields.get("original_image_path")
+        has_original = isinstance(original, str) and original.strip()
         fields = {
             "id": row.fields.get("id", name),
             "text": row.fields.get("raw_text"),
             "prompt": row.fields.get("prompt", row.fields.get("annotation")),
             "output": row.fields.get("image_path"),
-            "reference": folder / real if isinstance(real, str) and real.strip() else None,
+            "reference": folder / str(original) if has_original else None,
         }
-        found.append(make_sample(row.where, fields))
-    return found
+        loaded.append(make_sample(row.where, fields))
+    return loaded
 
 
-def _names(rows: list[Row]) -> list[str]:
-    """The fewest trailing parts of `image_path` that tell the rows apart.
+def _default_ids(rows: list[Row]) -> list[str]:
+    """Name each row by the fewest trailing parts of `image_path` that tell the rows apart.
 
     The leading folders usually name the model, and an id must not change when the model does.
     """

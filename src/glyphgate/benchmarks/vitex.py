@@ -25,12 +25,14 @@ def _load(part: str, dataset: str | None) -> list[Sample]:
     )
     samples = []
     for where, row in read_rows(path, Columns((), {})):
-        source, target = row["source_text"], row["target_text"]
+        source = row["source_text"]
+        target = row["target_text"]
         extra = {"source_text": source, "lang": _language(max(source, target, key=len))}
         fields = {
             "id": row["id"],
             "text": target,
-            "prompt": f'Replace the text "{source}" with "{target}"',  # ours: they publish none
+            # The authors publish no prompts, so this wording is ours.
+            "prompt": f'Replace the text "{source}" with "{target}"',
             "extra": extra | manifest.clips_of(row, path.parent),
         }
         samples.append(make_sample(where, fields))
@@ -38,8 +40,12 @@ def _load(part: str, dataset: str | None) -> list[Sample]:
 
 
 def _language(text: str) -> str:
+    """Guess a text's language from the script that most of its letters are in."""
     scripts = Counter(script_of(character) for character in text if character.isalpha())
-    return _LANGUAGES.get(scripts.most_common(1)[0][0], "en") if scripts else "en"
+    if not scripts:
+        return "en"
+    commonest, _ = scripts.most_common(1)[0]
+    return _LANGUAGES.get(commonest, "en")
 
 
 BENCHMARK = Benchmark(
