@@ -1,1 +1,1 @@
-"""Making the outputs that are missing."""
+"""Generate the outputs that are missing, and record what made them."""

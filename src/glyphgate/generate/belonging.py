@@ -1,4 +1,4 @@
-"""An output belongs to one sample of one suite. Its record says which."""
+"""Check that a generated output belongs to this sample and this suite, as its record says."""
 
 from pathlib import Path
 
@@ -12,19 +12,20 @@ from glyphgate.suite.ownership import Owner
 
 
 def check_made_for(sample: Sample, path: Path, record: Record) -> None:
-    """Refuse to score, without a generator, an output that is known not to be this sample's."""
+    """In a run without a generator, refuse an output that a model did not make for this sample."""
     if record.label == synthetic.LABEL:
         raise GlyphgateError(
             f"{short(path)} was drawn by the synthetic renderer, and by no model; name your "
             "generator, or replace the file with your model's"
         )
-    if not (made_for := record.made_for):
+    made_for = record.made_for
+    if not made_for:
         return
+    # The text shaped the output if the generator was given it, or the prompt was made from it.
+    text_matters = made_for.saw_text or not sample.prompt
     if sample.prompt and composed(sample.prompt) != composed(made_for.prompt):
         earlier = f"prompt, {made_for.prompt!r:.80}"
-    elif (made_for.saw_text or not sample.prompt) and composed(sample.text) != composed(
-        made_for.text
-    ):
+    elif text_matters and composed(sample.text) != composed(made_for.text):
         earlier = f"text, {made_for.text!r:.80}"
     else:
         return
@@ -37,11 +38,12 @@ def check_replaceable(path: Path, old: Record, new: Record, folder: Path) -> Non
     """Refuse to overwrite what another suite has made in `folder`."""
     if not (old.made_for and new.made_for):
         return
-    theirs, ours = (Owner.of(one.suite, folder) for one in (old.made_for, new.made_for))
+    theirs = Owner.of(old.made_for.suite, folder)
+    ours = Owner.of(new.made_for.suite, folder)
     if theirs == ours or theirs.has_moved_to(ours):
         return
-    if old.made_for.request == new.made_for.request and not theirs.exists:  # it was renamed
-        return
+    if old.made_for.request == new.made_for.request and not theirs.exists:
+        return  # the suite was renamed
     raise RunError(
         f"{short(path)} belongs to the suite {theirs}, and would be lost; give each suite a folder "
         "of its own with --outputs, or delete what is there"

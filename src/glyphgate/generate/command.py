@@ -1,4 +1,4 @@
-"""A program as the generator. No shell runs, so a prompt is never more than one argument."""
+"""Use a program as the generator. No shell runs, so a prompt is never more than one argument."""
 
 import json
 import os
@@ -21,7 +21,7 @@ _NAMES = ("output", "prompt", "seed", "width", "height", "frames", "id", "text",
 
 
 def parse(template: str) -> list[str]:
-    """The words of a command, checked."""
+    """Split a command into words, and check its placeholders and that its program exists."""
     try:
         words = _split(template)
     except ValueError as error:
@@ -38,28 +38,66 @@ def parse(template: str) -> list[str]:
 
 
 def _split(template: str) -> list[str]:
-    """A backslash in a path stays. Outside Windows it still escapes a space or a quote."""
+    """Split a command as a shell does, but keep the backslashes in paths.
+
+    Outside Windows, a backslash still escapes a space or a quote.
+    """
     if sys.platform == "win32":
         lexer = shlex.shlex(template, posix=True)
-        lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
+        lexer.whitespace_split = True
+        lexer.commenters = ""
+        lexer.escape = ""
         return list(lexer)
+    # Group 1 is a backslash outside quotes that begins a part of a path. It is doubled.
     parts = r"""'[^']*'|"(?:\\.|[^"\\])*"|(\\)[\w{.]|\\."""
-    return shlex.split(re.sub(parts, lambda found: (found[1] or "") + found[0], template))
+    return shlex.split(re.sub(parts, lambda match: (match[1] or "") + match[0], template))
 
 
 class Command:
-    """Runs the program once for each output. A helper that it leaves may stay until `close`."""
+    """Runs the program once for each output.
+
+    A background process that the program starts may keep running until `close` is called.
+    """
 
     def __init__(self, words: list[str], timeout: float) -> None:
-        self._words, self._timeout = words, timeout
+        self._words = words
+        self._timeout = timeout
         self._scratch = tempfile.TemporaryDirectory(prefix="glyphgate-", ignore_cleanup_errors=True)
 
     def __call__(self, request: Request) -> Path:
         folder = Path(self._scratch.name, "work")
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(exist_ok=True)
-        named = any("{output}." in word for word in self._words)
-        suffix = "" if named else ".png" if request.frames == 1 else ".mp4"
+        words = self._fill_placeholders(request, folder)
+        code, last_line = self._run(words)
+        if code:
+            raise GlyphgateError(f"{words[0]} ended with code {code}: {last_line}")
+        written = [
+            path
+            for path in sorted(folder.iterdir())
+            if path.suffix.lower() in MEDIA_SUFFIXES or media_in(path)
+        ]
+        # If the program wrote the file that the command names, any others beside it are ignored.
+        named = [path for path in written if any(word.endswith(str(path)) for word in words)]
+        outputs = named or written
+        if len(outputs) != 1:
+            raise GlyphgateError(
+                f"{words[0]} left {len(outputs)} pictures or clips at {{output}}, not 1: "
+                f"{last_line}"
+            )
+        return outputs[0]
+
+    def close(self) -> None:
+        end_processes(mark=mark_of(os.getpid()))
+        self._scratch.cleanup()
+
+    def _fill_placeholders(self, request: Request, folder: Path) -> list[str]:
+        if any("{output}." in word for word in self._words):
+            suffix = ""  # the command adds its own
+        elif request.frames == 1:
+            suffix = ".png"
+        else:
+            suffix = ".mp4"
         values = {
             "output": folder / f"output{suffix}",
             "prompt": request.prompt,
@@ -72,33 +110,23 @@ class Command:
             "lines": json.dumps([line.model_dump(exclude_none=True) for line in request.lines]),
             "camera": json.dumps(request.camera),
         }
-        words = [_PLACEHOLDER.sub(lambda found: str(values[found[1]]), w) for w in self._words]
-        code, last = self._run(words)
-        if code:
-            raise GlyphgateError(f"{words[0]} ended with code {code}: {last}")
-        made = [
-            path
-            for path in sorted(folder.iterdir())
-            if path.suffix.lower() in MEDIA_SUFFIXES or media_in(path)
-        ]
-        asked = [path for path in made if any(word.endswith(str(path)) for word in words)]
-        if len(made := asked or made) != 1:  # beside which it may write what it likes
-            raise GlyphgateError(
-                f"{words[0]} left {len(made)} pictures or clips at {{output}}, not 1: {last}"
-            )
-        return made[0]
-
-    def close(self) -> None:
-        end_processes(mark=mark_of(os.getpid()))
-        self._scratch.cleanup()
+        return [_PLACEHOLDER.sub(lambda match: str(values[match[1]]), word) for word in self._words]
 
     def _run(self, words: list[str]) -> tuple[int, str]:
-        """It prints to a file: a pipe would stay open for as long as any helper lives."""
+        """Run the program. Returns its exit code and the last line that it printed.
+
+        It prints to a file, because a pipe would stay open as long as a background process lives.
+        """
         mark = mark_of(os.getpid()) + uuid.uuid4().hex
-        streams = {"stdin": subprocess.DEVNULL, "stderr": subprocess.STDOUT}
         with (
             tempfile.TemporaryFile(dir=self._scratch.name) as log,
-            subprocess.Popen(words, stdout=log, env={**os.environ, MARK: mark}, **streams) as child,  # type: ignore[call-overload]
+            subprocess.Popen(
+                words,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=subprocess.STDOUT,
+                env={**os.environ, MARK: mark},
+            ) as child,
         ):
             try:
                 code = child.wait(self._timeout)
@@ -108,5 +136,7 @@ class Command:
                 if isinstance(error, subprocess.TimeoutExpired):
                     raise GlyphgateError(f"timed out after {self._timeout:g} s") from error
                 raise
-            log.seek(max(0, log.seek(0, os.SEEK_END) - 500))
-            return code, log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            size = log.seek(0, os.SEEK_END)
+            log.seek(max(0, size - 500))
+            tail = log.read().decode(errors="replace").strip()
+            return code, tail.rpartition("\n")[2]

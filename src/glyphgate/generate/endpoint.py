@@ -1,4 +1,4 @@
-"""An OpenAI-compatible images endpoint as the generator."""
+"""Use an OpenAI-compatible images endpoint as the generator."""
 
 import base64
 
@@ -20,16 +20,18 @@ class Endpoint:
         width, height = request.size
         body = {"prompt": request.prompt, "size": f"{width}x{height}", "seed": request.seed}
         body |= request.options
-        if body["seed"] is False:
+        if body["seed"] is False:  # the option seed=false is for servers that take no seed
             del body["seed"]
         answer = self.client.post(body)
         try:
             image = answer.json()["data"][0]
-            if encoded := image.get("b64_json"):
+            encoded = image.get("b64_json")
+            if encoded:
                 content = base64.b64decode(encoded.rpartition(",")[2])
             else:
                 content = self.client.fetch(image["url"])
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise self.client.lacking("no image", answer) from error
         pixels = decode_image("what the server sent", content)
-        return Made(pixels, [_LOSSY] * content.startswith(b"\xff\xd8"))
+        is_jpeg = content.startswith(b"\xff\xd8")
+        return Made(pixels, [_LOSSY] if is_jpeg else [])

@@ -1,4 +1,7 @@
-"""Find LoRA files, and load them into a pipeline whole. diffusers only warns if they do not fit."""
+"""Find LoRA files, and load them into a pipeline.
+
+A LoRA that would load only in part is refused. diffusers itself only warns about that.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -14,7 +17,10 @@ _UNSUPPORTED = re.compile(r"dora_scale$|norm\w*\.diff(_b)?$|\.diff_m$")
 
 
 def lora_file(name: str) -> Path:
-    """`name` is a file, a folder or a repository with one, or `OWNER/REPOSITORY/FILE`."""
+    """Return the path of a LoRA, and download it if it is on the hub.
+
+    `name` is a file, a folder or repository that holds one such file, or `OWNER/REPOSITORY/FILE`.
+    """
     path = Path(name)
     if path.is_file():
         files = [path]
@@ -32,52 +38,60 @@ def lora_file(name: str) -> Path:
 def add_loras(
     pipeline: Any, first: Sequence[str], second: Sequence[str], scales: list[float]
 ) -> None:
-    """A pipeline's second transformer gets those in `second`, or else the same as its first."""
-    two = getattr(pipeline, _SECOND, None) is not None
-    if second and not two:
+    """Load the LoRAs in `first` into a pipeline, and set their scales.
+
+    If the pipeline has a second transformer, that gets the LoRAs in `second`, or else `first` too.
+    """
+    has_second = getattr(pipeline, _SECOND, None) is not None
+    if second and not has_second:
         raise GlyphgateError("lora_2 is for a second transformer, and this pipeline has none")
     adapters = [f"lora{number}" for number in range(len(first))]
-    for adapter, name, other in zip(adapters, first, second or first, strict=True):
-        if not two or pipeline.transformer is not None:
-            _add(pipeline, lora_file(name), adapter, into_second=False)
-        if two:
-            _add(pipeline, lora_file(other), adapter, into_second=True)
+    for adapter, first_name, second_name in zip(adapters, first, second or first, strict=True):
+        if not has_second or pipeline.transformer is not None:
+            _add(pipeline, lora_file(first_name), adapter, into_second=False)
+        if has_second:
+            _add(pipeline, lora_file(second_name), adapter, into_second=True)
     if adapters:
-        scales = scales * (len(adapters) // len(scales))
+        scales = scales * (len(adapters) // len(scales))  # the default scale serves for all
         pipeline.set_adapters(adapters, scales)
-        if two:  # the pipeline may pass the scales on to its first transformer alone
+        if has_second:  # the pipeline may pass the scales on to its first transformer alone
             getattr(pipeline, _SECOND).set_adapters(adapters, scales)
 
 
 def _add(pipeline: Any, file: Path, adapter: str, into_second: bool) -> None:
+    """Load one LoRA under the name `adapter`, and check that all of it arrived."""
     where = {"load_into_transformer_2": True} if into_second else {}
     pipeline.load_lora_weights(file.parent, weight_name=file.name, adapter_name=adapter, **where)
-    loaded = [
-        (key, tensor)
-        for name, part in pipeline.components.items()
-        if hasattr(part, "named_parameters") and (name == _SECOND) == into_second
-        for key, tensor in part.named_parameters()
-        if adapter in key.split(".")
-    ]
+    loaded = []
+    for name, component in pipeline.components.items():
+        if hasattr(component, "named_parameters") and (name == _SECOND) == into_second:
+            for key, tensor in component.named_parameters():
+                if adapter in key.split("."):
+                    loaded.append((key, tensor))
     if not loaded:
         raise GlyphgateError(f"the LoRA {file} fits no layer of this pipeline")
-    if lacking := [key for key, tensor in loaded if tensor.is_meta]:
+    lacking = [key for key, tensor in loaded if tensor.is_meta]
+    if lacking:
         raise GlyphgateError(f"the LoRA {file} lacks tensors: {some(lacking, 3)}")
     stored = pipeline.lora_state_dict(file.parent, weight_name=file.name)
     tensors = stored[0] if isinstance(stored, tuple) else stored
-    if (fitting := _layers(loaded)) < (total := _layers(tensors.items())):
+    fitting = _count_changed_layers(loaded)
+    total = _count_changed_layers(tensors.items())
+    if fitting < total:
         raise GlyphgateError(
             f"the LoRA {file} fits this pipeline only in part: {fitting} of its {total} layers. "
             "It was made for another model, or is in a form that diffusers does not load"
         )
-    if dropped := _dropped(file):
+    dropped = _unsupported_tensors(file)
+    if dropped:
         raise GlyphgateError(
             f"the LoRA {file} would be loaded only in part, since diffusers drops "
             f"{some(dropped, 3)}; merge it into the model, or remove those tensors"
         )
 
 
-def _dropped(file: Path) -> list[str]:
+def _unsupported_tensors(file: Path) -> list[str]:
+    """Return the names of the tensors that diffusers would drop, unless they are all zeros."""
     from safetensors import safe_open
 
     with safe_open(file, "pt") as stored:
@@ -85,7 +99,7 @@ def _dropped(file: Path) -> list[str]:
         return [name for name in names if stored.get_tensor(name).any()]
 
 
-def _layers(tensors: Iterable[tuple[str, Any]]) -> int:
-    """How many layers they change. A layer that got no weights has an up matrix of zeros."""
-    ups = (tensor for key, tensor in tensors if _UP_MATRIX.search(key))
-    return sum(not tensor.is_meta and bool(tensor.any()) for tensor in ups)
+def _count_changed_layers(tensors: Iterable[tuple[str, Any]]) -> int:
+    """Count the layers that a LoRA changes. A layer without weights has an up matrix of zeros."""
+    up_matrices = (tensor for key, tensor in tensors if _UP_MATRIX.search(key))
+    return sum(not tensor.is_meta and bool(tensor.any()) for tensor in up_matrices)

@@ -21,20 +21,27 @@ Media = Path | list[Pixels]
 
 @dataclass(frozen=True)
 class Made:
-    """A generator's result, with what the report should say of how it came about."""
+    """A generator's result, with remarks for the report on how it was made."""
 
     result: Any
     remarks: list[str]
 
 
 def as_media(result: Any, length: int) -> Media:
-    """A file to copy, or frames to encode. `length` is the number of frames that was asked for."""
+    """Turn a generator's result into a file to copy, or frames to encode.
+
+    `length` is the number of frames that was asked for.
+    """
     if isinstance(result, str | Path):
         path = user_path(result)
         if not path.is_dir() and not (path.is_file() and path.suffix.lower() in MEDIA_SUFFIXES):
             raise GlyphgateError(f"it returned {str(result)!r:.200}, which is no image or clip")
-        frames = [frame.picture() for frame in open_clip(path).frames("all") if path.is_dir()]
-        return frames or path  # a file is decoded too: a broken one must not be kept and reused
+        frames = []
+        # A file is decoded too, because a broken one must not be kept and reused.
+        for frame in open_clip(path).frames("all"):
+            if path.is_dir():
+                frames.append(frame.picture())
+        return frames or path
     try:
         return frames_of(result, length=length)
     except LayoutError as error:
@@ -42,7 +49,7 @@ def as_media(result: Any, length: int) -> Media:
 
 
 def suffix_of(media: Media) -> str:
-    """Of the file that it will be stored in."""
+    """Return the suffix of the file in which `media` will be stored."""
     if isinstance(media, Path):
         return media.suffix.lower()
     return ".png" if len(media) == 1 else ".mkv"

@@ -1,4 +1,4 @@
-"""What a pipeline's tokenizers were really given of a prompt."""
+"""Notice when a pipeline cuts, lower-cases or rewrites a prompt before the model sees it."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -17,7 +17,10 @@ class _Call(NamedTuple):
 
 
 class PromptWatch:
-    """Each pipeline has its own limits and clean-up, so they are observed and not listed."""
+    """Records what a pipeline passes to its tokenizers.
+
+    Each pipeline has its own limits and clean-up, so they are observed instead of being listed.
+    """
 
     def __init__(self, tokenizers: Iterable[Any]) -> None:
         self._calls: list[_Call] = []
@@ -25,36 +28,52 @@ class PromptWatch:
             self._watch(tokenizer)
 
     def _watch(self, tokenizer: Any) -> None:
-        kind, calls = type(tokenizer), self._calls
+        """Give the tokenizer a subclass of its own class that records each call."""
+        original = type(tokenizer)
+        calls = self._calls
 
-        def call(own: Any, text: Any = None, *more: Any, **given: Any) -> Any:
-            limit = given.get("max_length") or own.model_max_length
-            if given.get("truncation"):  # calls without it only serve the pipeline's warnings
+        def recording_call(instance: Any, text: Any = None, *args: Any, **options: Any) -> Any:
+            limit = options.get("max_length") or instance.model_max_length
+            if options.get("truncation"):  # calls without it only serve the pipeline's warnings
                 texts = text if isinstance(text, list) else [text]
-                calls.extend(_Call(own, one, limit) for one in texts if isinstance(one, str))
-            return kind.__call__(own, text, *more, **given)
+                calls.extend(
+                    _Call(instance, item, limit) for item in texts if isinstance(item, str)
+                )
+            return original.__call__(instance, text, *args, **options)
 
-        tokenizer.__class__ = type(kind.__name__, (kind,), {"__call__": call})
+        tokenizer.__class__ = type(original.__name__, (original,), {"__call__": recording_call})
 
     def remarks(self, prompt: str) -> list[str]:
-        """On the calls since the last time. One tokenizer that keeps all of a prompt is enough."""
-        calls, self._calls[:] = list(self._calls), []
+        """Say what happened to `prompt` in the calls recorded so far, and forget those calls.
+
+        A prompt counts as cut or lower-cased only if no tokenizer kept it intact.
+        """
+        calls = list(self._calls)
+        self._calls.clear()
         start = " ".join(prompt.lower().split())[:300]
-        own = [
-            call
-            for call in calls
-            if len(call.text) >= len(start) / 2
-            and fuzz.partial_ratio(start, call.text.lower()) >= 80
-        ]
-        if not own:
-            return [REWRITTEN] * bool(calls and start)
-        cut = all(len(_tokens(call, call.text)) > (call.limit or 0) for call in own)
-        lowered = prompt != prompt.lower() and all(
-            (start[:40] in call.text and start[:40] not in prompt)
-            or _tokens(call, call.text) == _tokens(call, call.text.lower())
-            for call in own
-        )
-        return [CUT] * cut + [LOWERED] * lowered
+        with_prompt = [call for call in calls if _holds_prompt(call, start)]
+        if not with_prompt:
+            return [REWRITTEN] if calls and start else []
+        remarks = []
+        if all(len(_tokens(call, call.text)) > (call.limit or 0) for call in with_prompt):
+            remarks.append(CUT)
+        has_capitals = prompt != prompt.lower()
+        if has_capitals and all(_loses_case(call, prompt, start) for call in with_prompt):
+            remarks.append(LOWERED)
+        return remarks
+
+
+def _holds_prompt(call: _Call, start: str) -> bool:
+    """Return whether a call's text resembles `start`, the prompt's beginning in lower case."""
+    long_enough = len(call.text) >= len(start) / 2
+    return long_enough and fuzz.partial_ratio(start, call.text.lower()) >= 80
+
+
+def _loses_case(call: _Call, prompt: str, start: str) -> bool:
+    """Return whether the pipeline lower-cased the prompt, or the tokenizer ignores case."""
+    if start[:40] in call.text and start[:40] not in prompt:
+        return True
+    return _tokens(call, call.text) == _tokens(call, call.text.lower())
 
 
 def _tokens(call: _Call, text: str) -> list[int]:

@@ -30,12 +30,14 @@ Generator = Callable[[Request], Any]
 
 
 def request_for(sample: Sample, settings: Settings, video: bool) -> Request:
-    """`video` says that the protocol scores clips."""
-    size = settings.size or sample.size or ((384, 256) if video else (1024, 1024))
+    """Make the request for a sample's output. `video` says whether the protocol scores clips."""
+    default_size = (384, 256) if video else (1024, 1024)
+    size = settings.size or sample.size or default_size
     lines = sample.lines
     if sample.size and sample.size != size:
-        x, y = size[0] / sample.size[0], size[1] / sample.size[1]
-        lines = tuple(_scaled(line, x, y) for line in lines)
+        x_scale = size[0] / sample.size[0]
+        y_scale = size[1] / sample.size[1]
+        lines = tuple(_scaled(line, x_scale, y_scale) for line in lines)
     return Request(
         id=sample.id,
         prompt=sample.prompt or hinted("A sign", lines),
@@ -50,13 +52,14 @@ def request_for(sample: Sample, settings: Settings, video: bool) -> Request:
     )
 
 
-def _scaled(line: Line, x: float, y: float) -> Line:
-    def box(b: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
-        return b[0] * x, b[1] * y, b[2] * x, b[3] * y
+def _scaled(line: Line, x_scale: float, y_scale: float) -> Line:
+    def scale_box(box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
+        left, top, right, bottom = box
+        return left * x_scale, top * y_scale, right * x_scale, bottom * y_scale
 
     return Line(
         text=line.text,
-        box=line.box and box(line.box),
-        polygon=line.polygon and tuple((left * x, top * y) for left, top in line.polygon),
-        track=line.track and tuple(map(box, line.track)),
+        box=line.box and scale_box(line.box),
+        polygon=line.polygon and tuple((x * x_scale, y * y_scale) for x, y in line.polygon),
+        track=line.track and tuple(map(scale_box, line.track)),
     )

@@ -1,4 +1,4 @@
-"""From a generator's SPEC to a function, and to what identifies the model behind it."""
+"""Turn the `generator` setting into a way to load the generator and to identify its model."""
 
 import inspect
 import shutil
@@ -26,71 +26,52 @@ class Source:
 
     label: str
     load: Callable[[], Generator]
-    # The digests of its code and weights, as far as they are known. Costly, so asked for once.
+    # Returns the digests of the code and weights that are known. It is slow, so it is called once.
     fingerprint: Callable[[], object]
-    # An opaque source could hide a new checkpoint behind the same fingerprint.
+    # True if the weights could change while the fingerprint stays the same.
     opaque: bool = True
-    files: SourceFiles | None = None  # for one that runs in this process
-    remote: bool = False  # whether it only waits for a server, so that threads may share it
-    blind: bool = False  # whether it is known not to be told where the text belongs
-    sees_text: bool = True  # whether it may be given the text beside the prompt
+    files: SourceFiles | None = None  # set only for a Python function that runs in this process
+    remote: bool = False  # True if it only waits for a server, so that threads may share it
+    blind: bool = False  # True if it is certainly not told where the text belongs
+    sees_text: bool = True  # True if it may be given the target text as well as the prompt
 
 
 def from_spec(spec: str, settings: Settings) -> Source:
-    """For the `generator` setting."""
+    """Make the source for a `generator` setting, such as `diffusers:OWNER/MODEL`."""
     kind, _, rest = spec.partition(":")
     if kind not in KINDS:
         raise GlyphgateError(unknown("kind of generator", kind, KINDS))
     if kind == "synthetic":
-        synthetic.Style.of(settings.generator_options)
-        return Source(synthetic.LABEL, lambda: synthetic.render, lambda: synthetic.VERSION, False)
+        synthetic.Style.of(settings.generator_options)  # refuses bad options before the run starts
+        return Source(
+            synthetic.LABEL, lambda: synthetic.render, lambda: synthetic.VERSION, opaque=False
+        )
     if not rest:
         raise GlyphgateError(
             f"the generator {kind} needs more after a colon; see docs/generators.md"
         )
     if kind == "python":
-        return _python(rest)
+        return _python_source(rest)
     if kind == "diffusers":
-        loading = pipelines.Loading.of(settings.generator_options)
-        return Source(
-            spec,
-            lambda: pipelines.Pipeline(rest, loading, settings.device),
-            lambda: loading.fingerprint(rest),
-            opaque=False,
-            blind=True,
-            sees_text=False,
-        )
+        return _diffusers_source(rest, settings)
     if kind == "command":
-        words = command.parse(rest)
-        files = [shutil.which(words[0]) or "", *(word.rpartition("=")[2] for word in words[1:])]
-        # Its arguments may hold a secret, so only the program is named in reports.
-        return Source(
-            f"command:{Path(words[0]).name}",
-            lambda: command.Command(words, settings.timeout),
-            lambda: [words, file_digests(files) + _imported(files)],
-            blind=not any("{lines}" in word for word in words),
-            sees_text=any("{lines}" in word or "{text}" in word for word in words),
-        )
-    from glyphgate.generate.endpoint import Endpoint
-
-    endpoint = Endpoint(rest, settings.timeout)
-    label = f"openai:{endpoint.client.host}"
-    return Source(label, lambda: endpoint, lambda: rest, remote=True, blind=True, sees_text=False)
+        return _command_source(rest, settings)
+    return _endpoint_source(rest, settings)
 
 
 def loads_a_model(spec: str) -> bool:
-    """Whether a generator may take up a GPU of this machine."""
+    """Return whether a generator may take up a local GPU."""
     return spec.partition(":")[0] not in ("synthetic", "openai")
 
 
 def spreads_over_gpus(settings: Settings) -> bool:
-    """Whether a `device_map` divides the generator among all GPUs. Naming one device does not."""
+    """Return whether `device_map` divides the generator among all GPUs, instead of naming one."""
     device_map = settings.generator_options.get("device_map")
     return bool(device_map) and str(device_map).partition(":")[0] not in ("cpu", "cuda", "mps")
 
 
 def from_callable(generator: Generator) -> Source:
-    """For the `glyphgate_generator` fixture."""
+    """Make the source for the generator that the `glyphgate_generator` fixture returns."""
     code = generator if inspect.isroutine(generator) else type(generator)
     module = getattr(inspect.getmodule(code), "__file__", None) or ""
     name = getattr(code, "__qualname__", "")
@@ -103,17 +84,56 @@ def from_callable(generator: Generator) -> Source:
 
 
 def file_digests(names: Iterable[object]) -> list[str]:
-    """Hash those of the names that are files."""
+    """Return the digest of each file that is named. Values that name no file are skipped."""
     paths = (Path(name) for name in names if isinstance(name, str) and 0 < len(name) < 255)
     return [content_digest(path) for path in paths if path.is_file()]
 
 
-def _imported(names: Iterable[str]) -> list[str]:
-    scripts = (Path(name) for name in names if name.endswith(".py"))
-    return [found for script in scripts if script.is_file() for found in imported_by(script)]
+def _import_digests(names: Iterable[str]) -> list[str]:
+    """Return the digests of the modules that the Python scripts among `names` import."""
+    digests = []
+    for name in names:
+        if name.endswith(".py") and Path(name).is_file():
+            digests += imported_by(Path(name))
+    return digests
 
 
-def _python(target: str) -> Source:
+def _diffusers_source(model: str, settings: Settings) -> Source:
+    loading = pipelines.Loading.of(settings.generator_options)
+    return Source(
+        f"diffusers:{model}",
+        lambda: pipelines.Pipeline(model, loading, settings.device),
+        lambda: loading.fingerprint(model),
+        opaque=False,
+        blind=True,
+        sees_text=False,
+    )
+
+
+def _command_source(template: str, settings: Settings) -> Source:
+    words = command.parse(template)
+    program, *arguments = words
+    # Any argument may name a file, either alone or as in --weights=FILE.
+    files = [shutil.which(program) or "", *(word.rpartition("=")[2] for word in arguments)]
+    # The arguments may hold a secret, so only the program is named in reports.
+    return Source(
+        f"command:{Path(program).name}",
+        lambda: command.Command(words, settings.timeout),
+        lambda: [words, file_digests(files) + _import_digests(files)],
+        blind=not any("{lines}" in word for word in words),
+        sees_text=any("{lines}" in word or "{text}" in word for word in words),
+    )
+
+
+def _endpoint_source(url: str, settings: Settings) -> Source:
+    from glyphgate.generate.endpoint import Endpoint
+
+    endpoint = Endpoint(url, settings.timeout)
+    label = f"openai:{endpoint.client.host}"
+    return Source(label, lambda: endpoint, lambda: url, remote=True, blind=True, sees_text=False)
+
+
+def _python_source(target: str) -> Source:
     module, _, name = target.rpartition(":")
     if not module or not name:
         raise GlyphgateError(
@@ -126,18 +146,23 @@ def _python(target: str) -> Source:
         spec = find_spec(module)
     if not spec or not spec.origin or not Path(spec.origin).is_file():
         raise GlyphgateError(f"the generator's module {module} does not exist")
-    origin = Path(spec.origin)
+    file = Path(spec.origin)
 
     def load() -> Generator:
         if module.endswith(".py") and spec.loader:
-            sys.path.append(str(origin.parent))  # as for a script, its neighbours can be imported
-            loaded = sys.modules[spec.name] = module_from_spec(spec)
+            sys.path.append(str(file.parent))  # so that it can import its neighbours, like a script
+            loaded = module_from_spec(spec)
+            sys.modules[spec.name] = loaded
             spec.loader.exec_module(loaded)
         else:
             loaded = import_module(module)
-        found: Any = getattr(loaded, name)
-        generator: Generator = found() if isinstance(found, type) else found
+        attribute: Any = getattr(loaded, name)
+        generator: Generator = attribute() if isinstance(attribute, type) else attribute
         return generator
 
-    label, files = f"python:{origin.name}:{name}", SourceFiles(origin.parent)
-    return Source(label, load, lambda: [name, content_digest(origin)], files=files)
+    return Source(
+        f"python:{file.name}:{name}",
+        load,
+        lambda: [name, content_digest(file)],
+        files=SourceFiles(file.parent),
+    )

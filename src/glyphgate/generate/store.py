@@ -1,4 +1,4 @@
-"""Generated outputs, each with a record of what made it."""
+"""Store generated outputs, each with a record of what made it."""
 
 import os
 import re
@@ -27,7 +27,7 @@ class Purpose(BaseModel):
     suite: list[str]
     prompt: str
     text: str
-    saw_text: bool  # whether the generator was given the text beside the prompt
+    saw_text: bool  # whether the generator was given the text as well as the prompt
     request: str  # a digest of the whole request
 
 
@@ -44,8 +44,9 @@ class Record(BaseModel):
     epoch: str = ""
     sources: dict[str, str] | None = None  # the user's source files that were loaded by then
     remarks: list[str] = []
-    made_for: Purpose | None = None  # if it is known
-    earlier: "Record | None" = None  # of the output before, in case replacing it is interrupted
+    made_for: Purpose | None = None  # None if the record does not say
+    # The record of the output that this one replaces, in case the replacement is interrupted.
+    earlier: "Record | None" = None
 
 
 class Store:
@@ -59,30 +60,31 @@ class Store:
         return (self.root / RECORDS).is_dir()
 
     def find(self, sample: Sample) -> tuple[Path, Record] | None:
-        """The sample's output, if a generator made it and nobody has changed it since."""
+        """Return a sample's output and its record, if it was generated and is unchanged since."""
         with suppress(OSError, ValidationError):
-            record = self._record(sample)
-            for own in filter(None, (record, record.earlier)):
-                path = self._path(sample, own.suffix)
-                if (
-                    own.suffix in MEDIA_SUFFIXES
-                    and path.is_file()
-                    and content_digest(path) == own.content
-                ):
-                    return path, own.model_copy(update={"earlier": None})
+            latest = self._read_record(sample)
+            for record in (latest, latest.earlier):
+                if record is None or record.suffix not in MEDIA_SUFFIXES:
+                    continue
+                path = self._path(sample, record.suffix)
+                if path.is_file() and content_digest(path) == record.content:
+                    return path, record.model_copy(update={"earlier": None})
         return None
 
     def suite_of(self, sample: Sample) -> list[str] | None:
-        """The suite that the sample's record names. Unlike `find`, it does not read the output."""
+        """Return the suite that a sample's record names, without reading the output itself."""
         with suppress(OSError, ValidationError):
-            purpose = self._record(sample).made_for
+            purpose = self._read_record(sample).made_for
             return purpose.suite if purpose else None
         return None
 
     def put(
         self, sample: Sample, media: Media, record: Record, earlier: tuple[Path, Record] | None
     ) -> tuple[Path, Record]:
-        """`earlier` is the sample's last output, which goes only once the new one is whole."""
+        """Store a sample's output. Returns its path and its completed record.
+
+        `earlier` is the sample's last output. It is removed only once the new one is whole.
+        """
         suffix = suffix_of(media)
         path = self._path(sample, suffix)
         old_path, old_record = earlier or (None, None)
@@ -91,30 +93,31 @@ class Store:
         )
         if path.exists() and not in_place:
             raise GlyphgateError(f"{path} is in the way, and is not glyphgate's to overwrite")
-        # The record comes first: a kill in between must not leave a file that looks like a user's.
+        # The record is written before the file is moved into place. If the process were killed
+        # between the two the other way round, it would leave a file that looks like the user's.
         with replacing(path) as temporary:
             save(media, temporary)
             record = record.model_copy(
                 update={"suffix": suffix, "content": content_digest(temporary)}
             )
-            self.note(sample, record.model_copy(update={"earlier": old_record}))
+            self.write_record(sample, record.model_copy(update={"earlier": old_record}))
         if old_path and old_path != path:
             old_path.unlink(missing_ok=True)
         return path, record
 
-    def note(self, sample: Sample, record: Record) -> None:
-        """Store the record of the sample's output."""
+    def write_record(self, sample: Sample, record: Record) -> None:
         write(self.record_path(sample), record.model_dump_json())
 
     def check_names(self, samples: Iterable[Sample]) -> None:
-        """Refuse what could not be stored, before anything is generated."""
+        """Refuse file names that cannot be used, or a read-only folder, before generating."""
         owners: dict[str, str] = {}
         for sample in samples:
             path = Path(stem_of(sample))
             # Folded, because some file systems take two cases for one name.
-            if (first := owners.setdefault(path.as_posix().casefold(), sample.id)) != sample.id:
+            first = owners.setdefault(path.as_posix().casefold(), sample.id)
+            if first != sample.id:
                 raise GlyphgateError(f"{first} and {sample.id} would be generated into one file")
-            parts = path.parts[bool(path.anchor) :]
+            parts = path.parts[1:] if path.anchor else path.parts
             if any(len(part.encode()) > _LONGEST_NAME for part in parts):
                 raise GlyphgateError(
                     f"{sample.id!r:.60} is too long for a file's name, which may have "
@@ -122,7 +125,8 @@ class Store:
                 )
             if sys.platform == "win32" and any(map(_NOT_ON_WINDOWS.search, parts)):
                 raise GlyphgateError(f"Windows has no file name {path}; give {sample.id} an output")
-        write(probe := self.root / RECORDS / f"probe-{os.getpid()}", "-")
+        probe = self.root / RECORDS / f"probe-{os.getpid()}"
+        write(probe, "-")
         probe.unlink(missing_ok=True)
 
     def check_inside(self, sample: Sample) -> None:
@@ -132,7 +136,7 @@ class Store:
     def record_path(self, sample: Sample) -> Path:
         return self.root / RECORDS / f"{digest(stem_of(sample))}.json"
 
-    def _record(self, sample: Sample) -> Record:
+    def _read_record(self, sample: Sample) -> Record:
         return Record.model_validate_json(self.record_path(sample).read_bytes())
 
     def _path(self, sample: Sample, suffix: str) -> Path:
@@ -140,7 +144,7 @@ class Store:
 
 
 def stem_of(sample: Sample) -> str:
-    """Where a sample's output is written, short of the suffix, which depends on what is made."""
+    """Return the path of a sample's output without its suffix, which depends on what is made."""
     if not sample.output:
         return sample.id
     path = Path(sample.output)

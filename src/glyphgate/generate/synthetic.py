@@ -1,6 +1,7 @@
 """A text renderer that stands in for a model in the demo, in calibration and in tests.
 
-It is no model, and its scores say nothing about one. It draws what is asked, or a chosen fault.
+It is not a model, and its scores say nothing about one. It draws the text that is asked for,
+either correctly or with a chosen fault.
 """
 
 import random
@@ -8,7 +9,7 @@ import re
 import string
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import cv2
@@ -24,11 +25,11 @@ from glyphgate.outputs.images import Pixels
 
 LABEL = "synthetic renderer (not a model)"
 VERSION = 2
-# Pillow's own font has only ASCII. It finds these by name among the system's.
+# Pillow's own font has only ASCII. For other text, Pillow looks for these among the system's fonts.
 _WIDE_FONTS = ("NotoSansCJK-Regular.ttc", "msyh.ttc", "Hiragino Sans GB.ttc", "DejaVuSans.ttf")
 
 _PAPERS = [(250, 246, 235), (232, 240, 247), (238, 246, 234), (250, 236, 232), (242, 238, 248)]
-# Across the whole clip: shift as a share of the frame, and zoom.
+# A camera's move over the whole clip: the shift in x and y as a share of the frame, and the zoom.
 _CAMERAS = {
     "pan left": (0.1, 0.0, 1.0),
     "pan right": (-0.1, 0.0, 1.0),
@@ -49,8 +50,9 @@ class Style(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     fault: Literal["none", "typos", "digits", "blur", "flicker", "drift", "collapse"] = "none"
-    subset: str | None = None  # the only one to get the fault
-    amount: float = Field(0.5, ge=0, le=1)  # of words with typos, or of frames that flicker
+    subset: str | None = None  # if it is set, only this subset gets the fault
+    # The fault's strength, such as the share of words with typos or of frames that flicker.
+    amount: float = Field(0.5, ge=0, le=1)
     at: int = Field(8, ge=0)  # the frame at which text collapses
     font_size: int | None = Field(None, ge=4, le=500)
     contrast: float = Field(1.0, ge=0, le=1)
@@ -64,45 +66,54 @@ class Style(BaseModel):
 
 
 class _Placed(NamedTuple):
+    """A line of text, and where it is drawn."""
+
     text: str
-    boxes: tuple[Box, ...]  # one, which the camera moves, or one for each frame
-    font_size: int | None  # None fills the box
+    boxes: tuple[Box, ...]  # a single box, which the camera moves, or a box for each frame
+    font_size: int | None  # None means that the text is scaled to fill the box
 
 
 def render(request: Request) -> list[Pixels]:
-    """The frames for a request, in the `Style` that its options give."""
+    """Draw the frames for a request, in the `Style` that its options give."""
     style = Style.of(request.options)
     fault = style.fault if style.subset in (None, request.subset) else "none"
-    chance = random.Random(request.seed)
-    paper = np.array(chance.choice(_PAPERS), np.float32)
-    ink = paper + (np.array([chance.randrange(60) for _ in range(3)]) - paper) * style.contrast
+    rng = random.Random(request.seed)
+    paper = np.array(rng.choice(_PAPERS), np.float32)
+    ink = paper + (np.array([rng.randrange(60) for _ in range(3)]) - paper) * style.contrast
     lines = _layout(request, style)
-    if fault == "typos":
-        lines = [line._replace(text=misspelt(line.text, style.amount, chance)) for line in lines]
-    if fault == "digits":
-        wrong_numbers = partial(misspelt, share=style.amount, chance=chance, only=str.isdigit)
-        lines = [line._replace(text=wrong_numbers(line.text)) for line in lines]
-    broken = [line._replace(text=misspelt(line.text, 1, chance, letters=3)) for line in lines]
+    if fault in ("typos", "digits"):
+        only = str.isdigit if fault == "digits" else str.isalnum
+        lines = [
+            line._replace(text=misspelt(line.text, style.amount, rng, only=only)) for line in lines
+        ]
+    garbled = [line._replace(text=misspelt(line.text, 1, rng, letters=3)) for line in lines]
     palette = np.rint(paper + np.linspace(0, 1, 256)[:, None] * (ink - paper)).astype(np.uint8)
 
+    width, height = request.size
     frames = []
     for number in range(request.frames):
         progress = number / max(1, request.frames - 1)
-        wrong = (fault == "collapse" and number >= style.at) or (
-            fault == "flicker" and int((number + 1) * style.amount) > int(number * style.amount)
-        )
-        cover = np.zeros(request.size[::-1], np.uint8)
-        for line in broken if wrong else lines:
+        frame_lines = garbled if _is_garbled(number, fault, style) else lines
+        coverage = np.zeros((height, width), np.uint8)  # 0 is paper, and 255 is ink
+        for line in frame_lines:
             box = np.array(line.boxes[number % len(line.boxes)]).reshape(2, 2)
             if len(line.boxes) == 1:
-                box = _filmed(box, request, progress)
+                box = _moved_by_camera(box, request, progress)
             if fault == "drift":
-                box[:, 0] += progress * style.amount * 1.6 * request.size[0]
-            _draw(cover, line, box)
+                box[:, 0] += progress * style.amount * 1.6 * width
+            _draw(coverage, line, box)
         if fault == "blur":
-            cv2.GaussianBlur(cover, (0, 0), 0.3 + 8 * style.amount, cover)
-        frames.append(palette[cover])
+            cv2.GaussianBlur(coverage, (0, 0), 0.3 + 8 * style.amount, coverage)
+        frames.append(palette[coverage])
     return frames
+
+
+def _is_garbled(frame: int, fault: str, style: Style) -> bool:
+    if fault == "collapse":
+        return frame >= style.at
+    if fault == "flicker":  # this picks a share of the frames, evenly spaced
+        return int((frame + 1) * style.amount) > int(frame * style.amount)
+    return False
 
 
 def misspelt(
@@ -112,7 +123,10 @@ def misspelt(
     letters: int = 1,
     only: Callable[[str], bool] = str.isalnum,
 ) -> str:
-    """Swap letters or digits for others in a share of the words."""
+    """Misspell each word with the probability `share`.
+
+    In such a word, up to `letters` of the characters that `only` accepts are replaced by others.
+    """
     words = []
     for word in text.split(" "):
         spelling = list(word)
@@ -127,62 +141,93 @@ def misspelt(
 
 
 def _layout(request: Request, style: Style) -> list[_Placed]:
-    placed, flowing = [], []
+    """Place each line where the request says. Lines without a position form a paragraph."""
+    placed = []
+    unpositioned = []
     for line in request.lines:
         if line.polygon:
             xs, ys = zip(*line.polygon, strict=True)
             placed.append(_Placed(line.text, ((min(xs), min(ys), max(xs), max(ys)),), None))
         elif line.positioned:
-            placed.append(_Placed(line.text, (line.box,) if line.box else line.track or (), None))
+            boxes = (line.box,) if line.box else line.track or ()
+            placed.append(_Placed(line.text, boxes, None))
         else:
-            flowing += line.text.splitlines()
+            unpositioned += line.text.splitlines()
+    return placed + _paragraph(unpositioned, request, style)
+
+
+def _paragraph(texts: list[str], request: Request, style: Style) -> list[_Placed]:
+    """Wrap texts into rows that are aligned on the left, as a block in the middle of the frame."""
     width, height = request.size
-    room = width * (0.86 if request.frames == 1 else 0.7)
-    letters = max(1, sum(len(text) + 2 * len(_UNSPACED.findall(text)) for text in flowing))
-    size = style.font_size or int(min(height / 7, (0.5 * room * height / letters) ** 0.5))
-    if request.frames > 1 and flowing and not style.font_size:  # a line of a clip stays one line
-        size = min(size, int(room * 100 / max(1, *(_length(text, 100) for text in flowing))))
-    rows = [row for text in flowing for row in _wrapped(text, max(4, size), room)]
+    max_width = width * (0.86 if request.frames == 1 else 0.7)
+    size = style.font_size or _fitting_size(texts, request, max_width)
+    font_size = max(4, size)
+    rows = [row for text in texts for row in _wrapped(text, font_size, max_width)]
+    x = round((width - max_width) / 2)
     top = (height - len(rows) * size * 1.5) / 2
+    placed = []
     for number, row in enumerate(rows):
-        left, y = (width - room) / 2, round(top + number * size * 1.5)
-        rows_size = _sprite(row, max(4, size)).shape
-        box = (round(left), y, round(left) + rows_size[1], y + rows_size[0])
-        placed.append(_Placed(row, (box,), max(4, size)))
+        y = round(top + number * size * 1.5)
+        row_height, row_width = _sprite(row, font_size).shape
+        placed.append(_Placed(row, ((x, y, x + row_width, y + row_height),), font_size))
     return placed
 
 
-def _wrapped(text: str, size: int, room: float) -> list[str]:
+def _fitting_size(texts: list[str], request: Request, max_width: float) -> int:
+    """Choose a font size at which the texts fit in the frame."""
+    height = request.size[1]
+    # A character of a script without spaces, such as Chinese, counts as three letters.
+    letters = max(1, sum(len(text) + 2 * len(_UNSPACED.findall(text)) for text in texts))
+    size = int(min(height / 7, (0.5 * max_width * height / letters) ** 0.5))
+    if request.frames > 1 and texts:  # in a clip, a line must fit without wrapping
+        widest = max(1, *(_length(text, 100) for text in texts))
+        size = min(size, int(max_width * 100 / widest))
+    return size
+
+
+def _wrapped(text: str, size: int, max_width: float) -> list[str]:
     rows: list[str] = []
     for space, word in re.findall(rf"(\s*)([{UNSPACED}]|[^\s{UNSPACED}]+)", text):
-        if rows and _length(longer := rows[-1] + " " * bool(space) + word, size) <= room:
-            rows[-1] = longer
+        addition = f" {word}" if space else word
+        if rows and _length(rows[-1] + addition, size) <= max_width:
+            rows[-1] += addition
         else:
             rows.append(word)
     return rows
 
 
-def _filmed(box: NDArray[np.float64], request: Request, progress: float) -> NDArray[np.float64]:
+def _moved_by_camera(
+    box: NDArray[np.float64], request: Request, progress: float
+) -> NDArray[np.float64]:
+    """Return where a box is at `progress`, which runs from 0 to 1 over the clip."""
     x, y, zoom = _CAMERAS.get(str(request.camera), (0.0, 0.0, 1.0))
     size = np.array(request.size, np.float64)
     return np.asarray((box - size / 2) * zoom**progress + size / 2 + size * (x, y) * progress)
 
 
-def _draw(cover: NDArray[np.uint8], line: _Placed, box: NDArray[np.float64]) -> None:
-    room = box[1] - box[0]
-    sprite = _sprite(line.text, line.font_size or max(4, round(room[1] / 1.25)))
-    extent = np.array(sprite.shape[::-1])
-    scale = room[1] / extent[1] if line.font_size else min(room * (0.94, 1) / extent)
-    x, y = box[0] if line.font_size else box[0] + (room - extent * scale) / 2
-    move = np.array([[scale, 0, x], [0, scale, y]])
-    top, bottom = np.clip([int(y) - 1, int(y + extent[1] * scale) + 2], 0, len(cover)).tolist()
+def _draw(coverage: NDArray[np.uint8], line: _Placed, box: NDArray[np.float64]) -> None:
+    """Add a line's ink to `coverage`. `box` holds its top left and bottom right corners."""
+    box_size = box[1] - box[0]
+    sprite = _sprite(line.text, line.font_size or max(4, round(box_size[1] / 1.25)))
+    sprite_size = np.array(sprite.shape[::-1])
+    if line.font_size:  # match the box's height, and start at its corner
+        scale = box_size[1] / sprite_size[1]
+        x, y = box[0]
+    else:  # fit inside the box, and centre it there
+        scale = min(box_size * (0.94, 1) / sprite_size)
+        x, y = box[0] + (box_size - sprite_size * scale) / 2
+    transform = np.array([[scale, 0, x], [0, scale, y]])
+    # Only the band of rows that the text touches is drawn.
+    edges = [int(y) - 1, int(y + sprite_size[1] * scale) + 2]
+    top, bottom = np.clip(edges, 0, len(coverage)).tolist()
     if bottom > top:
-        move[1, 2] -= top
-        band = cv2.warpAffine(sprite, move, (cover.shape[1], bottom - top))
-        np.maximum(cover[top:bottom], band, out=cover[top:bottom])
+        transform[1, 2] -= top
+        band = cv2.warpAffine(sprite, transform, (coverage.shape[1], bottom - top))
+        np.maximum(coverage[top:bottom], band, out=coverage[top:bottom])
 
 
 def _sprite(text: str, size: int) -> NDArray[np.uint8]:
+    """Draw a text in white on black, in an image that is just large enough for it."""
     image = Image.new("L", (int(_length(text, size)) + 2, round(size * 1.25)))
     ImageDraw.Draw(image).text((1, round(size * 0.96)), text, 255, _font_for(text, size), "ls")
     return np.asarray(image)
@@ -198,7 +243,8 @@ def _font_for(text: str, size: int) -> Any:
 
 @cache
 def _font(size: int, wide: bool) -> Any:
-    for name in _WIDE_FONTS if wide else ():
-        with suppress(OSError):
-            return ImageFont.truetype(name, size)
+    if wide:
+        for name in _WIDE_FONTS:
+            with suppress(OSError):
+                return ImageFont.truetype(name, size)
     return ImageFont.load_default(size)
