@@ -1,1 +1,1 @@
-"""What people read: the run folder, the terminal and the pages."""
+"""Write what people read: the run folder, the terminal's summary and the page."""

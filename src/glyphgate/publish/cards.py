@@ -1,4 +1,4 @@
-"""What the page's script is told of each sample. It builds the gallery from that alone."""
+"""Make a card of data for each sample. The page's script builds the gallery from these alone."""
 
 import re
 from collections.abc import Sequence
@@ -9,36 +9,47 @@ from glyphgate.report.breakdown import target_length
 from glyphgate.scoring.score import LineScore, Score
 from glyphgate.verdict.verdict import Verdict
 
-Across = Sequence[Score | None]  # one sample's score in each run, in the order of the runs
-_STEERING = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+SampleScores = Sequence[Score | None]  # one sample's score in each run, in the order of the runs
+_DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+_cached_marks = lru_cache(256)(marks)
 
 
 def visible(text: str) -> str:
-    """Marks that would reorder what stands around them are shown, and not obeyed."""
-    return text if text.isascii() else _STEERING.sub(lambda mark: ascii(mark[0])[1:-1], text)
+    """Replace Unicode's direction marks with escapes, so that they cannot reorder nearby text."""
+    if text.isascii():
+        return text
+    return _DIRECTION_MARKS.sub(lambda mark: ascii(mark[0])[1:-1], text)
 
 
-def focus_of(verdict: Verdict) -> int:
-    """The place among the runs of the one that the verdict's report is of."""
-    own = (n for n, run in enumerate(verdict.runs) if run.comparison is verdict.comparisons[0])
-    return next(own, 0)
+def reported_run(verdict: Verdict) -> int:
+    """Return the index of the run that `verdict.report` describes. It is 0 for a single run."""
+    for index, run in enumerate(verdict.runs):
+        if run.comparison is verdict.comparisons[0]:
+            return index
+    return 0
 
 
-def card(scores: Across) -> dict[str, object]:
-    """Empty fields are left out, since a page holds thousands."""
-    first = next(filter(None, reversed(scores)))
-    return _filled(
-        id=first.id,
-        subsets=[label for label in first.subsets if label],
-        text=first.text,
-        prompt=first.prompt,
-        length=target_length(first.units),
-        runs=[score and _view(score) for score in scores],
+def latest_score(scores: SampleScores) -> Score:
+    """Return a sample's score in the last run that has one."""
+    return next(score for score in reversed(scores) if score)
+
+
+def card(scores: SampleScores) -> dict[str, object]:
+    """Make a sample's card. Empty fields are left out, since a page holds thousands of cards."""
+    latest = latest_score(scores)
+    return _without_empty(
+        id=latest.id,
+        subsets=[label for label in latest.subsets if label],
+        text=latest.text,
+        prompt=latest.prompt,
+        length=target_length(latest.units),
+        runs=[_view(score) if score else None for score in scores],
     )
 
 
 def _view(score: Score) -> dict[str, object]:
-    return _filled(
+    """Return the part of a card that shows one run's output."""
+    return _without_empty(
         error=score.error,
         metrics={name: round(value, 5) for name, value in score.metrics.items()},
         output=score.output,
@@ -57,7 +68,8 @@ def _view(score: Score) -> dict[str, object]:
 
 def _line(line: LineScore, score: Score) -> dict[str, object]:
     frames = {frame.frame: frame for frame in line.frames}
-    shown = [frames[n] for n in (score.media.strip if score.media else frames) if n in frames]
+    numbers = score.media.strip if score.media else list(frames)
+    shown = [frames[number] for number in numbers if number in frames]
     return {
         "text": line.text,
         "collapse": line.collapse,
@@ -66,7 +78,7 @@ def _line(line: LineScore, score: Score) -> dict[str, object]:
                 frame.frame,
                 frame.right,
                 frame.reading,
-                _marks(line.text, frame.reading),
+                _cached_marks(line.text, frame.reading),
                 frame.polygon,
             )
             for frame in shown
@@ -74,8 +86,5 @@ def _line(line: LineScore, score: Score) -> dict[str, object]:
     }
 
 
-_marks = lru_cache(256)(marks)
-
-
-def _filled(**fields: object) -> dict[str, object]:
+def _without_empty(**fields: object) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value not in (None, [], {})}

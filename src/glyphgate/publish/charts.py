@@ -1,4 +1,4 @@
-"""The page's charts, as numbers for its template."""
+"""Work out the numbers from which the page's template draws its charts."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class Bar(NamedTuple):
 
 
 class Point(NamedTuple):
-    """One run on a curve. Places run from 0 to 1, rightward and upward."""
+    """One run on a curve. Coordinates go from 0 to 1, rightward and upward."""
 
     label: str
     text: str
@@ -30,41 +30,48 @@ class Point(NamedTuple):
     failed: bool
 
 
-def distribution(metric: Metric, found: list[float]) -> list[Bar]:
-    """How many samples lie in each tenth of the range."""
-    if not found:
+def distribution(metric: Metric, values: list[float]) -> list[Bar]:
+    """Make a histogram of the samples' values, with ten bars."""
+    if not values:
         return []
-    span = (0, metric.high) if metric.low == 0 < metric.high < np.inf else None
-    counts, edges = (part.tolist() for part in np.histogram(np.round(found, 5), 10, span))
+    bounded = metric.low == 0 and 0 < metric.high < np.inf
+    span = (0, metric.high) if bounded else None
+    histogram = np.histogram(np.round(values, 5), 10, span)
+    counts, edges = (part.tolist() for part in histogram)
     return [
         Bar(
-            f"{edges[n]:.3g}",
-            f"{number:,}" if number else "",
-            number / max(counts),
-            {"metric": metric.name, "from": edges[n], "below": edges[n + 1] if n < 9 else ""},
+            label=f"{edges[n]:.3g}",
+            text=f"{number:,}" if number else "",
+            height=number / max(counts),
+            filters={
+                "metric": metric.name,
+                "from": edges[n],
+                "below": edges[n + 1] if n < 9 else "",  # the last bar includes its upper edge
+            },
         )
         for n, number in enumerate(counts)
     ]
 
 
 def curve(metric: Metric, runs: Sequence[Standing]) -> list[Point]:
-    """A metric over the runs in the order given, each with its 95% interval."""
+    """Make a point for a metric's value in each run, with its 95% interval."""
     values = [run.metrics[metric.name] for run in runs]
     spans = [run.intervals.get(metric.name, (v, v)) for run, v in zip(runs, values, strict=True)]
-    least, most = min(*values, *(s[0] for s in spans)), max(*values, *(s[1] for s in spans))
+    least = min(*values, *(low for low, _ in spans))
+    most = max(*values, *(high for _, high in spans))
 
     def height(value: float) -> float:
         return (value - least) / (most - least) if most > least else 0.5
 
     return [
         Point(
-            run.label,
-            metric.show(values[n]),
-            (n + 0.5) / len(runs),
-            height(values[n]),
-            height(spans[n][0]),
-            height(spans[n][1]),
-            bool(run.comparison and run.comparison.metrics[metric.name].gate == "failed"),
+            label=run.label,
+            text=metric.show(values[n]),
+            x=(n + 0.5) / len(runs),
+            y=height(values[n]),
+            low=height(spans[n][0]),
+            high=height(spans[n][1]),
+            failed=bool(run.comparison and run.comparison.metrics[metric.name].gate == "failed"),
         )
         for n, run in enumerate(runs)
     ]

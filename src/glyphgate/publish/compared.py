@@ -9,7 +9,8 @@ from pathlib import Path
 from glyphgate.errors import GlyphgateError, some
 from glyphgate.files import write
 from glyphgate.own_files import OwnFiles
-from glyphgate.publish.contents import previews_in, write_for_people
+from glyphgate.publish.cards import SampleScores
+from glyphgate.publish.contents import previews_in, write_page_and_summary
 from glyphgate.publish.folder import has_our_mark
 from glyphgate.publish.names import COMPARISON, PAGE, SUMMARY
 from glyphgate.publish.withdrawal import withdraw_views
@@ -28,25 +29,30 @@ _FILES = (PAGE, SUMMARY, COMPARISON)
 
 
 def compare_runs(paths: Sequence[Path], gating: Gating, out: Path) -> Verdict:
-    """Hold each run against the first, which may be a baseline file: counts, but no pictures."""
+    """Compare each later run with the first, and write the result to the folder `out`.
+
+    The first path may be a baseline file, which has counts but no pictures.
+    """
     first, *later = paths
-    old, others = None if first.is_file() else RunFolder(first), list(map(RunFolder, later))
+    old = None if first.is_file() else RunFolder(first)
+    others = [RunFolder(path) for path in later]
     for run in others:
         run.check_current()
     before = _baseline(old) if old else Baseline.read(first)
-    labels = _labels(paths, [run.report.label if run else None for run in (old, *others)])
+    folders = [old, *others]
+    labels = _unique_labels(paths, [run.report.label if run else None for run in folders])
     intervals = old.report.intervals if old else {}
     runs = [Standing(label=labels[0], path=str(first), metrics=before.metrics, intervals=intervals)]
-    shared = gating.model_copy(update={"level": gating.level / len(others)})
+    # The comparisons share the level of false alarms equally.
+    gating_each = gating.model_copy(update={"level": gating.level / len(others)})
     gates = []
     for label, run in zip(labels[1:], others, strict=True):
-        comparison = _compared(before, run, shared, first, partial=not old)
-        comparison.labels, run.report.label = (labels[0], label), label
-        held = "passed" if comparison.passed else "failed"
-        reason = comparison.in_a_line() if not comparison.passed else "no gated metric is worse"
-        name = label if others[1:] else "paired test"
-        gates.append(Case("gate", name, "", held, reason, checked=comparison.checked))  # type: ignore[arg-type]
-        result, why = decide(run.report, gates[-1:], comparing(gating))
+        comparison = _compare_run(before, run, gating_each, first, partial=not old)
+        comparison.labels = (labels[0], label)
+        run.report.label = label
+        gate = _gate(label if len(others) > 1 else "paired test", comparison)
+        gates.append(gate)
+        result, why = decide(run.report, [gate], comparing(gating))
         if result == "no verdict":
             raise GlyphgateError(why)
         figures = run.report.model_dump(include={"metrics", "intervals"})
@@ -55,22 +61,39 @@ def compare_runs(paths: Sequence[Path], gating: Gating, out: Path) -> Verdict:
     files.check_free(_FILES)
     rank(runs)
     verdict = _verdict(runs, gates, others)
-    verdict.reason += withdrawn_note(filter(None, (old, *others)))
+    verdict.reason += withdrawn_note(run for run in folders if run)
     if verdict.passed and withdrawn_note(others):  # the model that was meant may never have run
         verdict.result = "not judged"
     ids = dict.fromkeys(name for run in others for name in run.ids)
-    scores = (_with_previews(run, ids, out) if run else [None] * len(ids) for run in (old, *others))
-    earlier = previews_in(out / PAGE)
-    with files.draft() as draft:
-        write(draft / COMPARISON, _document(verdict))
-        write_for_people(draft, verdict, zip(*scores, strict=True))
-        files.commit(draft, _FILES)
-    for name in earlier - previews_in(out / PAGE):
-        (out / PREVIEWS / name).unlink(missing_ok=True)
+    scores = [_with_previews(run, ids, out) if run else [None] * len(ids) for run in folders]
+    _write_comparison(files, verdict, zip(*scores, strict=True))
     return verdict
 
 
-def _document(verdict: Verdict) -> str:
+def _gate(name: str, comparison: Comparison) -> Case:
+    gate = Case("gate", name, checked=comparison.checked)
+    if comparison.passed:
+        gate.status = "passed"
+        gate.detail = "no gated metric is worse"
+    else:
+        gate.status = "failed"
+        gate.detail = comparison.in_a_line()
+    return gate
+
+
+def _write_comparison(files: OwnFiles, verdict: Verdict, samples: Iterable[SampleScores]) -> None:
+    """Replace the comparison's files, and delete the pictures that only the old page showed."""
+    out = files.folder
+    old_previews = previews_in(out / PAGE)
+    with files.draft() as draft:
+        write(draft / COMPARISON, _comparison_json(verdict))
+        write_page_and_summary(draft, verdict, samples)
+        files.commit(draft, _FILES)
+    for name in old_previews - previews_in(out / PAGE):
+        (out / PREVIEWS / name).unlink(missing_ok=True)
+
+
+def _comparison_json(verdict: Verdict) -> str:
     if len(verdict.runs) == 2:
         comparison = verdict.comparisons[0].model_copy(update={"passed": verdict.passed})
         return comparison.model_dump_json(indent=1)
@@ -79,10 +102,13 @@ def _document(verdict: Verdict) -> str:
     return json.dumps({**head, "runs": stored}, indent=1, ensure_ascii=False)
 
 
-def _compared(
+def _compare_run(
     before: Baseline, run: RunFolder, gating: Gating, first: Path, partial: bool
 ) -> Comparison:
-    """Two runs are held to the same samples; against a baseline, a run may be `partial`."""
+    """Compare one run with the first.
+
+    Two runs must have the same samples. `partial` lets a run leave out some of a baseline's.
+    """
     report = run.report
     check_gating(gating, report.protocol, report.catalog, report.groups, "compare")
     after = _baseline(run)
@@ -95,42 +121,64 @@ def _compared(
         raise GlyphgateError(f"{run.path}: {error}") from error
 
 
-def _labels(paths: Sequence[Path], own: Sequence[str | None]) -> list[str]:
-    """Runs that have no label of their own, or share one, go by their folders."""
-    labels = [label or "" for label in own]
+def _unique_labels(paths: Sequence[Path], given: Sequence[str | None]) -> list[str]:
+    """Label each run. A run whose label is missing or shared is named after its path instead."""
+    labels = [label or "" for label in given]
     fallbacks = (
         [path.resolve().stem if path.is_file() else path.resolve().name for path in paths],
         list(map(str, paths)),
         [f"{path} ({number})" for number, path in enumerate(paths, 1)],
     )
-    for others in fallbacks:
-        times = Counter(labels)
-        labels = [a if a and times[a] == 1 else b for a, b in zip(labels, others, strict=True)]
+    for fallback in fallbacks:
+        uses = Counter(labels)
+        for index, label in enumerate(labels):
+            if not label or uses[label] > 1:
+                labels[index] = fallback[index]
     return labels
 
 
 def _verdict(runs: list[Standing], gates: list[Case], others: list[RunFolder]) -> Verdict:
-    """Its report and its first comparison are those of the worst run after the first."""
-    order = sorted(
-        range(len(others)), key=lambda n: (gates[n].status != "failed", -runs[n + 1].rank)
+    """Make the verdict. Its report and its first comparison are those of the worst later run."""
+    first, *later = runs
+    worst_first = sorted(
+        range(len(later)), key=lambda n: (gates[n].status != "failed", -later[n].rank)
     )
-    comparisons = [one for n in order if (one := runs[n + 1].comparison)]
-    failed = [gates[n].name for n in order if gates[n].status == "failed"]
-    reason, notes = gates[0].detail, [f"Old: {runs[0].path}. New: {runs[1].path}."]
-    if others[1:]:
-        best = " and ".join(run.label for run in runs if run.rank == 1)
-        worse = f"{some(failed)} {'are' if failed[1:] else 'is'}" if failed else "no run is"
-        reason, notes = f"{worse} worse than {runs[0].label}; ranked first: {best}", []
-    if scope := dict.fromkeys(words for one in comparisons for words in one.scope):
+    comparisons = []
+    failed = []
+    for index in worst_first:
+        comparison = later[index].comparison
+        if comparison:
+            comparisons.append(comparison)
+        if gates[index].status == "failed":
+            failed.append(gates[index].name)
+    if len(later) > 1:
+        reason = _ranking_reason(runs, failed)
+        notes = []
+    else:
+        reason = gates[0].detail
+        notes = [f"Old: {first.path}. New: {later[0].path}."]
+    scope = dict.fromkeys(words for comparison in comparisons for words in comparison.scope)
+    if scope:
         reason += f" ({'; '.join(scope)})"
-    report = others[order[0]].report
+    report = others[worst_first[0]].report
     return Verdict(
         report, "failed" if failed else "passed", reason, gates, comparisons, notes, runs
     )
 
 
+def _ranking_reason(runs: list[Standing], failed: list[str]) -> str:
+    if not failed:
+        subject = "no run is"
+    elif len(failed) == 1:
+        subject = f"{failed[0]} is"
+    else:
+        subject = f"{some(failed)} are"
+    best = " and ".join(run.label for run in runs if run.rank == 1)
+    return f"{subject} worse than {runs[0].label}; ranked first: {best}"
+
+
 def withdraw_comparison(out: Path, reason: str, spared: Container[Path]) -> None:
-    """A comparison that could not be made must not leave an earlier one to be taken for it."""
+    """Remove an earlier comparison's verdict, so that it is not taken for one that just failed."""
     with suppress(GlyphgateError, OSError):
         withdraw_views(_files_in(out), reason, spared)
 
@@ -140,7 +188,7 @@ def _files_in(out: Path) -> OwnFiles:
         raise GlyphgateError(f"{out} holds a run, whose page would be lost; choose another --out")
 
     def looks_ours(path: Path) -> bool:
-        return all(one.is_file() and has_our_mark(one) for one in (out / COMPARISON, path))
+        return all(file.is_file() and has_our_mark(file) for file in (out / COMPARISON, path))
 
     return OwnFiles(out, looks_ours)
 
@@ -153,7 +201,7 @@ def _baseline(run: RunFolder) -> Baseline:
 
 
 def _with_previews(run: RunFolder, ids: Iterable[str], out: Path) -> Iterator[Score | None]:
-    """The scores are read one at a time, and their pictures are copied as they pass."""
+    """Yield a run's scores one at a time, and copy the picture of each to `out` on the way."""
     copied: set[str] = set()
     for score in run.scores_of(ids):
         preview = preview_of(score, run.path) if score else None

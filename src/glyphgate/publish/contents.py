@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from glyphgate.files import replacing, write
 from glyphgate.publish import text
-from glyphgate.publish.cards import Across
+from glyphgate.publish.cards import SampleScores
 from glyphgate.publish.drops import Drops
 from glyphgate.publish.junit import junit
 from glyphgate.publish.names import COMPARISON, JUNIT, SUMMARY
@@ -19,27 +19,28 @@ from glyphgate.publish.page import write_page
 from glyphgate.report.folder import FEATURES, REPORT, SAMPLES
 from glyphgate.report.model import Report
 from glyphgate.scoring.score import Score
-from glyphgate.verdict.verdict import Case, Verdict
+from glyphgate.verdict.verdict import Case, Status, Verdict
 
-Lines = Callable[[], Iterable[bytes]]  # the scores as JSON; called twice, so they need not be kept
+# Yields each score as a line of JSON. It is called twice, so that the scores need not be in memory.
+Lines = Callable[[], Iterable[bytes]]
 
 _PREVIEW = re.compile(rb'"preview": ?"([0-9a-f]{32}\.jpg)"')
 
 
 class ForMerge(NamedTuple):
-    """What a shard's folder holds beside a whole run's."""
+    """The extra contents of a shard's folder, which `glyphgate merge` needs."""
 
     metadata: BaseModel
     features: Iterable[tuple[str, bytes]] | None
 
 
 def write_run(out: Path, verdict: Verdict, lines: Lines, for_merge: ForMerge | None = None) -> None:
-    """All but the pictures."""
+    """Write all the files of a run folder, except for the pictures."""
     report = verdict.report
     with replacing(out / SAMPLES) as temporary, temporary.open("wb") as stream:
         stream.writelines(line + b"\n" for line in lines())
-    write(out / JUNIT, junit(report.suite, _with_verdict(verdict)))
-    write_for_people(out, verdict, ([Score.model_validate_json(line)] for line in lines()))
+    write(out / JUNIT, junit(report.suite, _junit_cases(verdict)))
+    write_page_and_summary(out, verdict, ([Score.model_validate_json(line)] for line in lines()))
     if verdict.comparisons:
         write(out / COMPARISON, verdict.comparisons[0].model_dump_json(indent=1))
 
@@ -61,24 +62,32 @@ def write_run(out: Path, verdict: Verdict, lines: Lines, for_merge: ForMerge | N
     write(out / REPORT, json.dumps(document, indent=1, ensure_ascii=False) + "\n")
 
 
-def write_for_people(out: Path, verdict: Verdict, samples: Iterable[Across]) -> None:
-    """The page and the summary. `samples` are read once."""
+def write_page_and_summary(out: Path, verdict: Verdict, samples: Iterable[SampleScores]) -> None:
+    """Write `report.html` and `summary.md`, in a single pass over `samples`."""
     drops = Drops(verdict)
-    write_page(out, verdict, map(drops.note, samples))
+    write_page(out, verdict, drops.collect(samples))
     write(out / SUMMARY, text.markdown(verdict, drops.tables()))
 
 
-def _with_verdict(verdict: Verdict) -> list[Case]:
-    """A verdict may rest on no one case, and a reader of JUnit alone must see it too."""
-    own = Case("gate", "verdict", "glyphgate::verdict", "skipped", str(verdict))
-    if verdict.result != "not judged":
-        own.status = "failed" if verdict.result == "failed" else "error"
-    shown = verdict.passed or any(case.status == own.status for case in verdict.cases)
-    return verdict.cases if shown else [*verdict.cases, own]
+def _junit_cases(verdict: Verdict) -> list[Case]:
+    """Return the run's cases, and one for the verdict itself if none of them shows it.
+
+    A verdict may rest on no single case, and a CI system that reads only JUnit must see it too.
+    """
+    status: Status
+    if verdict.result == "not judged":
+        status = "skipped"
+    elif verdict.result == "failed":
+        status = "failed"
+    else:
+        status = "error"
+    if verdict.passed or any(case.status == status for case in verdict.cases):
+        return verdict.cases
+    return [*verdict.cases, Case("gate", "verdict", "glyphgate::verdict", status, str(verdict))]
 
 
 def previews_in(file: Path) -> set[str]:
-    """The names of the pictures that a `samples.jsonl` or a page of ours refers to."""
+    """Return the names of the pictures that a `samples.jsonl` or a `report.html` refers to."""
     if not file.is_file():
         return set()
     with file.open("rb") as lines:

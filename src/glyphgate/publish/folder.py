@@ -1,4 +1,4 @@
-"""Hold a run folder while a run lasts, and replace its files only once the new ones are whole."""
+"""Lock a run folder while a run lasts, and replace its files only once the new ones are whole."""
 
 import json
 import re
@@ -23,21 +23,25 @@ _UNFINISHED = "the run has not finished"
 
 
 class ClaimedFolder:
-    """No other run can write to it until it is closed. Its earlier verdict is withdrawn at once.
+    """A run folder that no other run can write to until the `with` block ends.
 
-    `inputs` are the paths that the run reads. `suite` says whose folder it is from now on.
+    Any earlier verdict in the folder is withdrawn at once. `inputs` are the paths that the run
+    reads, and so must not overwrite. `suite` names the suite that owns the folder from now on.
     """
 
     def __init__(self, out: Path, inputs: Iterable[Path] = (), suite: Collection[str] = ()) -> None:
-        self.out, self._files, self._attempt = out, _files_in(out), _files_in(out / LAST_ATTEMPT)
-        _check_not_read(out, inputs)
+        self.out = out
+        self._files = _files_in(out)
+        self._attempt = _files_in(out / LAST_ATTEMPT)
+        _check_inputs_are_safe(out, inputs)
         with ExitStack() as stack:
             stack.enter_context(_lock(out))
             self._files.check_free(_FILES)
             self._attempt.check_free(_FILES)
             self._files.sweep()
             self._earlier = _report_in(self._files)
-            write_report(self._files, withdrawn(self._earlier, "unfinished", _UNFINISHED, True))
+            report = withdrawn(self._earlier, "unfinished", _UNFINISHED, outdated=True)
+            write_report(self._files, report)
             withdraw_views(self._files, _UNFINISHED)
             if suite:
                 self._files.suite = list(suite)
@@ -52,25 +56,31 @@ class ClaimedFolder:
     def publish(
         self, verdict: Verdict, lines: Lines, for_merge: ForMerge | None = None, began: bool = True
     ) -> Path:
-        """Returns where the run was written. `began` says that it got as far as any output."""
-        pictures = self._pictures()
-        if verdict.result == "no verdict" and self._holds_more_than(verdict):
+        """Write the run's files, and return the folder that they were written to.
+
+        A run without a verdict goes to the subfolder `last-attempt`, if the earlier run got
+        further. `began` says whether this run got as far as any output.
+        """
+        old_pictures = self._pictures()
+        if verdict.result == "no verdict" and self._earlier_run_got_further(verdict):
             self._set_aside(verdict, lines, for_merge, began)
             written = self._attempt.folder
         else:
             self._replace(verdict, lines, for_merge)
             written = self.out
-        for picture in (self.out / name for name in pictures - self._pictures()):
-            if not picture.parent.is_symlink():  # to another run's pictures, perhaps
+        for name in old_pictures - self._pictures():
+            picture = self.out / name
+            if not picture.parent.is_symlink():  # a link may lead to another run's pictures
                 picture.unlink(missing_ok=True)
         for folder in (self._attempt.folder / PREVIEWS, self._attempt.folder):
             with suppress(OSError):  # it is absent, or not empty
                 folder.rmdir()
         return written
 
-    def _holds_more_than(self, verdict: Verdict) -> bool:
-        """Whether the earlier run had a verdict, or else more scores."""
-        if "signature" not in (earlier := self._earlier):
+    def _earlier_run_got_further(self, verdict: Verdict) -> bool:
+        """Return whether the earlier run had a verdict, or else scored more samples."""
+        earlier = self._earlier
+        if "signature" not in earlier:  # the report describes no scores
             return False
         judged = earlier.get("withdrawn", earlier).get("verdict") != "no verdict"
         return bool(judged or earlier["samples"] > verdict.report.samples)
@@ -82,14 +92,17 @@ class ClaimedFolder:
             self._earlier = bare_report(verdict="unfinished")
             write_report(self._files, self._earlier)
             self._files.commit(draft, _FILES)
-            for name in filter(self._attempt.holds, _FILES):
-                (self._attempt.folder / name).unlink()
+            for name in _FILES:
+                if self._attempt.holds(name):
+                    (self._attempt.folder / name).unlink()
             self._attempt.forget()
 
     def _set_aside(
         self, verdict: Verdict, lines: Lines, for_merge: ForMerge | None, began: bool
     ) -> None:
-        write_report(self._files, withdrawn(self._earlier, "no verdict", verdict.reason, began))
+        """Write the run to `last-attempt`, and leave the earlier run's scores where they are."""
+        report = withdrawn(self._earlier, "no verdict", verdict.reason, outdated=began)
+        write_report(self._files, report)
         withdraw_views(self._files, verdict.reason, attempt=True)
         verdict.notes.append(
             f"{short(self.out)} keeps the earlier run's scores. This run's are in {LAST_ATTEMPT}."
@@ -97,31 +110,36 @@ class ClaimedFolder:
         with self._attempt.draft() as draft:
             write_run(draft, verdict, lines, for_merge)
             for name in previews_in(draft / SAMPLES):
-                if (picture := self.out / PREVIEWS / name).is_file():
+                picture = self.out / PREVIEWS / name
+                if picture.is_file():
                     write(self._attempt.folder / PREVIEWS / name, picture.read_bytes())
             self._attempt.commit(draft, _FILES)
         for name in (SUMMARY, JUNIT):  # CI looks for these in one place, and should see the errors
             self._files.write(name, (self._attempt.folder / name).read_bytes())
 
     def _pictures(self) -> set[str]:
-        """Those that its scores refer to, by their paths in the folder."""
-        tried = previews_in(self._attempt.folder / SAMPLES)  # a run first writes its own to the top
-        top = {f"{PREVIEWS}/{name}" for name in previews_in(self.out / SAMPLES) | tried}
-        return top | {f"{LAST_ATTEMPT}/{PREVIEWS}/{name}" for name in tried}
+        """Return the pictures that the stored scores refer to, as paths relative to the folder."""
+        attempt = previews_in(self._attempt.folder / SAMPLES)
+        # The last attempt's pictures are also in the top folder, where it first wrote them.
+        top = {f"{PREVIEWS}/{name}" for name in previews_in(self.out / SAMPLES) | attempt}
+        return top | {f"{LAST_ATTEMPT}/{PREVIEWS}/{name}" for name in attempt}
 
 
 def withdraw(out: Path | None, reason: str, spared: Collection[Path] = ()) -> None:
-    """A run that could not start must not leave an earlier verdict to be taken for its own.
+    """Remove a folder's verdict, so that it is not taken for that of a run which could not start.
 
-    `spared` are files that the command was to read, as resolved paths.
+    The files in `spared` are left alone, because the command was to read them. They are given as
+    resolved paths.
     """
-    with suppress(GlyphgateError, OSError):  # the folder is in use, or takes no writes
-        if out and _is_report(out / REPORT):
-            with _lock(out):
-                files = _files_in(out)
-                if files.holds(REPORT) and (out / REPORT).resolve() not in spared:
-                    write_report(files, withdrawn(_report_in(files), "no verdict", reason, False))
-                withdraw_views(files, reason, spared)
+    with suppress(GlyphgateError, OSError):  # the folder is in use, or cannot be written to
+        if not out or not _is_report(out / REPORT):
+            return
+        with _lock(out):
+            files = _files_in(out)
+            if files.holds(REPORT) and (out / REPORT).resolve() not in spared:
+                report = withdrawn(_report_in(files), "no verdict", reason, outdated=False)
+                write_report(files, report)
+            withdraw_views(files, reason, spared)
 
 
 def _lock(out: Path) -> ExitStack:
@@ -133,11 +151,12 @@ def _lock(out: Path) -> ExitStack:
     return stack
 
 
-def _check_not_read(out: Path, inputs: Iterable[Path]) -> None:
+def _check_inputs_are_safe(out: Path, inputs: Iterable[Path]) -> None:
     names = ("", PREVIEWS, *_FILES)
     ours = {(folder / name).resolve() for folder in (out, out / LAST_ATTEMPT) for name in names}
-    if clash := [path for path in inputs if path.resolve() in ours]:
-        raise GlyphgateError(f"the run would write over its input {clash[0]}; choose another --out")
+    for path in inputs:
+        if path.resolve() in ours:
+            raise GlyphgateError(f"the run would write over its input {path}; choose another --out")
 
 
 def _files_in(out: Path) -> OwnFiles:
@@ -152,7 +171,10 @@ def _files_in(out: Path) -> OwnFiles:
 
 
 def has_our_mark(path: Path) -> bool:
-    """Whether a file has the mark that ours of that name have. Some have none to look for."""
+    """Return whether a file holds the text that glyphgate always writes in files of its name.
+
+    For a name that has no such text, the answer is True.
+    """
     mark = _MARKS.get(path.name)
     return mark is None or mark in path.read_bytes()
 

@@ -1,4 +1,4 @@
-"""`junit.xml`: the suite's cases, for CI systems."""
+"""Write a suite's cases as `junit.xml`, for CI systems."""
 
 import io
 from collections import Counter
@@ -14,7 +14,7 @@ _TAGS = {"failed": "failure", "error": "error", "passed": None, "updated": None}
 
 
 def junit(name: str, cases: Sequence[Case]) -> bytes:
-    """One test suite, called `name`."""
+    """Return a JUnit document with one test suite, which is called `name`."""
     tags = [_TAGS.get(case.status, "skipped") for case in cases]
     totals = Counter(tags)
     counts = {
@@ -25,8 +25,9 @@ def junit(name: str, cases: Sequence[Case]) -> bytes:
         "skipped": totals["skipped"],
         "time": f"{sum(case.seconds for case in cases):.3f}",
     }
-    # Written as it goes: a tree of many cases would take more memory than their scores.
-    xml = XMLGenerator(written := io.BytesIO(), "utf-8", short_empty_elements=True)
+    # The XML is streamed, because a tree of many cases would take more memory than their scores.
+    written = io.BytesIO()
+    xml = XMLGenerator(written, "utf-8", short_empty_elements=True)
 
     @contextmanager
     def element(tag: str, **attributes: object) -> Iterator[None]:
@@ -51,6 +52,7 @@ def junit(name: str, cases: Sequence[Case]) -> bytes:
 
 
 def _names(case: Case) -> tuple[str, str]:
+    """Split a case's pytest node id into JUnit's class name and test name."""
     module, _, test = printable(case.node or f"::{case.name}").partition("::")
     if case.node.isascii() and not case.name.isascii():  # pytest escapes a case's parameters
         test = test.replace(case.name.encode("unicode_escape").decode(), printable(case.name))

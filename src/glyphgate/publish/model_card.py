@@ -1,4 +1,4 @@
-"""One Markdown table for several benchmarks."""
+"""Put the results of several benchmarks in one Markdown table, for a model card."""
 
 import re
 from collections.abc import Sequence
@@ -15,43 +15,49 @@ MODEL_CARD = "model-card.md"
 
 
 def model_card(reports: Sequence[Report]) -> list[str]:
-    """A run that is incomplete shows no number."""
+    """Return the lines of the table. A run that is incomplete shows no numbers."""
     common = [metric.name for metric in LEADING]
     label = next((report.label for report in reports if report.label != report.suite), None)
-    rows = [
-        [
-            "benchmark",
-            "metric",
-            label or "value",
-            "95% interval",
-            "samples",
-            *common,
-            "reader",
-            "comparable",
-        ]
-    ]
+    header = ["benchmark", "metric", label or "value", "95% interval", "samples"]
+    header += [*common, "reader", "comparable"]
+    rows = [header]
     for report in reports:
-        if not report.complete:
-            rows.append([report.suite, "no result", *[""] * (len(rows[0]) - 2)])
-            continue
-        text, shown = section(report.signature, "text"), report.measured
-        about = [
-            f"{report.samples:,}",
-            *(shown[name].show(report.metrics[name]) if name in shown else "" for name in common),
-            str(text.get("model") or text.get("engine", "")),
-            "yes" if report.comparable else "no",
-        ]
-        own = [metric for name, metric in shown.items() if name not in (*common, LEGIBILITY.name)]
-        for number, metric in enumerate(own or shown.values()):
-            interval = " to ".join(map(metric.show, report.intervals.get(metric.name, ())))
-            figures = [metric.name, metric.show(report.metrics[metric.name]), interval]
-            rows.append([report.suite, *figures, *([""] * len(about) if number else about)])
+        if report.complete:
+            rows += _rows(report, common)
+        else:
+            rows.append([report.suite, "no result"] + [""] * (len(header) - 2))
     return markdown_table(rows)
 
 
+def _rows(report: Report, common: list[str]) -> list[list[str]]:
+    """Make a row for each of a benchmark's own metrics. The `common` metrics are columns."""
+    reader = section(report.signature, "text")
+    measured = report.measured
+    run_cells = [
+        f"{report.samples:,}",
+        *(measured[name].show(report.metrics[name]) if name in measured else "" for name in common),
+        str(reader.get("model") or reader.get("engine", "")),
+        "yes" if report.comparable else "no",
+    ]
+    specific = [
+        metric for name, metric in measured.items() if name not in (*common, LEGIBILITY.name)
+    ]
+    rows = []
+    for metric in specific or measured.values():
+        value = metric.show(report.metrics[metric.name])
+        interval = " to ".join(map(metric.show, report.intervals.get(metric.name, ())))
+        rows.append([report.suite, metric.name, value, interval, *run_cells])
+        run_cells = [""] * len(run_cells)  # only the first row shows them
+    return rows
+
+
 def save_model_card(folder: Path, table: Sequence[str], whole: bool) -> str:
-    """Returns a sentence on where the table is. Only a `whole` one replaces an earlier one."""
-    path, files = folder / MODEL_CARD, OwnFiles(folder, _is_only_our_table)
+    """Save the table, and return a sentence that says where it is.
+
+    An earlier table is replaced only by a `whole` one, and a file of the user's never is.
+    """
+    path = folder / MODEL_CARD
+    files = OwnFiles(folder, _is_only_our_table)
     if path.exists() and not files.holds(MODEL_CARD):
         return f"For a model card ({short(path)} is yours, and is left as it is):"
     if path.exists() and not whole:

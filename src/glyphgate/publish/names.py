@@ -1,4 +1,8 @@
-"""The names in a run folder, beside those in `glyphgate.report.folder` that are read back."""
+"""Names in a run folder. The files that are read back are named in `glyphgate.report.folder`."""
 
-PAGE, SUMMARY, JUNIT, COMPARISON = "report.html", "summary.md", "junit.xml", "comparison.json"
-LAST_ATTEMPT = "last-attempt"  # a run without a verdict, which must not replace an earlier one
+PAGE = "report.html"
+SUMMARY = "summary.md"
+JUNIT = "junit.xml"
+COMPARISON = "comparison.json"
+# The subfolder for a run without a verdict, which must not replace an earlier run.
+LAST_ATTEMPT = "last-attempt"

@@ -1,160 +1,184 @@
-"""Tables as rows of text, the same in every format. The first row is the header."""
+"""Make tables as rows of text, which every format shares. The first row is the header."""
 
 from collections.abc import Sequence
 
 from glyphgate.errors import count
 from glyphgate.metrics.metric import Metric
-from glyphgate.publish.overview import swap
+from glyphgate.publish.overview import describe_confusion
 from glyphgate.report.model import Report, Summary
 from glyphgate.verdict.comparison import Change, Comparison
 from glyphgate.verdict.ranking import Standing, gated_metrics
 
 Table = list[list[str]]
 
-_ACROSS = 4  # subsets that fit side by side
-_ROWS = 30
+_MAX_SUBSET_COLUMNS = 4
+_MAX_CHANGE_ROWS = 30
 
 
-def _span(metric: Metric, interval: tuple[float, float] | None, signed: bool = False) -> str:
-    return " to ".join(metric.show(bound, signed) for bound in interval or ())
+def _show_interval(
+    metric: Metric, interval: tuple[float, float] | None, signed: bool = False
+) -> str:
+    if not interval:
+        return ""
+    low, high = interval
+    return f"{metric.show(low, signed)} to {metric.show(high, signed)}"
 
 
 def metric_tables(report: Report) -> list[Table]:
-    """Subsets stand beside the whole if they are few, and else in a table of their own."""
+    """Tabulate the metrics. A few subsets get a column each, and many get a second table."""
 
     def cell(part: Summary, name: str) -> str:
         return report.catalog[name].show(part.metrics[name]) if name in part.metrics else ""
 
-    names, subsets = list(report.metrics), report.subsets
-    beside = subsets if len(subsets) <= _ACROSS else {}
+    names = list(report.metrics)
+    if not names:
+        return []
+    subsets_fit = len(report.subsets) <= _MAX_SUBSET_COLUMNS
+    columns = report.subsets if subsets_fit else {}
+    parts = columns.values()
     overall = (report.label or "all") + ("" if report.complete else " so far")
-    first = [
-        ["metric", overall, "95% interval", *beside],
-        *(
-            [name, cell(report, name), _span(report.catalog[name], report.intervals.get(name))]
-            + [cell(part, name) for part in beside.values()]
-            for name in names
-        ),
-        ["samples", f"{report.samples:,}", "", *(f"{part.samples:,}" for part in beside.values())],
-    ]
-    second = [
-        ["subset", "samples", *names],
-        *(
-            [label, f"{part.samples:,}", *(cell(part, name) for name in names)]
-            for label, part in subsets.items()
-        ),
-    ]
-    return [] if not names else [first] if beside == subsets else [first, second]
+    main = [["metric", overall, "95% interval", *columns]]
+    for name in names:
+        interval = _show_interval(report.catalog[name], report.intervals.get(name))
+        main.append([name, cell(report, name), interval, *(cell(part, name) for part in parts)])
+    main.append(["samples", f"{report.samples:,}", "", *(f"{part.samples:,}" for part in parts)])
+    if subsets_fit:
+        return [main]
+
+    by_subset = [["subset", "samples", *names]]
+    for label, part in report.subsets.items():
+        by_subset.append([label, f"{part.samples:,}", *(cell(part, name) for name in names)])
+    return [main, by_subset]
 
 
 def change_table(comparison: Comparison, whole: bool = False) -> Table:
-    """Every metric overall, and in subsets those that moved; with `whole`, all of them."""
-    paired = any(change.margin is not None for _, change in comparison.changes())
-    tolerant = any(change.tolerance is not None for _, change in comparison.changes())
-    limit = "tolerance" if not paired else "tolerance/margin" if tolerant else "margin"
-    rows = [["metric", *comparison.labels, "change", "95% interval", limit, "result"]]
+    """Tabulate the change in each metric, and the notable changes within subsets.
+
+    With `whole`, every metric of every subset gets a row, however long the table grows.
+    """
+    limit = _limit_heading(comparison)
+    header = ["metric", *comparison.labels, "change", "95% interval", limit, "result"]
+    rows = []
     for target, change in comparison.changes():
-        moved = change.gate in ("failed", "improved") or change.verdict != "unclear"
         metric = comparison.catalog[target.metric]
-        telling = target.metric == comparison.ranked_by or not metric.per_sample
-        if (
-            whole
-            or target.subset is None
-            or (moved and (telling or _alone(comparison, target.subset, change)))
-        ):
-            show = metric.show
+        if whole or target.subset is None or _is_notable(comparison, target.subset, metric, change):
             allowed = change.margin if change.tolerance is None else change.tolerance
             rows.append(
                 [
                     str(target),
-                    show(change.old),
-                    show(change.new),
-                    show(change.delta, signed=True),
-                    _span(metric, change.interval, signed=True),
-                    "" if allowed is None else show(allowed),
+                    metric.show(change.old),
+                    metric.show(change.new),
+                    metric.show(change.delta, signed=True),
+                    _show_interval(metric, change.interval, signed=True),
+                    "" if allowed is None else metric.show(allowed),
                     _result(metric, change),
                 ]
             )
-    if not whole and len(rows) > _ROWS + 2:
-        rows[_ROWS + 1 :] = [[f"and {len(rows) - _ROWS - 1} more", *[""] * 6]]
-    return rows
+    excess = len(rows) - _MAX_CHANGE_ROWS
+    if not whole and excess > 1:
+        rows[_MAX_CHANGE_ROWS:] = [[f"and {excess} more", "", "", "", "", "", ""]]
+    return [header, *rows]
 
 
-def _alone(comparison: Comparison, subset: str, change: Change) -> bool:
-    """Whether a failure would go unseen if only the subset's ranking metric were shown."""
+def _limit_heading(comparison: Comparison) -> str:
+    changes = [change for _, change in comparison.changes()]
+    if all(change.margin is None for change in changes):
+        return "tolerance"
+    if all(change.tolerance is None for change in changes):
+        return "margin"
+    return "tolerance/margin"
+
+
+def _is_notable(comparison: Comparison, subset: str, metric: Metric, change: Change) -> bool:
+    """Return whether a change within a subset earns a row in the short table."""
+    if metric.name == comparison.ranked_by or not metric.per_sample:
+        return change.gate in ("failed", "improved") or change.verdict != "unclear"
+    # Any other metric is shown only if the subset's failure would otherwise go unseen.
     ranking = comparison.subsets[subset].metrics.get(comparison.ranked_by or "")
     return change.gate == "failed" and not (ranking and ranking.gate == "failed")
 
 
 def _result(metric: Metric, change: Change) -> str:
     if change.gate == "failed":
-        return "FAILED: " + ("better, and strict" if metric.sign * change.delta > 0 else "worse")
+        return "FAILED: better, and strict" if metric.sign * change.delta > 0 else "FAILED: worse"
     if change.gate == "improved":
         return "better"
     if not change.delta:
         return "same"
-    return (
-        "ok"
-        if change.gate and change.verdict == "unclear"
-        else change.verdict + ", allowed" * (change.gate == "held")
-    )
+    if change.gate != "held":  # the metric has no gate
+        return change.verdict
+    return "ok" if change.verdict == "unclear" else f"{change.verdict}, allowed"
 
 
 def moved_tables(comparison: Comparison, most: int = 5) -> list[Table]:
-    """The samples that lost most, and those that gained most."""
-    if not (name := comparison.ranked_by):
+    """Make one table of the samples that lost most, and one of those that gained most."""
+    name = comparison.ranked_by
+    if not name:
         return []
-    show, found = comparison.catalog[name].show, []
+    show = comparison.catalog[name].show
+    tables = []
     for verb, samples in (("lost", comparison.lost), ("gained", comparison.gained)):
-        rows = [
-            [f"{count(len(samples), 'sample')} {verb} {name}", "subset", *comparison.labels],
-            *([s.id, s.subset or "", show(s.old), show(s.new)] for s in samples[:most]),
-            *([[f"and {len(samples) - most:,} more", "", "", ""]] if samples[most:] else []),
-        ]
-        if samples:
-            found.append(rows if comparison.subsets else [[row[0], *row[2:]] for row in rows])
-    return found
+        if not samples:
+            continue
+        rows = [[f"{count(len(samples), 'sample')} {verb} {name}", "subset", *comparison.labels]]
+        for sample in samples[:most]:
+            rows.append([sample.id, sample.subset or "", show(sample.old), show(sample.new)])
+        if len(samples) > most:
+            rows.append([f"and {len(samples) - most:,} more", "", "", ""])
+        if not comparison.subsets:
+            for row in rows:
+                del row[1]  # the subset column
+        tables.append(rows)
+    return tables
 
 
 def ranking_table(runs: Sequence[Standing]) -> Table:
-    """Each gated metric, and its change from the first run with the interval that was tested."""
+    """Tabulate the runs, best first, with each gated metric and its change from the first run."""
     metrics = gated_metrics(runs)
-    rows = [["rank", "run", *(head for m in metrics for head in (m.name, "change")), "result"]]
+    header = ["rank", "run"]
+    for metric in metrics:
+        header += [metric.name, "change"]
+    rows = [[*header, "result"]]
     for run in sorted(runs, key=lambda run: run.rank):
         cells = [str(run.rank), run.label]
         for metric in metrics:
-            change = run.comparison and run.comparison.metrics[metric.name]
-            span = change and _span(metric, change.tested or change.interval, signed=True)
-            moved = (
-                metric.show(change.delta, signed=True) + f" ({span})" * bool(span) if change else ""
-            )
-            cells += [metric.show(run.metrics[metric.name]), moved]
+            cells += [metric.show(run.metrics[metric.name]), _show_change(metric, run)]
         rows.append([*cells, run.result])
     return rows
 
 
+def _show_change(metric: Metric, run: Standing) -> str:
+    """Show a run's change from the first run, with the interval that was tested."""
+    if not run.comparison:
+        return ""
+    change = run.comparison.metrics[metric.name]
+    delta = metric.show(change.delta, signed=True)
+    interval = _show_interval(metric, change.tested or change.interval, signed=True)
+    return f"{delta} ({interval})" if interval else delta
+
+
 def breakdown_tables(report: Report) -> dict[str, Table]:
-    """By the page's filter that a row's first cell is a value of."""
-    if not (found := report.breakdown):
+    """Tabulate where spelling is lost. Tables that would have no rows are left out.
+
+    Each table's key is the name of a filter on the page. A row's first cell is a value for it.
+    """
+    breakdown = report.breakdown
+    if not breakdown:
         return {}
-    ways = (
-        ("missed", "kind of text", found["kind"]),
-        ("size", "word length", found["word_length"]),
-        ("length", "words asked for", found["target_length"]),
+    groupings = (
+        ("missed", "kind of text", breakdown["kind"]),
+        ("size", "word length", breakdown["word_length"]),
+        ("length", "words asked for", breakdown["target_length"]),
     )
-    tables = {
-        key: [
-            [head, "spelling", "units"],
-            *([label, f"{p['spelling']:.1f}", f"{p['units']:,}"] for label, p in parts.items()),
-        ]
-        for key, head, parts in ways
-    }
-    tables["word"] = [
-        ["most often lost", "times"],
-        *([x["word"], f"{x['count']:.4g}"] for x in found["lost"]),
-    ]
-    tables["swap"] = [
-        ["confusion", "times"],
-        *([swap(x), f"{x['count']:.4g}"] for x in found["confusions"]),
-    ]
-    return {key: table for key, table in tables.items() if table[1:]}
+    tables: dict[str, Table] = {}
+    for key, heading, groups in groupings:
+        tables[key] = [[heading, "spelling", "units"]]
+        for label, group in groups.items():
+            tables[key].append([label, f"{group['spelling']:.1f}", f"{group['units']:,}"])
+    tables["word"] = [["most often lost", "times"]]
+    for lost in breakdown["lost"]:
+        tables["word"].append([lost["word"], f"{lost['count']:.4g}"])
+    tables["swap"] = [["confusion", "times"]]
+    for confusion in breakdown["confusions"]:
+        tables["swap"].append([describe_confusion(confusion), f"{confusion['count']:.4g}"])
+    return {key: table for key, table in tables.items() if len(table) > 1}

@@ -1,4 +1,4 @@
-"""The closing summary, as plain text for the terminal and as Markdown for a pull request."""
+"""Write the closing summary: plain text for the terminal, and Markdown for a pull request."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,6 @@ from textwrap import shorten
 from tabulate import tabulate
 
 from glyphgate.errors import count, some
-from glyphgate.metrics.metric import Metric
 from glyphgate.publish import overview
 from glyphgate.publish.diffs import printable
 from glyphgate.publish.tables import (
@@ -19,103 +18,152 @@ from glyphgate.publish.tables import (
     moved_tables,
     ranking_table,
 )
+from glyphgate.report.model import Report
 from glyphgate.verdict.comparison import Comparison
 from glyphgate.verdict.verdict import Verdict
 
-_SHOWN = 5
-_MARKS = re.compile(r"[\\`*\[\]<>|~#&!$]|(?<![^\W_])_|_(?![^\W_])")
+_MAX_ERRORS = 5
+_MARKUP = re.compile(r"[\\`*\[\]<>|~#&!$]|(?<![^\W_])_|_(?![^\W_])")
+# A zero-width space after one of these stops a mention or an address from becoming a link.
+_AUTOLINK = re.compile(r"@|:(?=//)|(?<=www)(?=\.)")
 
-Block = Table | str
+Block = Table | str  # a table or a paragraph
 
 
 def _blocks(verdict: Verdict, drops: Sequence[Table] = ()) -> Iterator[Block]:
+    """Yield the summary's tables and paragraphs, in order."""
+    many = overview.compares_many_runs(verdict)
     if not verdict.comparisons:
-        yield from metric_tables(verdict.report)
-        kinds = breakdown_tables(verdict.report).get("missed", [])
-        if (told := overview.misses(verdict.report)) and kinds[2:]:
-            yield kinds
-        yield from told
-    if many := verdict.runs[2:] and verdict.runs:
-        yield ranking_table(many)
-        yield f"Changes are from {many[0].label}. The intervals share one level of false alarms."
-    for comparison in () if many else verdict.comparisons:
-        yield change_table(comparison)
-    yield from overview.diagnosis(verdict)
-    for comparison in verdict.comparisons:
-        if not many:
-            yield from moved_tables(comparison)
-        elif not comparison.passed:
-            yield from moved_tables(comparison)[:1]
+        yield from _metric_blocks(verdict.report)
+    if many:
+        yield from _ranking_blocks(verdict)
+    else:
+        yield from _comparison_blocks(verdict)
     yield from drops
-    if not verdict.comparisons and (worst := overview.worst(verdict.report)):
-        metrics = overview.ranking(verdict.report)
-        each = (f"{name} {' / '.join(map(Metric.show, metrics, own))}" for name, own in worst)
-        yield f"Worst by {' / '.join(metric.name for metric in metrics)}: {', '.join(each)}"
-    if failed := verdict.samples("failed"):
-        yield f"{count(len(failed), 'sample case')} failed: {some(case.name for case in failed)}"
-    errors = list(dict.fromkeys(case.detail for case in verdict.samples("error")))
-    if errors != [verdict.reason]:
-        yield from (f"Error: {error}" for error in errors[:_SHOWN])
-    if len(errors) > _SHOWN:
-        yield f"... and {len(errors) - _SHOWN:,} more errors, which are in samples.jsonl"
+    if not verdict.comparisons:
+        yield from _worst_samples(verdict.report)
+    yield from _failures_and_errors(verdict)
     if verdict.gates and verdict.report.samples and not many:
-        gates = ([g.name, g.status, shorten(g.detail, 160)] for g in verdict.gates)
+        gates = ([gate.name, gate.status, shorten(gate.detail, 160)] for gate in verdict.gates)
         yield [["gate", "result", ""], *gates]
     yield from overview.notes(verdict)
 
 
+def _metric_blocks(report: Report) -> Iterator[Block]:
+    yield from metric_tables(report)
+    misses = overview.misses(report)
+    kinds = breakdown_tables(report).get("missed", [])
+    if misses and len(kinds) > 2:  # a header, and more than one kind of text
+        yield kinds
+    yield from misses
+
+
+def _ranking_blocks(verdict: Verdict) -> Iterator[Block]:
+    yield ranking_table(verdict.runs)
+    first = verdict.runs[0].label
+    yield f"Changes are from {first}. The intervals share one level of false alarms."
+    yield from overview.diagnosis(verdict)
+    for comparison in verdict.comparisons:
+        if not comparison.passed:
+            yield from moved_tables(comparison)[:1]
+
+
+def _comparison_blocks(verdict: Verdict) -> Iterator[Block]:
+    for comparison in verdict.comparisons:
+        yield change_table(comparison)
+    yield from overview.diagnosis(verdict)
+    for comparison in verdict.comparisons:
+        yield from moved_tables(comparison)
+
+
+def _worst_samples(report: Report) -> Iterator[str]:
+    metrics = overview.ranking(report)
+    samples = []
+    for name, values in overview.worst(report):
+        shown = (metric.show(value) for metric, value in zip(metrics, values, strict=True))
+        samples.append(f"{name} {' / '.join(shown)}")
+    if samples:
+        yield f"Worst by {' / '.join(metric.name for metric in metrics)}: {', '.join(samples)}"
+
+
+def _failures_and_errors(verdict: Verdict) -> Iterator[str]:
+    failed = verdict.samples("failed")
+    if failed:
+        yield f"{count(len(failed), 'sample case')} failed: {some(case.name for case in failed)}"
+    errors = list(dict.fromkeys(case.detail for case in verdict.samples("error")))
+    if errors != [verdict.reason]:  # the headline may give the only error already
+        for error in errors[:_MAX_ERRORS]:
+            yield f"Error: {error}"
+    if len(errors) > _MAX_ERRORS:
+        yield f"... and {len(errors) - _MAX_ERRORS:,} more errors, which are in samples.jsonl"
+
+
 def plain(table: Table) -> list[str]:
-    """A table's lines, for the terminal."""
+    """Format a table as lines for the terminal."""
     header, *rows = ([printable(cell) for cell in row] for row in table)
     return tabulate(rows, header, disable_numparse=True, colalign=_alignment(table)).splitlines()
 
 
 def _alignment(table: Table) -> list[str]:
-    columns = zip(*table[1:], strict=True)
-    figures = [all(re.match(r"[-+]?\d|$", cell) for cell in column) for column in columns]
-    return [
-        "right" if numeric and n and table[0][n] else "left" for n, numeric in enumerate(figures)
-    ]
+    """Align columns of numbers on the right, except the first column and those with no heading."""
+    header, *rows = table
+    sides = []
+    for index, column in enumerate(zip(*rows, strict=True)):
+        numeric = all(re.match(r"[-+]?\d|$", cell) for cell in column)
+        sides.append("right" if numeric and index > 0 and header[index] else "left")
+    return sides
 
 
 def comparison_lines(comparison: Comparison) -> list[str]:
-    """A comparison's tables, for a failing test's report."""
-    tables = [change_table(comparison), *moved_tables(comparison)]
-    lines = [line for table in tables for line in ("", *plain(table))]
-    return lines + ["", comparison.diagnosis] * bool(comparison.diagnosis)
+    """Format a comparison's tables and diagnosis, for the report of a failing test."""
+    lines = []
+    for table in (change_table(comparison), *moved_tables(comparison)):
+        lines += ["", *plain(table)]
+    if comparison.diagnosis:
+        lines += ["", comparison.diagnosis]
+    return lines
 
 
 def terminal(verdict: Verdict) -> list[str]:
-    """All but the headline, which the caller prints last, in colour."""
+    """Return the summary's lines without the headline, which the caller prints last, in colour."""
     lines = [printable(overview.title(verdict)), ""]
+    # A blank line follows each table, and each group of consecutive paragraphs.
     for is_text, blocks in groupby(_blocks(verdict), lambda block: isinstance(block, str)):
         for block in blocks:
-            lines += [printable(block)] if isinstance(block, str) else [*plain(block), ""]
-        lines += [""] * is_text
+            if isinstance(block, str):
+                lines.append(printable(block))
+            else:
+                lines += [*plain(block), ""]
+        if is_text:
+            lines.append("")
     return lines
 
 
 def heading(headline: str) -> str:
-    """The first line of `summary.md`."""
+    """Return the first line of `summary.md`."""
     return f"## glyphgate {_escaped(headline)}\n"
 
 
 def markdown(verdict: Verdict, drops: Sequence[Table] = ()) -> str:
-    """`summary.md`."""
+    """Return the text of `summary.md`."""
     lines = [heading(str(verdict)), _escaped(overview.title(verdict)), ""]
     for block in _blocks(verdict, drops):
-        lines += [*([_escaped(block)] if isinstance(block, str) else markdown_table(block)), ""]
+        if isinstance(block, str):
+            lines.append(_escaped(block))
+        else:
+            lines += markdown_table(block)
+        lines.append("")
     return "\n".join(lines)
 
 
 def markdown_table(table: Table) -> list[str]:
-    """A table's lines, in which no cell is markup."""
+    """Format a table as lines of Markdown, with every cell escaped."""
     rule = ["---:" if side == "right" else "---" for side in _alignment(table)]
     header, *rows = ([_escaped(cell) for cell in row] for row in table)
     return [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
 
 
 def _escaped(text: str) -> str:
-    """Text that stays text: no markup, no links, and no one notified."""
-    text = _MARKS.sub(lambda mark: "\\" + mark[0], printable(text))
-    return re.sub(r"@|:(?=//)|(?<=www)(?=\.)", lambda found: found[0] + "&#8203;", text)
+    """Escape text for Markdown, so that it makes no markup or links, and mentions nobody."""
+    text = _MARKUP.sub(lambda match: "\\" + match[0], printable(text))
+    return _AUTOLINK.sub(lambda match: match[0] + "&#8203;", text)

@@ -24,20 +24,20 @@ _VERDICT_ON_PAGE = re.compile(
 
 
 def bare_report(**fields: str) -> dict[str, Any]:
-    """A `report.json` that has no scores to describe."""
+    """Return the contents of a `report.json` that has no scores to describe."""
     return {"format": RUN_FORMAT, "glyphgate": "", "complete": False, **fields}
 
 
 def withdrawn(report: dict[str, Any], verdict: str, reason: str, outdated: bool) -> dict[str, Any]:
-    """The document of a `report.json`, without its verdict.
+    """Return a copy of a `report.json` with another verdict. The old one moves under "withdrawn".
 
     `outdated` says that a later run has begun on outputs that may be another model's.
     """
     changed = report | {"verdict": verdict, "reason": reason}
     if "signature" in report:
-        earlier = report.get("withdrawn") or {
-            k: report.get(k) for k in ("verdict", "reason", "gates")
-        }
+        earlier = report.get("withdrawn")
+        if not earlier:
+            earlier = {key: report.get(key) for key in ("verdict", "reason", "gates")}
         outdated = outdated or earlier.get("outdated", False)
         changed |= {"gates": [], "withdrawn": earlier | {"outdated": outdated}}
     return changed
@@ -49,17 +49,25 @@ def write_report(files: OwnFiles, report: dict[str, Any]) -> None:
 
 
 def named_files(words: Iterable[object]) -> set[Path]:
-    """Each word of a command line as a path, since the command may have been meant to read it."""
-    names = (name for word in map(str, words) for name in (word, word.partition("=")[2]))
-    return {Path(os.path.realpath(user_path(name))) for name in names if name}
+    """Return every path that a command line may name, since the command may have meant to read it.
+
+    Each word is taken as a path, and so is the value in a word such as `--baseline=FILE`.
+    """
+    paths = set()
+    for word in map(str, words):
+        for name in (word, word.partition("=")[2]):
+            if name:
+                paths.add(Path(os.path.realpath(user_path(name))))
+    return paths
 
 
 def withdraw_views(
     files: OwnFiles, reason: str, spared: Container[Path] = (), attempt: bool = False
 ) -> None:
-    """Rewrite those of our files that show a verdict, but for the `spared` ones.
+    """Take the verdict out of the JUnit file, the summary, the comparison and the page.
 
-    `attempt` says that a run without a verdict was written to a folder within this one.
+    Files that are the user's, or are in `spared`, are left alone. `attempt` says that a run without
+    a verdict was written to the subfolder `last-attempt`, which the page then links to.
     """
 
     def ours(name: str) -> bool:
@@ -77,7 +85,7 @@ def withdraw_views(
 
 
 def _rewrite(files: OwnFiles, name: str, change: Callable[[BinaryIO], Iterable[bytes]]) -> None:
-    """A little at a time, since a file on many samples takes many megabytes."""
+    """Pass a file through `change`. It is streamed, since it may take many megabytes."""
     with files.draft() as draft:
         with (files.folder / name).open("rb") as old, (draft / name).open("wb") as new:
             new.writelines(change(old))
@@ -85,7 +93,10 @@ def _rewrite(files: OwnFiles, name: str, change: Callable[[BinaryIO], Iterable[b
 
 
 def _comparison_without_verdict(lines: BinaryIO, reason: str) -> Iterator[bytes]:
-    """We write it with one key to a line, and its own keys indented by one space."""
+    """Mark a `comparison.json` as withdrawn and not passed, without parsing it.
+
+    glyphgate writes that file with one key on each line, and indents top-level keys by one space.
+    """
     for line in lines:
         if line.startswith(b' "passed":'):
             yield f' "withdrawn": {json.dumps(reason)},\n'.encode()
@@ -95,11 +106,15 @@ def _comparison_without_verdict(lines: BinaryIO, reason: str) -> Iterator[bytes]
 
 
 def _page_without_verdict(page: BinaryIO, reason: str, attempt: bool) -> Iterator[bytes]:
+    """Rewrite the page's front, which is all before its first script, and copy the rest."""
     front = b""
-    while (line := page.readline(_BLOCK)) and not line.startswith(b"<script"):
+    line = page.readline(_BLOCK)
+    while line and not line.startswith(b"<script"):
         front += line
+        line = page.readline(_BLOCK)
     yield _front_without_verdict(front.decode(), reason, attempt).encode() + line
-    yield from iter(lambda: page.read(_BLOCK), b"")  # the samples, and the page's program
+    while block := page.read(_BLOCK):
+        yield block
 
 
 def _front_without_verdict(page: str, reason: str, attempt: bool) -> str:
@@ -109,7 +124,7 @@ def _front_without_verdict(page: str, reason: str, attempt: bool) -> str:
         f"<p>The scores below are from before the command that failed.{link}</p></header>"
     )
     head, body, rest = page.partition("<body>")
-    if not body:  # it holds nothing but an earlier withdrawal
+    if not body:  # the page holds nothing but the notice of an earlier withdrawal
         return f'<!doctype html><meta charset="utf-8"><title>NO VERDICT</title>{header}\n'
     head = re.sub(
         r"<title>.*?</title>", "<title>NO VERDICT</title>", head, count=1, flags=re.DOTALL
