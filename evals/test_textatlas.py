@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-if not (outputs := os.environ.get("TEXTATLAS_OUTPUTS")):
+outputs = os.environ.get("TEXTATLAS_OUTPUTS")
+if not outputs:
     pytest.skip("TEXTATLAS_OUTPUTS does not name your model's images", allow_module_level=True)
 
 pytestmark = pytest.mark.glyphgate("textatlas.toml", outputs=Path(outputs).absolute())

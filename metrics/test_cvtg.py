@@ -14,7 +14,7 @@ def test_extra_text_order_and_repeats_cost_nothing(target, extra):
 
 
 @given(words, words)
-def test_nearness_lies_between_accuracy_and_one(read, target):
+def test_ned_lies_between_accuracy_and_one(read, target):
     found = counts(" ".join(read), " ".join(target))
     assert found["word_acc_cvtg"][0] <= found["ned_cvtg"][0] <= len(target)
 

@@ -10,7 +10,7 @@ shares = st.floats(0, 1)
 
 
 @given(texts, texts, langs)
-def test_text_score_minds_neither_order_nor_extra_text(target, extra, lang):
+def test_text_score_ignores_order_and_extra_text(target, extra, lang):
     reading = " ".join([extra, *reversed(target.split())])
     matched, asked = longtext.counts(reading, target, lang)["text_score"]
     assert matched == asked >= longtext.counts(extra, target, lang)["text_score"][0]
@@ -39,6 +39,8 @@ def test_oneig_is_complete_exactly_at_distance_zero(reading, target, lang):
 
 
 @given(st.floats(0, 500), shares, shares, st.sampled_from([50, 100]))
-def test_oneig_score_is_a_share_that_no_worse_part_raises(distance, exact, items, limit):
+def test_oneig_score_is_from_0_to_1_and_never_rises_when_its_parts_get_worse(
+    distance, exact, items, limit
+):
     score = oneig.combined(distance, exact, items, limit)
     assert 0 <= oneig.combined(distance + 1, exact / 2, items / 2, limit) <= score <= 1

@@ -16,7 +16,7 @@ def test_the_distance_is_the_least_over_all_substrings(pattern, text):
 
 
 @given(st.lists(st.tuples(texts, st.booleans()), min_size=1, max_size=6), texts)
-def test_only_frames_that_count_have_a_say(frames, target):
+def test_frames_that_do_not_count_change_nothing(frames, target):
     readings, counting = zip(*frames, strict=True)
     found = counts(readings, target, counting)
     assert found == counts([text if good else "zz" for text, good in frames], target, counting)

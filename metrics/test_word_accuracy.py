@@ -27,7 +27,8 @@ def similarity(a, b):
 def naive_matches(reading, target, least):
     unused, matched = target.lower().split(), 0
     for word in reading.lower().split():
-        if close := [other for other in unused if similarity(word, other) >= least]:
+        close = [other for other in unused if similarity(word, other) >= least]
+        if close:
             unused.remove(close[0])
             matched += 1
     return matched
@@ -79,7 +80,7 @@ def test_exact_is_at_most_fuzzy(data, words):
     assert found["word_acc_exact"] <= found["word_acc"]
 
 
-def test_the_greedy_rule_can_give_a_word_away():
+def test_greedy_matching_can_score_below_exact_matching():
     counts = text_counts("bands wands bandy", "bandy bands wands")
     assert (counts["word_acc"], counts["word_acc_exact"]) == ((2, 3), (3, 3))
 
@@ -114,7 +115,8 @@ def test_the_benchmarks_own_figures(real_data):
     for row in map(json.loads, lines):
         expected = WordCounts(row["matched_words"], row["read_words"], row["target_words"])
         assert match_words(row["reading"], row["text"]) == expected, row["id"]
-        everything.append(counts := text_counts(row["reading"], row["text"]))
+        counts = text_counts(row["reading"], row["text"])
+        everything.append(counts)
         assert values(counts).get("cer") == pytest.approx(row["cer"], abs=1e-9), row["id"]
     found = values(pool(everything))
     totals = json.loads((real_data / "vectors/textatlas_totals.json").read_text())

@@ -16,7 +16,8 @@ FONTS = {
 
 
 def font(size, face="sans"):
-    if not (path := Path("/usr/share/fonts", FONTS[face])).exists():
+    path = Path("/usr/share/fonts", FONTS[face])
+    if not path.exists():
         pytest.skip(f"{path} is not installed")
     return ImageFont.truetype(path, size)
 
@@ -32,9 +33,9 @@ def sprite(text, size, face="sans", angle=0):
     return mask.rotate(angle, Image.Resampling.BICUBIC, expand=True)
 
 
-def page(*placed, size=(640, 640), ink="black", ground="white", mode="RGB"):
+def page(*placed, size=(640, 640), ink="black", background="white", mode="RGB"):
     """Each of `placed` is a sprite and its centre."""
-    image = Image.new(mode, size, ground)
+    image = Image.new(mode, size, background)
     for mask, (x, y) in placed:
         image.paste(ink, (round(x - mask.width / 2), round(y - mask.height / 2)), mask)
     return image

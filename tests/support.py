@@ -30,15 +30,16 @@ GLYPHGATE = [sys.executable, "-m", "glyphgate"]
 WORDS = ["harbour", "garden", "market", "window", "bridge", "meadow", "lantern", "orchard"]
 
 
-def picture(text, size=(320, 96), ink="black", ground="white", mode="RGB", font=40):
-    image = Image.new(mode, size, ground)
+def picture(text, size=(320, 96), ink="black", background="white", mode="RGB", font=40):
+    image = Image.new(mode, size, background)
     middle = size[0] // 2, size[1] // 2
     ImageDraw.Draw(image).text(middle, text, ink, ImageFont.load_default(font), "mm")
     return image
 
 
 def jsonl(path, rows):
-    (path := Path(path)).parent.mkdir(parents=True, exist_ok=True)
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return path
 
@@ -111,16 +112,28 @@ def scores(source, **settings):
         run.close()
 
 
+def assert_says(text, *phrases):
+    """Check that one line of `text` has all the phrases, so that they come from one message."""
+    lines = text.splitlines()
+    assert any(all(phrase in line for phrase in phrases) for line in lines), (phrases, text)
+
+
 @dataclass
 class Done:
     code: int
     text: str
 
     def exits(self, code, *phrases):
+        """Check the exit code, and that each phrase was printed somewhere."""
         assert self.code == code, self.text
         assert "Traceback" not in self.text
         for phrase in phrases:
-            assert phrase in self.text
+            assert phrase in self.text, (phrase, self.text)
+        return self
+
+    def says(self, *phrases):
+        """Check that one printed line has all the phrases."""
+        assert_says(self.text, *phrases)
         return self
 
     @property
@@ -170,9 +183,8 @@ def serving(answer):
         def do_GET(self):
             content = self.rfile.read(int(self.headers["Content-Length"] or 0))
             body = content and json.loads(content)
-            server.asked.append(
-                asked := SimpleNamespace(path=self.path, headers=self.headers, body=body)
-            )
+            asked = SimpleNamespace(path=self.path, headers=self.headers, body=body)
+            server.asked.append(asked)
             status, headers, content = answer(asked)
             self.send_response(status)
             for header in headers.items():

@@ -50,7 +50,8 @@ def test_every_suite_file_is_valid():
 def test_the_shards():
     (block,) = (block for block in blocks("sh", "machines") if "demo-pages" in block)
     for words in commands(block):
-        glyphgate(*words, *["--limit=4"] * (words[0] == "run")).exits(0)
+        limit = ["--limit=4"] if words[0] == "run" else []
+        glyphgate(*words, *limit).exits(0)
 
 
 def transcript(page):
@@ -101,7 +102,8 @@ def test_the_training_examples(capsys):
 
 
 def test_the_protocol_example():
-    exec(blocks("python", "architecture")[0], names := {})
+    names = {}
+    exec(blocks("python", "architecture")[0], names)
     seen = SimpleNamespace(text="OPEN now")
     scored = names["Capitals"]().score(package.Sample(id="a", text="OPEN NOW"), seen)
     assert scored.counts == {"capitals_kept": (1, 2)}

@@ -93,7 +93,8 @@ def test_one_module_uses_the_private_names_of_pytest_and_syrupy():
 
 @pytest.mark.parametrize("name", glyphgate.__all__)
 def test_every_public_method_says_what_it_does(name):
-    if isclass(public := getattr(glyphgate, name)):
+    public = getattr(glyphgate, name)
+    if isclass(public):
         own = getmembers(public, lambda member: isroutine(member) or isinstance(member, property))
         bare = [n for n, member in own if n in vars(public) and n[0] != "_" and not member.__doc__]
         assert not bare

@@ -57,7 +57,8 @@ if __name__ == "__main__":
 
     gc.freeze()
     for line in sys.stdin:
-        if child := os.fork():
+        child = os.fork()
+        if child:
             print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
             continue
         code = 70

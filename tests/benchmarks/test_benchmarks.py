@@ -16,7 +16,8 @@ def atlas(monkeypatch):
     """A local data set with TextAtlasEval's schema."""
     datasets = pytest.importorskip("datasets")
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", Path("datasets").absolute())
-    picture("real").save(real := io.BytesIO(), "PNG")
+    real = io.BytesIO()
+    picture("real").save(real, "PNG")
     card = "---\nconfigs:\n"
     for subset in SUBSETS:
         columns = {
@@ -48,7 +49,7 @@ def test_one_subset_is_scored_from_its_own_folder(atlas):
 
 
 def test_a_misspelt_subset():
-    with pytest.raises(GlyphgateError, match="did you mean 'styledtextsynth'"):
+    with pytest.raises(GlyphgateError, match=r"'styledtextsyn'.*'styledtextsynth'"):
         suite("textatlas:styledtextsyn")
 
 

@@ -38,7 +38,7 @@ def test_the_target_is_what_stands_in_quotes(prompt, target):
         ("A baker's window and the kids' room", "no text in quotes"),
         ('A sign "OPEN', "never closed"),
         ('A sign ""', "no text in quotes"),
-        ("A sign 'Apples' by the kids' room", "either apostrophe"),
+        ("A sign 'Apples' by the kids' room", "apostrophe.*double quotes"),
     ],
 )
 def test_a_prompt_with_no_clear_target_gives_its_line(prompt, why):
@@ -64,12 +64,10 @@ def test_ids_and_targets_that_a_list_lacks_are_filled_in(name, content):
 
 def test_a_text_that_is_empty_or_repeats_its_prompt_is_pointed_out():
     Path("m.csv").write_text('id,text,prompt,reading\na,A sign "x",A sign "x",x\nb,,p,x\nc,x,p,\n')
-    told = (
-        "only repeats the prompt",
-        "1 sample with an empty text",
-        "reading is empty, and so scores zero: c",
-    )
-    run("m.csv", "--readings=m.csv").exits(0, *told)
+    done = run("m.csv", "--readings=m.csv").exits(0)
+    done.says("repeats the prompt", ": a")
+    done.says("1 sample", "empty text", ": b")
+    done.says("reading is empty", ": c")
 
 
 def numbered(words):
@@ -84,15 +82,17 @@ def test_a_numbered_folder_is_paired_in_natural_order_and_never_shifted():
     words = numbered(word for word in WORDS[:3] for _ in range(2))
     assert "Warning" not in run(*words, "--seeds=2", "--min=spelling=100").exits(0, "PASSED").text
     run(*words, "--seeds=2", "--limit=1", "--seed=3", "--min=spelling=100").exits(0, "PASSED")
-    run(*words).exits(2, "holds 6 outputs", "Is it --seeds 2?")
+    run(*words).exits(2).says("6 outputs", "3 prompts", "--seeds 2")
     Path("made/ComfyUI_9_.png").unlink()
-    run(*words, "--seeds=2").exits(2, "holds 5 outputs")
+    run(*words, "--seeds=2").exits(2).says("5 outputs", "3 prompts")
 
 
 def test_files_that_are_shifted_against_the_prompts_give_no_verdict():
     words = numbered([*WORDS[1:3], WORDS[0]])
-    run(*words, "--min=spelling=90").exits(2, "3 outputs fit another prompt", "0000 fits 0001")
-    run(*words, "--min=spelling=90", "--limit=2").exits(2, "2 outputs fit another prompt")
+    run(*words, "--min=spelling=90").exits(2).says(
+        "3 outputs", "another prompt", "0000 fits 0001", "rename"
+    )
+    run(*words, "--min=spelling=90", "--limit=2").exits(2).says("2 outputs", "another prompt")
 
 
 @pytest.mark.parametrize(
@@ -110,14 +110,14 @@ def test_files_that_are_shifted_against_the_prompts_give_no_verdict():
         ("61234507", False),
     ],
 )
-def test_a_shift_is_told_from_a_poor_model(drawn, shifted):
+def test_files_in_the_wrong_order_are_distinguished_from_a_poor_model(drawn, shifted):
     """`drawn` has, for each prompt, the place of the prompt whose text its file shows."""
-    shifts = OrderCheck({word: word for word in WORDS})
+    order_check = OrderCheck({word: word for word in WORDS})
     for word, place in zip(WORDS, drawn, strict=True):
         reading = "xq" if place == "x" else WORDS[int(place)]
-        found = {"reading": reading, "metrics": {"spelling": 100 * (reading == word)}}
-        shifts.add(Score.of(Sample(id=word, text=word)).model_copy(update=found))
-    assert bool(shifts.fault()) == shifted
+        found = {"reading": reading, "metrics": {"spelling": 100 if reading == word else 0}}
+        order_check.add(Score.of(Sample(id=word, text=word)).model_copy(update=found))
+    assert bool(order_check.fault()) == shifted
 
 
 def test_a_dry_run_shows_what_is_missing_and_loads_nothing():
@@ -192,7 +192,7 @@ def test_pictures_that_carry_their_prompts_are_a_suite():
 @pytest.mark.parametrize(
     ("chunks", "why"),
     [
-        ({}, "carries no prompt"),
+        ({}, r"no prompt.*a\.txt"),
         ({"parameters": 'Negative prompt: "a"\nSteps: 2'}, "no text in quotes"),
         (
             {"prompt": json.dumps({"1": NEGATIVE, "2": node("KSampler", negative=["1", 0])})},
@@ -200,7 +200,7 @@ def test_pictures_that_carry_their_prompts_are_a_suite():
         ),
         (
             {"prompt": json.dumps(GRAPHS["flux"] | {"1": node("StringReplace", string='"a"')})},
-            "worked out by",
+            r"StringReplace.*a\.txt",
         ),
     ],
 )
@@ -210,16 +210,16 @@ def test_a_picture_whose_prompt_cannot_be_known_is_named(chunks, why):
         suite("made")
 
 
-def test_text_that_is_right_but_elsewhere_is_said_to_be_and_can_be_scored():
+def test_right_text_in_the_wrong_position_is_reported_and_positions_can_be_ignored():
     picture("GARDEN", (320, 240)).save("a.png")
     jsonl("m.jsonl", [{"id": "a", "text": [{"text": "GARDEN", "box": [10, 10, 200, 60]}]}])
     words = "m.jsonl", "--protocol=text-animator", "--min=sen_acc=1"
-    run(*words).exits(1, "Text is right, but not at its position")
+    run(*words).exits(1).says("right", "its position", "--positions ignore")
     run(*words, "--positions=ignore", "--baseline=b.json", "--snapshot-update").exits(0)
     run(*words, "--baseline=b.json").exits(2, "text.positions was ignore")
     Path("a.png").rename("drawn.png")
     blind = "--generator=command:cp drawn.png {output}", "--length=1"
-    run(*words, *blind).exits(2, "positions that this generator is never told")
+    run(*words, *blind).exits(2).says("generator", "--positions ignore", "--positions use")
     run(*words, *blind, "--positions=ignore").exits(0)
     run(*words, *blind, "--positions=use").exits(1)
 
@@ -227,5 +227,5 @@ def test_text_that_is_right_but_elsewhere_is_said_to_be_and_can_be_scored():
 @pytest.mark.parametrize("piece", ['1"', "'a ", "'as' ", "“", "s' "])
 def test_a_prompt_past_the_limit_is_refused_before_its_quotes_are_paired(piece):
     Path("p.txt").write_text(piece * 400_000)
-    with pytest.raises(GlyphgateError, match="line 1: prompt: over the limit"):
+    with pytest.raises(GlyphgateError, match=r"line 1: prompt.*limit"):
         suite("p.txt")

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from support import (
+    assert_says,
     glyphgate,
     jsonl,
     open_run,
@@ -82,12 +83,12 @@ def test_a_reading_may_have_frames_for_any_video_protocol():
     path = jsonl("m.jsonl", [{"id": "a", "text": "OPEN", "frames": ["OPEN", "OPEN", "OPEM", ""]}])
     assert scores(path, readings=path, protocol="text-animator")["a"].sen_acc == 0.5
     assert scores(path, readings=path, protocol="text-animator", frames="first")["a"].sen_acc == 1
-    assert "its reading has frames" in scores(path, readings=path)["a"].error
+    assert_says(scores(path, readings=path)["a"].error, "has frames", "--protocol")
 
 
 def test_chinese_needs_its_language_named():
     path = jsonl("m.jsonl", [{"id": "a", "text": "欢迎光临", "reading": "欢迎"}])
-    assert "lang" in scores(path, readings=path, protocol="longtext")["a"].error
+    assert_says(scores(path, readings=path, protocol="longtext")["a"].error, "Chinese", "lang=zh")
     chinese = {"protocol": "longtext", "protocol_options": {"lang": "zh"}}
     assert scores(path, readings=path, **chinese)["a"].text_score == 0.5
 
@@ -152,7 +153,8 @@ def test_oneig_cuts_grids_and_leaves_black_tiles_out():
     Path("text_content.csv").write_text(
         """,id,prompt_en,text_content\n0,000,p,"['garden']"\n1,001,p,"['a']"\n"""
     )
-    (folder := Path("made/text/model")).mkdir(parents=True)
+    folder = Path("made/text/model")
+    folder.mkdir(parents=True)
     grid = Image.new("RGB", (641, 192))
     for place, word in {(0, 0): "garden", (320, 0): "gordon", (0, 96): "garden"}.items():
         grid.paste(picture(word), place)
@@ -165,10 +167,12 @@ def test_oneig_cuts_grids_and_leaves_black_tiles_out():
 
 
 def test_mario_finds_its_repeats_in_their_folders():
-    (folder := Path("data/DrawBenchText")).mkdir(parents=True)
+    folder = Path("data/DrawBenchText")
+    folder.mkdir(parents=True)
     (folder / "DrawBenchText.txt").write_text("A sign 'garden' by a wall\n")
     for k in range(4):
-        (images := Path(f"made/DrawBenchText/images_{k}")).mkdir(parents=True)
+        images = Path(f"made/DrawBenchText/images_{k}")
+        images.mkdir(parents=True)
         picture("garden" if k else "market").save(images / f"0_{k}.jpg")
     found = open_run("mario", dataset="data", outputs="made").report
     assert (found.mario_acc, list(found.subsets)) == (0.75, ["DrawBenchText"])
@@ -179,7 +183,8 @@ def test_vitex_reads_under_the_mask_in_frames_where_the_source_shows_its_text():
     def frame(word):
         return np.vstack([picture(word), picture("OTHER")])
 
-    (folder := Path("data/eval")).mkdir(parents=True)
+    folder = Path("data/eval")
+    folder.mkdir(parents=True)
     mask = np.zeros((1, 192, 320, 3), np.uint8)
     mask[0, 15:80, 30:290] = 255
     np.save(folder / "mask.npy", mask)
@@ -211,7 +216,8 @@ def test_a_download_is_pinned_and_made_once(monkeypatch):
 
 
 def test_cvtg_comes_from_its_archive_only_if_the_prompts_are_the_published_ones(monkeypatch):
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
         for name in (
             f"CVTG-2K/{kind}/{n}.json" for kind in ("CVTG", "CVTG-style") for n in range(2, 6)
         ):
@@ -220,7 +226,7 @@ def test_cvtg_comes_from_its_archive_only_if_the_prompts_are_the_published_ones(
             )
     with serving(lambda _: (200, {}, content.getvalue())) as server:
         monkeypatch.setattr(cvtg, "URL", f"{server.url}/CVTG-2K.zip")
-        with pytest.raises(GlyphgateError, match="other prompts"):
+        with pytest.raises(GlyphgateError, match=r"other prompts.*--dataset"):
             load_samples("cvtg")
     Path("made/CVTG-style").mkdir(parents=True)
     last = suite("cvtg", dataset="cache/benchmarks/cvtg/CVTG-2K.zip", outputs="made").samples[-1]
@@ -266,7 +272,7 @@ def test_several_benchmarks_load_the_model_once_and_end_in_one_table(workers):
     assert "| flow-grpo | ocr_reward | 1.0000 |" in table
     assert "| longtext-en | text_score | 1.0000 |" in table
     assert (Path("log").read_text(), done.last) == ("load\n", "PASSED: longtext-en, flow-grpo")
-    glyphgate(*words, "--min=tts=0.9").exits(2, "min tts fits none")
+    glyphgate(*words, "--min=tts=0.9").exits(2).says("min tts", "none", "suites")
     assert Path("out/model-card.md").read_text() == table
     assert report("out/flow-grpo")["verdict"] == "no verdict"
 
@@ -281,27 +287,27 @@ def test_a_report_says_what_keeps_it_from_the_published_numbers():
     Path("test.txt").write_text('A sign "market"\n')
     run("flow-grpo", "--dataset=.", "--generator=synthetic").exits(0, "Not comparable")
     assert report()["comparable"] is False
-    assert report()["differences"] == [
-        "it has 1 prompt, not 1,018",
-        "the text was read by rapidocr, and the authors' by PaddleOCR 2.9.1 (--official)",
-    ]
+    size, reader = report()["differences"]
+    assert_says(size, "1 prompt", "1,018")
+    assert_says(reader, "rapidocr", "PaddleOCR 2.9.1", "--official")
 
 
 def test_the_authors_reader_on_their_samples_is_comparable(monkeypatch):
     """Only Paddle's child is replaced: its own weights are not needed to see what is signed."""
     from glyphgate.read.paddle import Paddle
 
-    told = {"version": "2.9.1", "weights": "the defaults of paddleocr 2.9.1", "language": "en"}
-    monkeypatch.setattr(Paddle, "_ask", lambda *_: told)
+    answer = {"version": "2.9.1", "weights": "the defaults of paddleocr 2.9.1", "language": "en"}
+    monkeypatch.setattr(Paddle, "_ask", lambda *_: answer)
     Path("test.txt").write_text('A sign "market"\n' * 1018)
     official = {"dataset": ".", "official": True}
     assert open_run("flow-grpo", **official).plan.differences == []
     changed = open_run("flow-grpo", **official, ocr_options={"colours": "bgr"})
-    assert changed.plan.differences == ["text.colours is unset, not rgb"]
+    (difference,) = changed.plan.differences
+    assert_says(difference, "text.colours", "unset", "rgb")
 
 
 @pytest.mark.parametrize(("value", "code"), [("false", 0), ("yes", 1)])
-def test_being_offline_is_as_the_hubs_library_reads_it(monkeypatch, value, code):
+def test_hf_hub_offline_is_interpreted_as_huggingface_hub_does(monkeypatch, value, code):
     pytest.importorskip("huggingface_hub")
     monkeypatch.setenv("HF_HUB_OFFLINE", value)
     program = "import sys, glyphgate.benchmarks.published as p; p.fetched(sys.argv[1], '', 'a')"

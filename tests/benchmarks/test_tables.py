@@ -53,7 +53,7 @@ def written(name, content):
 
 
 @pytest.mark.parametrize("name", FORMS)
-def test_each_form_is_its_clean_twin(name):
+def test_each_form_of_a_manifest_gives_the_same_samples(name):
     loaded = suite(written(name, FORMS[name]))
     assert [sample.id for sample in loaded.samples] == [name for name, _ in CLEAN]
     assert identity(loaded.samples) == identity(suite(jsonl("clean.jsonl", ROWS)).samples)
@@ -92,7 +92,7 @@ def test_ids_labels_and_spaces_that_look_the_same_are_the_same():
 def test_subsets_that_look_like_one_are_pointed_out():
     labels = "Signs", "signs.", "menus"
     jsonl("read.jsonl", ({"id": s, "text": "a", "reading": "a", "subset": s} for s in labels))
-    assert run_readings().exits(0, "'Signs' and 'signs.' are two").text.count("two subsets") == 1
+    assert run_readings().exits(0, "'Signs' and 'signs.'").text.count("two subsets") == 1
 
 
 @pytest.mark.parametrize(
@@ -100,29 +100,33 @@ def test_subsets_that_look_like_one_are_pointed_out():
     [
         ("m.csv", CSV.encode("cp1252"), "not UTF-8.*CSV UTF-8"),
         ("m.csv", CSV.encode("utf-16"), "not UTF-8"),
-        ("m.csv", "id,text\na,one, two\n", "line 2: 3 cells under 2 headers"),
-        ("m.csv", 'id,text\na,"open\nb,c\n', "line 2"),
-        ("m.csv", 'id,text\na,"OPEN\nb,SALE\nc,12"\nd,x\n', "line 2: a quote here swallows"),
-        ("m.tsv", 'id\ttext\na\t"OPEN\nb\tSALE"\n', "line 2: a quote here swallows"),
-        ("m.csv", "id,subset,text,prompt\na,OPEN,a sign\n", "line 2: 3 cells under 4 headers"),
-        ("m.csv", "id,text,\na,one, two\n", "line 2: 3 cells under 2 headers"),
-        ("m.csv", "id,text,,subset\na,one,two,x\n", "line 2: 4 cells under 3 headers"),
-        ("m.tsv", 'id\ttext\na\t"OPEN"\n', "line 2: the quotes around"),
-        ("m.csv", "id,text\na,['Fresh' 'bread']\n", "looks like a list"),
+        ("m.csv", "id,text\na,one, two\n", "line 2: 3 cells.*2 headers.*double quotes"),
+        ("m.csv", 'id,text\na,"open\nb,c\n', "line 2: .*quoted cell"),
+        ("m.csv", 'id,text\na,"OPEN\nb,SALE\nc,12"\nd,x\n', "line 2: .*quote.*JSON Lines"),
+        ("m.tsv", 'id\ttext\na\t"OPEN\nb\tSALE"\n', "line 2: .*quote.*JSON Lines"),
+        ("m.csv", "id,subset,text,prompt\na,OPEN,a sign\n", "line 2: 3 cells.*4 headers.*empty"),
+        ("m.csv", "id,text,\na,one, two\n", "line 2: 3 cells.*2 headers.*name every column"),
+        (
+            "m.csv",
+            "id,text,,subset\na,one,two,x\n",
+            "line 2: 4 cells.*3 headers.*name every column",
+        ),
+        ("m.tsv", 'id\ttext\na\t"OPEN"\n', 'line 2: .*OPEN.*"""TEXT"""'),
+        ("m.csv", "id,text\na,['Fresh' 'bread']\n", r'line 2: .*a list.*\["first"'),
         ("m.csv", "name,words\na,b\n", r"no header.*\[columns\]"),
         ("m.csv", "id,text,Text\na,b,c\n", "named twice"),
         ("m.csv", "id,text\n", "no samples"),
         ("m.jsonl", "", "no samples"),
         ("m.jsonl", '{"id": "a", "text": "b"}\n{"id": "b", "te', "line 2: not valid JSON"),
         ("m.jsonl", '{"id": "a", "text": "b"}\n' * 2, "duplicate id 'a'"),
-        ("m.jsonl", '{"id": "a", "text": "b", "text": "c"}', "stands twice"),
+        ("m.jsonl", '{"id": "a", "text": "b", "text": "c"}', "'text'.*twice"),
         ("m.jsonl", '{"id": "a"}', "line 1: no 'text'"),
         ("m.jsonl", '{"id": "a", "text": 1.50}', "string in quotes"),
         ("m.jsonl", '{"id": "a", "text": null}', "string in quotes"),
         ("m.jsonl", '{"id": "a", "text": [{"text": "b", "box": [5, 5, 1, 9]}]}', "x1 > x0"),
-        ("m.jsonl", json.dumps(ROWS, indent=1), r"name a JSON list \.json"),
-        ("m.json", LINES, r"one object per line \.jsonl"),
-        ("m.xlsx", b"PK", "not a table that can be read"),
+        ("m.jsonl", json.dumps(ROWS, indent=1), r"JSON list.* \.json"),
+        ("m.json", LINES, r"per line.* \.jsonl"),
+        ("m.xlsx", b"PK", r"not a table.*\.csv"),
     ],
 )
 def test_what_cannot_be_read_is_named(name, content, message):

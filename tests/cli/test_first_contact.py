@@ -2,7 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support import command, report
+from support import assert_says, command, report
 
 
 def test_the_demo():
@@ -18,9 +18,10 @@ def test_what_init_writes_runs_as_it_is():
     command("run", "glyphgate.toml").exits(0, "PASSED")
     done = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True)
     last = done.stdout.splitlines()[-1]
-    assert (done.returncode, last) == (0, "PASSED: all gates hold (outputs: 3 reused)")
+    assert done.returncode == 0
+    assert_says(last, "PASSED:", "3 reused")
     Path("glyphgate.toml").write_text("# mine")
-    command("init").exits(2, "would be lost")
+    command("init").exits(2).says("glyphgate.toml", "exists", "another folder")
     assert Path("glyphgate.toml").read_text() == "# mine"
 
 

@@ -56,20 +56,20 @@ def test_broken_outputs_exit_2_and_the_rest_is_kept():
 
 
 @pytest.mark.parametrize(
-    ("option", "phrase"),
+    ("option", "phrases"),
     [
-        ("--min=word_ac=1", "did you mean 'word_acc'"),
-        ("--min=word_acc", "NAME=VALUE"),
-        ("--limit=many", "limit"),
-        ("--snapshot-update", "needs --baseline"),
-        ("--baseline=absent.json", "there is no baseline at"),
-        ("--stop-early", "needs a baseline"),
-        ("--shard=1/11", "cannot fill"),
+        ("--min=word_ac=1", ["'word_ac'", "'word_acc'"]),
+        ("--min=word_acc", ["'word_acc'", "NAME=VALUE"]),
+        ("--limit=many", ["limit", "'many'"]),
+        ("--snapshot-update", ["--snapshot-update", "--baseline"]),
+        ("--baseline=absent.json", ["no baseline", "absent.json", "--snapshot-update"]),
+        ("--stop-early", ["--stop-early", "baseline"]),
+        ("--shard=1/11", ["10 samples", "11 shards"]),
     ],
 )
-def test_a_slip_in_an_option(option, phrase):
+def test_a_mistake_in_an_option_is_named(option, phrases):
     readings()
-    run_readings(option).exits(2, phrase)
+    run_readings(option).exits(2).says(*phrases)
 
 
 def test_a_malformed_manifest_under_workers():
@@ -79,9 +79,11 @@ def test_a_malformed_manifest_under_workers():
 
 def test_a_users_file_is_not_taken_for_a_baseline_or_a_report():
     before = readings().read_text()
-    run_readings("--baseline=read.jsonl", "--snapshot-update").exits(2, "not overwritten")
+    run_readings("--baseline=read.jsonl", "--snapshot-update").exits(2).says(
+        "read.jsonl", "not overwritten"
+    )
     shutil.copy("read.jsonl", "samples.jsonl")
-    run_readings(out=".").exits(2, "choose another --out")
+    run_readings(out=".").exits(2).says("samples.jsonl", "another --out")
     assert Path("read.jsonl").read_text() == Path("samples.jsonl").read_text() == before
 
 
@@ -92,7 +94,7 @@ def test_pytest_arguments_pass_through_and_the_users_config_does_not(monkeypatch
     monkeypatch.setenv("PYTEST_ADDOPTS", "-k nothing")
     run_readings("--min=word_acc=100").exits(1)
     run_readings("--min=word_acc=100", "--", "-k", "s1").exits(0, "NOT JUDGED")
-    run_readings("--", "-k", "nothing").exits(2, "no case was run")
+    run_readings("--", "-k", "nothing").exits(2).says("NO VERDICT", "no case")
 
 
 def test_an_upgrade_points_at_the_subset_that_got_worse():
@@ -137,8 +139,8 @@ def test_compare_refuses_runs_that_are_unlike_or_incomplete():
     run_readings(out="whole")
     run_readings("--limit=8", out="fewer")
     run_readings("--shard=1/2", out="part")
-    glyphgate("compare", "whole", "fewer").exits(2, "samples.count was 10 and is 8")
-    glyphgate("compare", "whole", "part").exits(2, "incomplete")
+    glyphgate("compare", "whole", "fewer").exits(2).says("samples.count", "was 10", "is 8")
+    glyphgate("compare", "whole", "part").exits(2).says("part", " incomplete", "shard 1 of 2")
     glyphgate("compare", "whole", "absent").exits(2, "absent")
 
 

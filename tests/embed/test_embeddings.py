@@ -205,7 +205,7 @@ def test_embeddings_leave_a_gpu_for_which_torch_has_no_code_and_say_so(monkeypat
     found = Evaluator(protocol="text-animator", metrics="dino").score([[noise(0), noise(1)]], ["a"])
     assert found.devices == {"dino": ["cpu"]}
     assert any("computed on the CPU" in note and "Tesla V100" in note for note in found.notes)
-    with pytest.raises(GlyphgateError, match="no code for the Tesla V100"):
+    with pytest.raises(GlyphgateError, match=r"no code.*Tesla V100.*install"):
         Evaluator(metrics="dino", device="cuda")
 
 
@@ -232,17 +232,19 @@ def test_a_family_is_left_out_unless_something_needs_it():
     manifest = jsonl("m.jsonl", [{"id": "garden", "text": "garden", "prompt": "a sign"}])
     glyphgate("run", manifest, "--out=out", **offline).exits(0, "--clip-weights", "--references")
     assert set(report()["not_measured"]) == {"clip_score", "fid", "kid"}
-    run(manifest, "--metrics=clip", **offline).exits(2, "clip_score is needed")
+    run(manifest, "--metrics=clip", **offline).exits(2).says(
+        "clip_score is needed", "--clip-weights"
+    )
     run(manifest, "--max=fid=10", **offline).exits(2, "fid is needed")
 
 
 def test_a_pickle_is_never_opened_as_weights():
     torch.save({}, "weights.pth")
-    with pytest.raises(GlyphgateError, match="could be a pickle"):
+    with pytest.raises(GlyphgateError, match=r"weights\.pth .*pickle.*\.safetensors"):
         find_model("fid", Settings(samples=["-"], fid_weights="weights.pth"), Cache(None))
 
 
-def test_stills_share_batches_in_both_doors_and_their_neighbours_change_nothing(monkeypatch):
+def test_runs_and_evaluators_batch_images_and_batching_changes_no_metric(monkeypatch):
     real("dino")
     from glyphgate.embed.runner import Runner
 

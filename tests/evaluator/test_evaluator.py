@@ -1,4 +1,4 @@
-"""The Python door, with the real reader."""
+"""The Python API, with the real reader."""
 
 import json
 import pickle
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import WORDS, figures, glyphgate, jsonl, picture, report, rows, run
+from support import WORDS, assert_says, figures, glyphgate, jsonl, picture, report, rows, run
 
 from glyphgate import Evaluator, GlyphgateError, load_samples
 
@@ -31,7 +31,7 @@ def whole(evaluator):
     return evaluator.score(IMAGES, TEXTS, subsets=SUBSETS)
 
 
-def test_the_numbers_are_the_commands(whole):
+def test_the_evaluator_gives_the_same_numbers_as_the_command(whole):
     for number, image in enumerate(IMAGES):
         image.save(f"{number}.png")
     samples = ({"id": n, "text": TEXTS[n], "subset": SUBSETS[n]} for n in range(6))
@@ -87,7 +87,7 @@ def test_batches_add_up_and_pickle(evaluator, whole):
     assert parts[1].scores[0].id == "0"  # the parts stay as they were
 
 
-def test_ranks_add_up_in_any_order_but_not_twice(evaluator):
+def test_reports_of_ranks_merge_in_any_order_but_a_sample_cannot_repeat(evaluator):
     ranks = [evaluator.score(IMAGES[n::2], TEXTS[n::2], ids=TEXTS[n::2]) for n in (1, 0)]
     one, both = evaluator.score(IMAGES, TEXTS, ids=TEXTS), sum(ranks)
     assert (both.metrics, both.intervals, both.signature) == (
@@ -95,20 +95,20 @@ def test_ranks_add_up_in_any_order_but_not_twice(evaluator):
         one.intervals,
         one.signature,
     )
-    with pytest.raises(GlyphgateError, match="sample 6 has the id 'garden'"):
+    with pytest.raises(GlyphgateError, match=r"sample 6 .*id 'garden'.*sample 0"):
         both + ranks[0]
-    with pytest.raises(GlyphgateError, match="word_similarity was 80 and is 20"):
+    with pytest.raises(GlyphgateError, match=r"word_similarity .*80.*20"):
         both + Evaluator(word_similarity=20).score(IMAGES[0], "a")
 
 
 @pytest.mark.full
-def test_distances_add_up_and_are_the_commands():
+def test_merged_distances_equal_those_of_one_call_and_of_the_command():
     pytest.importorskip("torch")
     try:
         evaluator = Evaluator(metrics="dino")
     except GlyphgateError as error:
         pytest.skip(f"no real weights: {error}")
-    real = [picture(text, ink="navy", ground="wheat") for text in TEXTS[:4]]
+    real = [picture(text, ink="navy", background="wheat") for text in TEXTS[:4]]
     one = evaluator.score(IMAGES[:4], TEXTS[:4], references=real)
     parts = [
         evaluator.score(IMAGES[n : n + 1], TEXTS[n : n + 1], references=real[n : n + 1])
@@ -126,19 +126,19 @@ def test_distances_add_up_and_are_the_commands():
 
 def test_thresholds_baselines_and_run_folders(evaluator, whole):
     assert whole.judge(min={"spelling": 80}, max={"*.extra_text": 40})
-    assert str(whole.judge(min={"spelling": 90})).startswith("FAILED: spelling is 83.33")
+    assert_says(str(whole.judge(min={"spelling": 90})), "FAILED:", "spelling", "83.33", "90")
     assert (whole.judge().result, bool(whole.judge())) == ("not judged", False)
     whole.save_baseline("b.json")
     worse = evaluator.score([picture("xq")] * 6, TEXTS, subsets=SUBSETS)
     assert whole.judge(baseline="b.json", strict=True).passed
     assert worse.judge(baseline="b.json", baseline_test="paired").exit_code == 1
-    for gates in (
-        {"tolerance": {"cer": 0.1}},
-        {"min": {"spelling": 0.8}},
-        {"max": {"fid": 1}},
-        {"mn": 1},
+    for gates, message in (
+        ({"tolerance": {"cer": 0.1}}, "no baseline.*tolerance cer"),
+        ({"min": {"spelling": 0.8}}, "spelling=80"),
+        ({"max": {"fid": 1}}, "fid.*measured"),
+        ({"mn": 1}, "'mn'.*'min'"),
     ):
-        with pytest.raises(GlyphgateError):
+        with pytest.raises(GlyphgateError, match=message):
             whole.judge(**gates)
 
     whole.save("old")
@@ -163,17 +163,17 @@ GOOD = np.asarray(IMAGES[0]) / 255
 @pytest.mark.parametrize(
     ("images", "texts", "more", "message"),
     [
-        ([GOOD] * 2, ["a"], {}, "2 images but 1 texts, so sample 1"),
-        ([GOOD] * 2, "ab", {}, "2 images but 1 texts"),
-        ([GOOD], ["a"], {"prompts": ["a", "b"]}, "1 images but 2 prompts"),
-        ([GOOD, GOOD * 2 - 1], ["a", "b"], {}, "sample 1: .*from 0 to 1, not from -1 to 1"),
+        ([GOOD] * 2, ["a"], {}, "2 images.*1 text.*sample 1"),
+        ([GOOD] * 2, "ab", {}, "2 images.*1 text"),
+        ([GOOD], ["a"], {"prompts": ["a", "b"]}, "1 image.*2 prompts"),
+        ([GOOD, GOOD * 2 - 1], ["a", "b"], {}, "sample 1: .*0 to 1.*-1 to 1"),
         ([GOOD, GOOD * np.nan], ["a", "b"], {}, "sample 1: .*NaN"),
         ([GOOD, None], ["a", "b"], {}, "sample 1: .*not NoneType"),
         ([GOOD, "absent.png"], ["a", "b"], {}, "sample 1: cannot read absent.png"),
         ([GOOD, [GOOD, GOOD]], ["a", "b"], {}, "sample 1: .*is a clip.*text-animator"),
         ([GOOD, GOOD], ["a", None], {}, "sample 1.*string"),
-        ([GOOD, GOOD], ["a", "b"], {"ids": [7, 7]}, "sample 1 has the id '7'"),
-        (GOOD, ["a"] * 96, {}, "put a single one in a list"),
+        ([GOOD, GOOD], ["a", "b"], {"ids": [7, 7]}, "sample 1 .*id '7'.*sample 0"),
+        (GOOD, ["a"] * 96, {}, "images .*each sample.*in a list"),
         ([], [], {}, "no images"),
     ],
 )
@@ -250,17 +250,17 @@ def test_clips_with_channels_first_are_scored_rightly_once_their_layout_is_named
             evaluator.score(given, ["garden"])
         assert evaluator.score(given, ["garden"], layout=layout).metrics == expected
     assert evaluator.score(clip, "garden", layout="CTHW").metrics == expected
-    with pytest.raises(GlyphgateError, match="could be one RGB picture"):
+    with pytest.raises(GlyphgateError, match=r"could be.*RGB picture.*layout="):
         evaluator.score([frames[-3:, :, :, 0]], ["garden"])
     for wrong in ("THWC", "CHW", "CTHX"):
         with pytest.raises(GlyphgateError, match="layout"):
             evaluator.score([clip], ["garden"], layout=wrong)
 
 
-def test_a_grey_batch_is_no_colour_picture(evaluator):
+def test_a_grey_batch_is_not_mistaken_for_a_colour_picture(evaluator):
     greys = np.stack([image.convert("L") for image in IMAGES[:4]])
     for size in (3, 4):
-        with pytest.raises(GlyphgateError, match=rf"one colour picture or {size} grey .*NHW"):
+        with pytest.raises(GlyphgateError, match=rf"colour picture.*{size} grey.*NHW"):
             evaluator.score(greys[:size], TEXTS[:size])
         assert evaluator.score(greys[:size], TEXTS[:size], layout="NHW").spelling == 100
     assert evaluator.score(greys[:2], TEXTS[:2]).spelling == 100
@@ -299,7 +299,7 @@ def test_an_iterator_that_reuses_its_file_is_refused():
             image.save("a.png")
             yield "a.png"
 
-    with pytest.raises(GlyphgateError, match=r"sample 0: a\.png was changed"):
+    with pytest.raises(GlyphgateError, match=r"sample 0: a\.png .*changed"):
         Evaluator().score(files(), TEXTS[:2])
 
 
@@ -339,7 +339,8 @@ def fork_and_score():
     assert os.waitpid(child, 0)[1] == 0
 
 search.Ink.__init__ = slowly
-(scoring := threading.Thread(target=evaluator.score, args=([page], ["harbour"]))).start()
+scoring = threading.Thread(target=evaluator.score, args=([page], ["harbour"]))
+scoring.start()
 assert inside.wait(60)
 fork_and_score()
 scoring.join()
@@ -353,9 +354,9 @@ def test_a_forked_child_scores_whether_or_not_its_parent_was_scoring():
     subprocess.run([sys.executable, "-c", FORKING], check=True, timeout=200)
 
 
-def test_some_of_the_samples_do_not_replace_a_baseline_of_all(evaluator, whole):
+def test_a_partial_report_does_not_replace_a_full_baseline(evaluator, whole):
     whole.save_baseline("b.json")
-    with pytest.raises(GlyphgateError, match="leaves out 5 samples"):
+    with pytest.raises(GlyphgateError, match=r"5 samples.*b\.json.*delete"):
         evaluator.score(IMAGES[:1], TEXTS[:1]).save_baseline("b.json")
     assert whole.judge(baseline="b.json")
 
@@ -369,7 +370,8 @@ def test_an_evaluator_on_torch_may_be_sent_to_a_forked_pool():
 import multiprocessing, glyphgate
 def work(evaluator):
     return evaluator.score(["a.png"], ["harbour"]).spelling
-work(evaluator := glyphgate.Evaluator(runtime="torch"))
+evaluator = glyphgate.Evaluator(runtime="torch")
+work(evaluator)
 with multiprocessing.get_context("fork").Pool(1) as pool:
     assert pool.apply_async(work, [evaluator]).get(100) == 100
 """

@@ -54,13 +54,13 @@ def test_a_run_folder_opens_whole(path):
         ("format-2/run", "format-3/run"),
     ],
 )
-def test_like_files_compare(old, new):
+def test_files_with_the_same_signature_can_be_compared(old, new):
     glyphgate("compare", FIXTURES / old, FIXTURES / new).exits(0, "PASSED")
 
 
 def test_files_of_two_versions_of_a_reader_do_not_compare():
     old, new = FIXTURES / "format-1/rapidocr.json", FIXTURES / "format-2/run"
-    glyphgate("compare", old, new).exits(2, "version 1 of the rapidocr reader", "Score both")
+    glyphgate("compare", old, new).exits(2).says("version 1", "rapidocr reader", "Score both")
 
 
 @pytest.mark.parametrize("release", ["format-1", "format-2", "format-3"])
@@ -89,10 +89,12 @@ def test_a_baseline_without_sample_digests_gates_on_what_it_holds(stored, monkey
         "read.jsonl", (row | {"reading": f"{row['reading']} xq"} for row in map(json.loads, lines))
     )
     run_readings(old, "--baseline-test=paired").exits(0, "PASSED", "not compared: spelling")
-    run_readings(old).exits(1, "word_precision")
-    run_readings(old, "--tolerance=spelling=1").exits(2, "does not hold it")
+    run_readings(old).exits(1).says("word_precision", "FAILED")
+    run_readings(old, "--tolerance=spelling=1").exits(2).says(
+        "spelling", "baseline.json", "--snapshot-update"
+    )
     run_readings(old, "--limit=3").exits(2, "samples.count")
-    run_readings(old, "--snapshot-update").exits(0, "does not record its outputs")
+    run_readings(old, "--snapshot-update").exits(0).says("old baseline", "not record", "outputs")
     assert json.loads(Path("baseline.json").read_text())["format"] == upgrade.BASELINE_FORMAT
 
 
@@ -102,9 +104,9 @@ def test_a_baseline_with_sample_digests_gates_a_part():
 
 
 @pytest.mark.parametrize("baseline", ["format-1/rapidocr.json", "format-2/rapidocr-method-1.json"])
-def test_a_baseline_of_the_first_way_of_reading_is_refused(baseline):
+def test_a_baseline_of_reader_version_1_is_refused(baseline):
     done = run(FIXTURES / "pictures/signs.jsonl", f"--baseline={FIXTURES / baseline}")
-    done.exits(2, "version 1 of the rapidocr reader", "--snapshot-update")
+    done.exits(2).says("version 1", "rapidocr reader", "--snapshot-update")
 
 
 @pytest.mark.parametrize(

@@ -120,7 +120,8 @@ def save_transformer(family, two=False):
             if family == "Latte"
             else diffusers.PixArtTransformer2DModel(**shape)
         )
-    (pipeline := getattr(diffusers, f"{family}Pipeline")(**parts)).save_pretrained("model")
+    pipeline = getattr(diffusers, f"{family}Pipeline")(**parts)
+    pipeline.save_pretrained("model")
     return pipeline
 
 
@@ -186,11 +187,13 @@ def test_a_lora_changes_the_output_and_the_models_identity():
         {f"transformer.{k}": v for k, v in layers.items()}, "lora/pytorch_lora_weights.safetensors"
     )
     assert Loading(lora="lora").fingerprint("model") != before
-    with pytest.raises(GlyphgateError, match="fits no layer"):
+    with pytest.raises(GlyphgateError, match=r"LoRA .*no layer"):
         load(lora="lora")
 
 
-def test_global_generators_are_seeded_and_rewriting_and_blacking_out_are_told(monkeypatch):
+def test_global_rngs_are_seeded_and_rewritten_prompts_and_blacked_out_images_are_reported(
+    monkeypatch,
+):
     def rewriting(self, prompt, use_pe=True):
         return SimpleNamespace(image=[torch.rand(1), np.random.rand()], nsfw_detected=[not use_pe])
 
@@ -215,7 +218,7 @@ def test_a_lora_that_fits_in_part_is_refused(stray):
     layers[f"{stray}.lora_A.weight"] = torch.ones(2, 8)
     layers[f"{stray}.lora_B.weight"] = torch.ones(8, 2)
     safetensors.save_file(layers, "lora.safetensors")
-    with pytest.raises(GlyphgateError, match="only in part"):
+    with pytest.raises(GlyphgateError, match=r"lora\.safetensors.*only in part"):
         load(lora="lora.safetensors")
 
 
@@ -236,7 +239,7 @@ def test_a_lora_reaches_both_transformers_unless_each_has_its_own():
     assert changes(lora_2="low.safetensors") == pytest.approx([whole, 9 * whole])
     extra = {"transformer.blocks.0.attn1.to_v.dora_scale": torch.ones(24)}
     safetensors.save_file(scaled | extra, "high.safetensors")
-    with pytest.raises(GlyphgateError, match="only in part"):
+    with pytest.raises(GlyphgateError, match=r"high\.safetensors.*only in part"):
         changes()
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support import WORDS, jsonl, picture, report, run, scores, serving
+from support import WORDS, assert_says, jsonl, picture, report, run, scores, serving
 
 from glyphgate.client import Client
 
@@ -17,7 +17,8 @@ BLOCKED = 400, {}, {"error": {"code": "moderation_blocked", "message": "not allo
 
 
 def png(text):
-    picture(text).save(image := io.BytesIO(), "PNG")
+    image = io.BytesIO()
+    picture(text).save(image, "PNG")
     return image.getvalue()
 
 
@@ -52,12 +53,12 @@ def waits(monkeypatch):
 
 
 def test_retries_wait_as_long_as_the_server_says(waits):
-    told = (
+    retry_headers = (
         {"Retry-After": "7"},
         {"Retry-After": "0.25"},
         {"retry-after-ms": "20", "Retry-After": "1"},
     )
-    with serving(after(*((429, headers, {}) for headers in told))) as server:
+    with serving(after(*((429, headers, {}) for headers in retry_headers))) as server:
         found = garden(server, generator_options=["model=m"], size="320x96")
     assert (found.word_acc, waits) == (100, [7, 0.25, 0.02])
     asked = server.asked[-1]
@@ -77,7 +78,8 @@ def test_retries_are_bounded_and_the_error_has_the_servers_reason(status, tries)
 
 @pytest.mark.parametrize(("status", "code"), [(200, 0), (400, 2), (401, 2)])
 def test_the_key_is_written_nowhere(status, code):
-    with serving(after(*[(status, {}, {"error": f"not {KEY}"})] * (status != 200))) as server:
+    errors = [] if status == 200 else [(status, {}, {"error": f"not {KEY}"})]
+    with serving(after(*errors)) as server:
         assert KEY not in generating(server, ["garden"]).exits(code).text
     assert not [p for p in Path().rglob("*") if p.is_file() and KEY.encode() in p.read_bytes()]
 
@@ -124,7 +126,7 @@ def test_a_refused_prompt_is_no_verdict_unless_it_is_to_count_as_blank():
     ) as server:
         generating(server, WORDS[:2]).exits(2, "not allowed", "--refused zero")
         done = generating(server, WORDS[:2], "--refused=zero", "--min=spelling=50").exits(0)
-    assert "1 refused and scored as blank" in done.last
+    assert_says(done.last, "1 refused", "blank")
     assert report()["metrics"]["spelling"] == 50
     assert not Path("garden.png").exists()
 
@@ -146,7 +148,9 @@ def test_a_run_stops_when_every_sample_fails_alike(status, workers):
 
 def test_seeds_that_give_one_picture_are_pointed_out():
     with serving(drawn) as server:
-        generating(server, ["garden"], "--seeds=2").exits(0, "identical files: garden_1 = garden_0")
+        generating(server, ["garden"], "--seeds=2").exits(0).says(
+            "identical", "garden_1", "garden_0"
+        )
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import warm
-from support import WORDS, command, jsonl, open_run, picture, run, scores, signs
+from support import WORDS, assert_says, command, jsonl, open_run, picture, run, scores, signs
 
 from glyphgate.outputs.clips import open_clip
 
@@ -94,8 +94,10 @@ def test_outputs_are_reused_only_for_the_same_request():
     assert made(**same) == []
     Path("weights").write_text("new")  # another checkpoint at the same path
     assert len(made(**same)) == 3
-    assert len(made(**(same := same | {"seed": 1}))) == 3
-    assert len(made(**(same := same | {"generator_options": {"font_size": 30}}))) == 3
+    same["seed"] = 1
+    assert len(made(**same)) == 3
+    same["generator_options"] = {"font_size": 30}
+    assert len(made(**same)) == 3
     assert len(made(manifest(prompt="other"), **same)) == 3
     Path("model.py").write_text(MODEL + "# changed")
     assert len(made(**same)) == 3
@@ -112,10 +114,8 @@ def test_a_model_that_cannot_be_identified_makes_all_anew():
 
 def test_a_users_files_are_never_overwritten():
     before = signs(), Path("garden.png").read_bytes()
-    assert (
-        "was not made by this generator"
-        in scores(before[0], generator="synthetic", outputs=".")["garden"].error
-    )
+    error = scores(before[0], generator="synthetic", outputs=".")["garden"].error
+    assert_says(error, "garden.png", "--outputs", "--reuse-existing")
     assert made(before[0], reuse_existing=True) == []
     assert Path("garden.png").read_bytes() == before[1]
 
@@ -123,7 +123,7 @@ def test_a_users_files_are_never_overwritten():
 def test_an_output_that_the_user_changed_has_become_theirs():
     made(manifest(), checkpoint="v1")
     picture("mine").save("outputs/m-jsonl/garden.png")
-    assert scores("m.jsonl", generator="synthetic")["garden"].error
+    assert "--reuse-existing" in scores("m.jsonl", generator="synthetic")["garden"].error
     assert scores("m.jsonl")["garden"].reading == "mine"
 
 
@@ -142,7 +142,7 @@ def test_a_generator_that_raises_or_hangs_fails_only_its_sample():
 
 
 def test_a_model_that_does_not_load_stops_the_run():
-    run(manifest(), "--generator=python:model.py:Absent").exits(2, "cannot load the generator")
+    run(manifest(), "--generator=python:model.py:Absent").exits(2).says("cannot load", "Absent")
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_no_id_writes_outside_the_outputs(row):
     Path("outputs/link").symlink_to("..")
     source = jsonl("m.jsonl", [{**row, "text": "x"}])
     (score,) = scores(source, generator="synthetic", outputs="outputs").values()
-    assert "outside" in score.error
+    assert " outside " in score.error
     assert not Path("a.png").exists()
 
 
@@ -191,14 +191,14 @@ def test_a_generator_cannot_end_its_case_as_a_test_would(code, workers):
 
 
 @pytest.mark.parametrize("status", [40, *(pytest.param(n, marks=pytest.mark.full) for n in (0, 1))])
-def test_nor_can_it_choose_the_exit_code(status):
+def test_a_generator_cannot_choose_the_exit_code(status):
     Path("model.py").write_text(f"import os\ndef draw(request): os._exit({status})")
     command("run", manifest(), "--metrics=text", "--generator=python:model.py:draw").exits(
         2, "crashed"
     )
 
 
-def test_nor_under_plain_pytest():
+def test_a_generator_cannot_choose_the_exit_code_under_plain_pytest():
     Path("model.py").write_text("import os\ndef draw(request): os._exit(0)")
     marker = (
         f'pytest.mark.glyphgate("{manifest()}", generator="python:model.py:draw", metrics="text")'

@@ -65,14 +65,14 @@ def test_suite_files_that_share_their_outputs_are_refused_together_and_apart():
         Path(f"{name}.toml").write_text(f'samples = "{name}.txt"\noutputs = "shared"')
     glyphgate("run", "a.toml", "b.toml", *OPTIONS).exits(2, "a.toml and b.toml", "shared/0000")
     run("a.toml", *OPTIONS).exits(0)
-    run("b.toml", *OPTIONS).exits(2, "belongs to the suite a.toml", "--outputs")
-    assert "made for another prompt" in reading("b.toml")
+    run("b.toml", *OPTIONS).exits(2).says("shared/0000", "suite a.toml", "--outputs")
+    assert "another prompt" in reading("b.toml")
     assert reading("a.toml") == "garden"
 
 
 def test_a_users_picture_is_not_scored_for_two_prompts_in_one_command():
     picture("garden").save("0000.png")
-    glyphgate("run", "a.txt", "b.txt").exits(2, "would both use the output 0000")
+    glyphgate("run", "a.txt", "b.txt").exits(2).says("a.txt and b.txt", "output 0000", "its own")
 
 
 def test_a_suite_keeps_its_outputs_when_it_is_edited_renamed_or_moved(monkeypatch):
@@ -88,7 +88,7 @@ def test_a_suite_keeps_its_outputs_when_it_is_edited_renamed_or_moved(monkeypatc
 
 
 @pytest.mark.parametrize(
-    ("edited", "told"),
+    ("edited", "cause"),
     [
         ({"prompt": 'A sign "market"', "text": "market"}, "another prompt"),
         ({"prompt": 'A sign "garden"', "text": "market"}, "another text"),
@@ -96,9 +96,13 @@ def test_a_suite_keeps_its_outputs_when_it_is_edited_renamed_or_moved(monkeypatc
         ({"text": "garden", "subset": "new"}, None),
     ],
 )
-def test_an_output_is_not_scored_for_a_sample_that_was_edited_since(edited, told):
+def test_an_output_is_not_scored_for_a_sample_that_was_edited_since(edited, cause):
     reading(jsonl("m.jsonl", [{"prompt": 'A sign "garden"', "text": "garden"}]), **GENERATING)
-    run(jsonl("m.jsonl", [edited])).exits(2 if told else 0, told or "1 found")
+    done = run(jsonl("m.jsonl", [edited]))
+    if cause:
+        done.exits(2).says("0000.png", cause, "generator")
+    else:
+        done.exits(0, "1 found")
 
 
 def test_generated_outputs_beside_the_users_own_must_be_chosen_between():
@@ -113,12 +117,12 @@ def test_generated_outputs_beside_the_users_own_must_be_chosen_between():
     run("a.txt", "--match=order").exits(2, "one.png")
 
 
-def test_the_synthetic_pictures_that_init_leaves_are_no_models():
+def test_the_synthetic_pictures_from_init_are_not_scored_as_a_models():
     glyphgate("init")
     run("glyphgate.toml", "--size=640x200").exits(0, "PASSED")
     suite = Path("glyphgate.toml")
     suite.write_text(suite.read_text().replace('generator = "synthetic"', ""))
-    run(suite).exits(2, "synthetic renderer")
+    run(suite).exits(2).says("synthetic renderer", "your generator")
     for name, row in rows().items():
         picture(row["text"], (800, 96)).save(f"outputs/{name}.png")
     run(suite).exits(0, "PASSED")
@@ -148,7 +152,7 @@ def test_two_suite_files_of_one_list_do_not_share_an_unidentified_models_outputs
     for name in ("one", "two"):
         Path(f"{name}.toml").write_text('samples = "a.txt"\noutputs = "shared"')
     run("one.toml", *OPTIONS).exits(0)
-    run("two.toml", *OPTIONS).exits(2, "belongs to the suite one.toml")
+    run("two.toml", *OPTIONS).exits(2).says("shared/0000", "suite one.toml", "--outputs")
 
 
 def test_test_modules_that_each_bring_a_model_get_a_folder_each():
@@ -166,7 +170,7 @@ def test_another_lists_output_is_refused_through_its_path_and_through_its_readin
     run("a.txt", *OPTIONS, out="a").exits(0)
     run("b.txt", "--readings=a/samples.jsonl").exits(2, "for another prompt")
     row = {"prompt": 'A sign "market"', "output": "outputs/a-txt/0000.png"}
-    assert "made for another prompt" in reading(jsonl("m.jsonl", [row]))
+    assert "another prompt" in reading(jsonl("m.jsonl", [row]))
 
 
 @pytest.mark.parametrize("suffix", [".png", ".mkv"])

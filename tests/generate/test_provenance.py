@@ -1,11 +1,23 @@
-"""It was this model that was scored."""
+"""The outputs that are scored come from the model that the run names."""
 
 import shlex
 import sys
 from pathlib import Path
 
 import pytest
-from support import WORDS, glyphgate, jsonl, open_run, picture, report, run, scores, signs, suite
+from support import (
+    WORDS,
+    assert_says,
+    glyphgate,
+    jsonl,
+    open_run,
+    picture,
+    report,
+    run,
+    scores,
+    signs,
+    suite,
+)
 
 from glyphgate import GlyphgateError
 
@@ -52,23 +64,25 @@ def wreck():
 def test_a_changed_project_module_is_another_model(loading):
     project(*loading)
     words = *GENERATE, "--checkpoint=v1"
-    assert run(*words).exits(0).last == "PASSED: all gates hold (outputs: 2 made now)"
+    assert_says(run(*words).exits(0).last, "PASSED:", "2 made now")
     Path("parts/unused.py").write_text("# not loaded")
-    assert run(*words).exits(0).last == "PASSED: all gates hold (outputs: 2 reused)"
+    assert_says(run(*words).exits(0).last, "PASSED:", "2 reused")
     wreck()
     run(*words).exits(1, "2 made now")
 
 
-def test_outputs_from_before_and_after_such_a_change_do_not_mix():
+def test_outputs_from_before_and_after_a_change_to_a_module_do_not_mix():
     project("from parts.spell import spell", "text = spell(request.id)")
     run(*GENERATE, "--checkpoint=v1", "--shard=1/2", out="s1").exits(0)
     wreck()
     run(*GENERATE, "--checkpoint=v1", "--shard=2/2", out="s2").exits(0)
-    glyphgate("merge", "s1", "s2", "--out=out").exits(2, "parts/spell.py was changed")
-    run("m.jsonl", "--outputs=made").exits(2, "parts/spell.py was changed")
+    glyphgate("merge", "s1", "s2", "--out=out").exits(2).says(
+        "parts/spell.py", "changed", "generate again"
+    )
+    run("m.jsonl", "--outputs=made").exits(2).says("parts/spell.py", "changed", "generate again")
 
 
-def test_so_is_one_that_a_commands_script_imports():
+def test_a_changed_module_that_a_commands_script_imports_is_another_model():
     project(*PLAIN)
     picture("garden").save("made.bmp")
     Path("draw.py").write_text(
@@ -107,11 +121,12 @@ def test_so_is_one_that_a_commands_script_imports():
         ),
     ],
 )
-def test_what_is_plainly_a_path_must_exist(name, is_path):
+def test_a_checkpoint_that_looks_like_a_path_must_exist(name, is_path):
     project(*PLAIN)
     made = open_run("m.jsonl", generator="python:model.py:generate", checkpoint=name)
     if is_path:
-        with pytest.raises(GlyphgateError, match=r"does not exist|is empty"):
+        cause = "not exist.*label" if name else "empty"
+        with pytest.raises(GlyphgateError, match=f"checkpoint.*{cause}"):
             _ = made.plan
     else:
         assert not made.plan.origin.epoch
@@ -124,8 +139,8 @@ def test_only_resume_keeps_the_outputs_of_an_unidentified_model():
     run(*GENERATE).exits(2)
     assert Path("log").read_text().split() == WORDS[:2] * 2
     Path("broken-garden").unlink()
-    run(*GENERATE, "--resume").exits(0, "(outputs: 1 made now, 1 reused)")
-    run(*GENERATE, "--resume").exits(0, "no unfinished run", "(outputs: 2 made now)")
+    run(*GENERATE, "--resume").exits(0, "1 made now", "1 reused")
+    run(*GENERATE, "--resume").exits(0, "no unfinished run", "2 made now")
 
 
 def test_two_unidentified_runs_do_not_mix_unless_the_user_vouches():
@@ -139,16 +154,16 @@ def test_two_unidentified_runs_do_not_mix_unless_the_user_vouches():
 
 def test_files_that_were_found_are_not_credited_to_the_generator():
     manifest, options = signs(), ("--generator=synthetic", "--reuse-existing", "--size=320x200")
-    assert "made by" not in run(manifest, *options).exits(0, "(outputs: 3 found)").text
+    assert "made by" not in run(manifest, *options).exits(0, "3 found").text
     assert report()["generator"] is None
     Path("garden.png").unlink()
-    run(manifest, *options).exits(0, "1 of them made by", "(outputs: 1 made now, 2 found)")
+    run(manifest, *options).exits(0, "1 of them", "1 made now", "2 found")
 
 
 def test_outputs_cannot_be_overruled_by_absolute_paths():
     row = {"id": "a", "text": "garden", "output": str(Path("old/a.png").absolute())}
     assert suite(jsonl("m.jsonl", [row]), outputs="old").samples == suite("m.jsonl").samples
-    with pytest.raises(GlyphgateError, match=r"absolute paths for a, so nothing in .*new"):
+    with pytest.raises(GlyphgateError, match=r"absolute paths for a\b.*new.*relative"):
         suite("m.jsonl", outputs="new")
 
 

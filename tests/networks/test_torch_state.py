@@ -43,7 +43,7 @@ def settings():
 
 
 @pytest.fixture
-def hasty():
+def low_precision_trainer():
     """A trainer that has traded precision for speed."""
 
     def choose(precisions, benchmark, threads):
@@ -68,9 +68,9 @@ class Calls(TorchDispatchMode):
         return operator(*args, **(kwargs or {}))
 
 
-@pytest.mark.usefixtures("hasty")
+@pytest.mark.usefixtures("low_precision_trainer")
 @pytest.mark.parametrize("device", DEVICES)
-def test_the_settings_stand_while_an_evaluator_computes(device, monkeypatch):
+def test_torch_settings_are_unchanged_while_an_evaluator_computes(device, monkeypatch):
     pytest.importorskip("onnx")
     from glyphgate.read.ppocr.on_torch.operators import OPERATORS
 
@@ -83,8 +83,8 @@ def test_the_settings_stand_while_an_evaluator_computes(device, monkeypatch):
     assert all(one == before for one in (*during, settings()))
 
 
-@pytest.mark.usefixtures("hasty")
-def test_the_settings_stand_within_a_block_for_a_gpu():
+@pytest.mark.usefixtures("low_precision_trainer")
+def test_torch_settings_are_unchanged_inside_a_gpu_inference_block():
     before = settings()
     with inference("cuda", None):
         assert settings() == before
@@ -105,7 +105,7 @@ def layers():
     }
 
 
-@pytest.mark.usefixtures("hasty")
+@pytest.mark.usefixtures("low_precision_trainer")
 @pytest.mark.filterwarnings("ignore:RNN module weights")
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("name", layers())

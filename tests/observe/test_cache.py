@@ -25,7 +25,8 @@ def test_a_new_target_threshold_or_file_name_loads_no_model(loads):
 
 
 def test_new_content_under_an_old_name_and_date_is_read_again():
-    scores(manifest := signs(["harbour"]))
+    manifest = signs(["harbour"])
+    scores(manifest)
     before = Path("harbour.png").stat()
     picture("garden").save("harbour.png")
     os.utime("harbour.png", ns=(before.st_atime_ns, before.st_mtime_ns))
@@ -36,7 +37,8 @@ def test_new_content_under_an_old_name_and_date_is_read_again():
     "damage", [lambda b: b"", lambda b: b[:-3], lambda b: b.replace(b"harbour", b"garbage")]
 )
 def test_a_corrupt_entry_is_read_again_and_mended(damage, loads):
-    first = scores(manifest := signs(["harbour"]))
+    manifest = signs(["harbour"])
+    first = scores(manifest)
     for path, _ in Cache(None).entries():
         path.write_bytes(damage(path.read_bytes()))
     assert scores(manifest) == first == scores(manifest)
@@ -48,13 +50,13 @@ def test_size_and_prune():
     (old, _), *rest = Cache(None).entries()
     os.utime(old, (0, 0))
     glyphgate("cache").exits(0, "6 observations")
-    glyphgate("cache", "prune").exits(2, "--days")
+    glyphgate("cache", "prune").exits(2).says("--days", "--keep-mb")
     glyphgate("cache", "prune", "--days=30").exits(0, "Removed 1 observation.")
     assert all(path.exists() for path, _ in rest)
-    glyphgate("cache", "prune", "--keep-mb=0").exits(0, "0 observations")
+    glyphgate("cache", "prune", "--keep-mb=0").exits(0, " 0 observations")
 
 
-def test_a_remembered_score_is_the_counted_one_and_follows_every_edit(monkeypatch):
+def test_a_cached_score_equals_a_fresh_one_and_any_edit_invalidates_it(monkeypatch):
     from glyphgate.scoring.scorer import Scorer
 
     counted, count = [], Scorer._count_text

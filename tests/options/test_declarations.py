@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, command, readings, run_readings
+from support import ROOT, assert_says, command, readings, run_readings
 
 from glyphgate.options.declarations import GROUPS, OPTIONS
 from glyphgate.suite.settings import Settings
@@ -36,9 +36,9 @@ def test_one_new_line_gives_an_option_all_its_forms():
     assert python("-c", PROGRAM).stdout == "6\n"
     Path("s.toml").write_text('samples = "read.jsonl"\nreadings = "read.jsonl"\nsharpen = 4')
     Path("test_it.py").write_text('import pytest\npytestmark = pytest.mark.glyphgate("s.toml")')
-    assert "sharpen: Input should be greater than 0" in (
-        python("-m", "pytest", "--glyphgate-sharpen=0").stdout
-    )
+    refused = python("-m", "pytest", "--glyphgate-sharpen=0")
+    assert refused.returncode == 2
+    assert_says(refused.stdout, "sharpen", "greater than 0")
 
 
 def test_every_declaration_is_a_setting():
@@ -61,6 +61,6 @@ def test_the_suite_file_is_read_once_and_workers_are_handed_its_settings(workers
     command("run", "s.toml", workers, "--", "-pvandal", env=env).exits(1, "spelling is 95")
 
 
-def test_a_gate_among_pytests_words_is_not_lost():
+def test_a_gate_passed_as_a_pytest_argument_is_applied():
     readings(wrong=[1])
     run_readings("--", "--glyphgate-min=spelling=99").exits(1, "spelling is 95")

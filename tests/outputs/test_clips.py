@@ -91,7 +91,7 @@ def test_rotation_metadata_is_applied(quarters):
 
 def test_a_pickle_in_an_array_file_is_not_opened():
     np.save("a.npy", np.array([{"a": 1}]), allow_pickle=True)
-    with pytest.raises(GlyphgateError, match="not a whole array"):
+    with pytest.raises(GlyphgateError, match=r"a\.npy .*array of pixels"):
         seen("a.npy")
 
 

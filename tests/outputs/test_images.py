@@ -22,9 +22,9 @@ def on_its_side():
 
 FORMS = {
     **{f"{kind}.{kind}": picture(TEXT) for kind in ("png", "jpg", "webp", "avif", "tiff", "bmp")},
-    "clear.png": picture(TEXT, ground=(0, 0, 0, 0), mode="RGBA"),
-    "white on clear.png": picture(TEXT, ink="white", ground=(255, 255, 255, 0), mode="RGBA"),
-    "clear palette.png": picture(TEXT, ground=(0, 0, 0, 0), mode="RGBA").quantize(),
+    "clear.png": picture(TEXT, background=(0, 0, 0, 0), mode="RGBA"),
+    "white on clear.png": picture(TEXT, ink="white", background=(255, 255, 255, 0), mode="RGBA"),
+    "clear palette.png": picture(TEXT, background=(0, 0, 0, 0), mode="RGBA").quantize(),
     "palette.png": picture(TEXT).quantize(),
     "grey.png": picture(TEXT, mode="L"),
     "one bit.png": picture(TEXT, mode="1"),
@@ -38,7 +38,7 @@ FORMS = {
 }
 
 
-def test_each_form_reads_as_its_clean_twin():
+def test_each_image_format_reads_the_same_as_a_plain_png():
     for name, form in FORMS.items():
         image, options = form if isinstance(form, tuple) else (form, {})
         image.save(name, **options)
@@ -65,7 +65,8 @@ def test_a_blank_image_scores_zero_and_is_no_error():
 @pytest.mark.parametrize("kind", ["png", "jpg", "webp", "avif", "tiff", "bmp", "gif"])
 @pytest.mark.parametrize("share", [0, 0.01, 0.6, 0.97])
 def test_a_file_cut_short_is_an_error(kind, share):
-    picture(TEXT).save(path := Path(f"a.{kind}"))
+    path = Path(f"a.{kind}")
+    picture(TEXT).save(path)
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
     assert path.name in error_of()
 

@@ -44,14 +44,14 @@ def test_a_deep_picture_that_is_truly_black_is_scored():
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.gif"])
-def test_bytes_after_the_end_are_no_damage(name):
+def test_bytes_after_the_end_marker_are_ignored(name):
     Image.fromarray(GREY).save(name)
     Path(name).write_bytes(Path(name).read_bytes() + b"appended" * 2000)
     assert np.array_equal(decoded(name), [GREY])
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_a_tiffs_thumbnail_is_no_frame(order):
+def test_a_tiffs_thumbnail_is_not_a_frame(order):
     first, second = [Image.fromarray(GREY), Image.fromarray(GREY[::4, ::4])][::order]
     first.save("a.tif", save_all=True, append_images=[second])
     assert np.array_equal(decoded("a.tif"), [GREY])
@@ -68,7 +68,7 @@ def frames_in(value, *how):
 
 @pytest.mark.parametrize("length", [2, 3, 4, 5])
 @pytest.mark.parametrize("axes", ["THWC", "TCHW", "CTHW"])
-def test_a_clips_layout_is_told_from_its_shape_or_asked_for(axes, length):
+def test_a_clips_layout_is_inferred_from_its_shape_or_asked_for(axes, length):
     clip = colour_clip(length)
     given = clip.transpose(["THWC".index(axis) for axis in axes])
     np.save("a.npy", given)
@@ -152,5 +152,5 @@ def test_a_tag_that_is_not_utf_8_does_no_harm(name):
 
 def test_a_very_long_strip_is_refused():
     Image.new("L", (1_000_000, 1)).save("a.png")
-    with pytest.raises(GlyphgateError, match="over the limit of 65,535 pixels on a side"):
+    with pytest.raises(GlyphgateError, match=r"a\.png .*limit.*65,535 pixels"):
         decoded("a.png")

@@ -2,7 +2,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import figures, jsonl, readings, report, rows
+from support import assert_says, figures, jsonl, readings, report, rows
 
 OUT = "glyphgate-runs/suite"
 SAMPLE = "def test_sample(score):\n    assert score.cer <= 0.3\n"
@@ -23,7 +23,7 @@ def test_a_failing_sample_shows_what_was_read(project, workers):
     done = project(SAMPLE + REPORT, wrong=[3])(workers, code=1)
     done.assert_outcomes(passed=11, failed=1)
     done.stdout.fnmatch_lines(["*test_sample[[]s3]*", "asked: north harbour[[] south garden]"])
-    assert done.outlines[-1] == "FAILED: 1 sample case failed"
+    assert done.outlines[-1].startswith("FAILED: 1 sample")
     suite = ElementTree.parse(f"{OUT}/junit.xml").find("testsuite")
     assert (suite.get("tests"), suite.get("failures")) == ("12", "1")
 
@@ -32,7 +32,7 @@ def test_many_failures_do_not_bury_the_verdict(project):
     done = project(SAMPLE, number=150, wrong=range(150))(code=1)
     done.assert_outcomes(failed=150, passed=1)
     assert len(done.outlines) < 250
-    assert done.outlines[-1] == "FAILED: 150 sample cases failed"
+    assert done.outlines[-1].startswith("FAILED: 150 sample")
 
 
 def test_a_missing_score_is_no_verdict_even_when_a_gate_would_fail(project, workers):
@@ -46,21 +46,28 @@ def test_a_missing_score_is_no_verdict_even_when_a_gate_would_fail(project, work
 
 def test_a_bad_suite_is_no_verdict(project, workers):
     done = project(SAMPLE, "mn = 3")(workers, code=2)
-    assert "did you mean 'min'" in done.outlines[-1]
+    assert_says(done.outlines[-1], "NO VERDICT", "suite.toml", "'mn'", "'min'")
     done.stdout.no_fnmatch_line("*.py:*: in *")
 
 
 @pytest.mark.parametrize(
-    "tests",
+    ("tests", "culprit"),
     [
-        "def test_report(report):\n    assert report.word_ac > 1",
-        "def test_report(report):\n    assert report.fid < 1",
-        "@pytest.mark.xfail\ndef test_sample(score):\n    assert score.clip_score > 0",
-        "import no_such_module",
+        ("def test_report(report):\n    assert report.word_ac > 1", "'word_ac'"),
+        ("def test_report(report):\n    assert report.fid < 1", "fid"),
+        (
+            "@pytest.mark.xfail\ndef test_sample(score):\n    assert score.clip_score > 0",
+            "clip_score",
+        ),
     ],
 )
-def test_a_slip_in_a_test_is_no_verdict(project, tests):
-    project(tests)(code=2)
+def test_a_mistake_in_a_test_gives_no_verdict(project, tests, culprit):
+    assert_says(project(tests)(code=2).outlines[-1], "NO VERDICT", culprit)
+
+
+def test_a_test_module_that_cannot_be_imported_exits_with_2(project):
+    done = project("import no_such_module")(code=2)
+    assert_says(done.stdout.str(), "ModuleNotFoundError", "no_such_module")
 
 
 @pytest.mark.parametrize(("wrong", "code"), [([1, 2], 0), ([1, 2, 3], 1)])
@@ -74,12 +81,12 @@ def test_an_allowance(project, wrong, code):
 def test_thresholds_on_subsets(project):
     done = project(settings='min = { word_acc = 90, "*.word_acc" = 90 }', wrong=[1, 3])(code=1)
     done.assert_outcomes(passed=13, failed=1)
-    assert "odd.word_acc is 80.00" in done.outlines[-1]
+    assert_says(done.outlines[-1], "FAILED: odd.word_acc", "80.00")
 
 
-def test_deselected_gates_are_no_pass(project, workers):
+def test_a_run_with_deselected_gates_is_not_judged(project, workers):
     done = project(REPORT, wrong=range(10))(workers, "-k", "s3", code=0)
-    assert done.outlines[-1].startswith("NOT JUDGED: 2 gates did not run")
+    assert_says(done.outlines[-1], "NOT JUDGED:", "2 gates", "not run")
     assert (report(OUT)["verdict"], report(OUT)["complete"]) == ("not judged", False)
 
 
@@ -141,7 +148,11 @@ def glyphgate_generator():
 def test_a_generator_from_a_fixture(project, pytester, scope, code):
     pytest_run = project(number=2)
     pytester.makepyfile(test_gate=GENERATOR.replace("SCOPE", scope))
-    assert ('scope="session"' in pytest_run(code=code).outlines[-1]) == bool(code)
+    last = pytest_run(code=code).outlines[-1]
+    if scope == "session":
+        assert last.startswith("PASSED")
+    else:
+        assert_says(last, "glyphgate_generator", 'scope="session"')
 
 
 def test_a_project_that_does_not_use_the_plugin_pays_nothing(project, pytester, workers):

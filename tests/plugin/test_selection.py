@@ -1,4 +1,4 @@
-"""A test that was switched off is no pass, and switches off no other."""
+"""A test that was switched off does not count as passed, and does not switch off other tests."""
 
 from pathlib import Path
 from xml.etree import ElementTree
@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from support import readings, report, run_readings
+from support import assert_says, readings, report, run_readings
 
 OUT = "glyphgate-runs/suite"
 LENIENT = "min = { spelling = 10 }"
@@ -14,11 +14,15 @@ SAMPLE = "def test_mine(score):\n    assert score.spelling >= 90\n"
 
 
 def verdicts(out=OUT):
-    """As report.json, summary.md and junit.xml tell it."""
+    """The set of the verdicts that report.json, summary.md and junit.xml give."""
     junit = ElementTree.parse(f"{out}/junit.xml").find("testsuite")
-    bad = "no verdict" if int(junit.get("errors")) else "failed" * bool(int(junit.get("failures")))
     summary = Path(out, "summary.md").read_text().removeprefix("## glyphgate ").partition(":")[0]
-    return {report(out)["verdict"], summary.lower(), bad or report(out)["verdict"]}
+    found = {report(out)["verdict"], summary.lower()}
+    if int(junit.get("errors")):
+        found.add("no verdict")
+    elif int(junit.get("failures")):
+        found.add("failed")
+    return found
 
 
 @pytest.mark.parametrize(
@@ -43,7 +47,7 @@ def test_the_users_sample_test_switched_off_is_not_judged(project, marks, words)
 def test_last_failed_is_not_judged(project):
     project(SAMPLE, LENIENT, wrong=[3])(code=1)
     done = project(SAMPLE, LENIENT, wrong=[4])("--lf", code=0)
-    assert done.outlines[-1].startswith("NOT JUDGED: 9 sample cases of your own did not run")
+    assert_says(done.outlines[-1], "NOT JUDGED:", "9 sample cases", "not run")
 
 
 TWO = """
@@ -79,14 +83,16 @@ def test_a_mark_on_one_test_leaves_the_gates_to_the_others(project, pytester, fi
         test_gate=TWO.replace("@suite\nMARK\nFIRST", "") if "class" in first else ""
     )
     done = pytest_run(*words, code=1)
-    assert done.outlines[-1] == "FAILED: spelling is 95.00, below the least allowed, 99"
+    assert_says(done.outlines[-1], "FAILED: spelling", "95.00", "below", "99")
     assert done.parseoutcomes()["failed"] == 1
 
 
 def test_two_markers_on_one_test_are_refused(project):
     marks = '@pytest.mark.glyphgate("suite.toml", min={"spelling": N})\n'
     tests = marks.replace("N", "99") + marks.replace("N", "10") + SAMPLE
-    assert "2 glyphgate markers" in project(tests)(code=2).outlines[-1]
+    assert_says(
+        project(tests)(code=2).outlines[-1], "test_mine", "2 glyphgate markers", "one marker"
+    )
 
 
 def test_options_without_a_marked_test_are_no_verdict(project, pytester, workers):
@@ -94,7 +100,7 @@ def test_options_without_a_marked_test_are_no_verdict(project, pytester, workers
     pytest_run("--glyphgate-out=out", code=0)
     pytester.makepyfile(test_gate="def test_unrelated():\n    assert 1 + 1 == 2")
     done = pytest_run(workers, "--glyphgate-min=spelling=90", "--glyphgate-out=out", code=2)
-    assert "no test has a glyphgate marker" in done.outlines[-1]
+    assert_says(done.outlines[-1], "no test", "marker", "--glyphgate-min")
     assert verdicts("out") == {"no verdict"}
     assert (
         pytest_run(workers, "--glyphgate-device=cpu", code=0).outlines[-1].startswith("NOT JUDGED")
@@ -112,29 +118,30 @@ def test_options_without_a_marked_test_are_no_verdict(project, pytester, workers
         ("def test_a(report, report_snapshot):\n    assert report.samples", 2, "no verdict"),
     ],
 )
-def test_all_agree_with_the_exit_code(project, tests, code, verdict):
+def test_the_last_line_and_every_file_agree_with_the_exit_code(project, tests, code, verdict):
     done = project(tests, LENIENT)(code=code)
     assert done.outlines[-1].startswith(verdict.upper())
     assert verdicts() == {verdict}
 
 
-def test_the_last_line_is_the_whole_sessions(project, pytester):
+def test_the_last_line_gives_the_verdict_of_the_whole_session(project, pytester):
     pytest_run = project(settings=LENIENT)
     pytester.makepyfile(test_other="def test_unrelated():\n    assert False")
-    assert pytest_run(code=1).outlines[-1].startswith("FAILED: no gate failed")
+    assert_says(pytest_run(code=1).outlines[-1], "FAILED:", "no gate", "pytest")
     readings(4, [0], "other.jsonl")
     marker = 'glyphgate("other.jsonl", readings="other.jsonl", min={"spelling": 100})'
     pytester.makepyfile(test_other="", test_a=f"import pytest\npytestmark = pytest.mark.{marker}")
     assert pytest_run(code=1).outlines[-1].startswith("FAILED: other: spelling is")
     last = pytest_run("-k", "not test_a", code=0).outlines[-1]
-    assert last == "NOT JUDGED: every case of other was deselected"
+    assert_says(last, "NOT JUDGED:", " other ", "deselected")
 
 
 @pytest.mark.parametrize("fault", ["suite", "module"])
 def test_a_session_that_cannot_start_withdraws_the_last_verdict(project, pytester, workers, fault):
     project(settings=LENIENT)(code=0)
-    pytester.makepyfile(test_other="import no_such_module" * (fault == "module"))
-    project(settings="mn = 3" * (fault == "suite"))(workers, code=2)
+    if fault == "module":
+        pytester.makepyfile(test_other="import no_such_module")
+    project(settings="mn = 3" if fault == "suite" else "")(workers, code=2)
     assert verdicts() == {"no verdict"}
 
 
@@ -150,23 +157,23 @@ def shards(*options):
 def test_a_merge_keeps_the_shards_gates_beside_the_suites(project, theirs, ours):
     pytest_run = project("def test_report(report):\n    assert report.samples", ours, wrong=[3])
     shards(f"--min=spelling={theirs}")
-    assert "least allowed, 99" in pytest_run(*MERGE, code=1).outlines[-1]
+    assert_says(pytest_run(*MERGE, code=1).outlines[-1], "FAILED: spelling", "95.00", "99")
     pytest_run(*MERGE, "--glyphgate-min=spelling=50", code=0)
 
 
 @pytest.mark.parametrize(
-    ("theirs", "ours", "phrase"),
+    ("theirs", "ours", "phrases"),
     [
-        (["--word-similarity=20"], "", "word_similarity was 20 and is 80"),
-        (["--protocol=text-animator"], "", "protocol was text-animator"),
-        (["--seed=3"], "", "seed was 3"),
-        ([], 'metrics = "text,clip"', "clip was not measured"),
+        (["--word-similarity=20"], "", ["word_similarity", "was 20", "is 80"]),
+        (["--protocol=text-animator"], "", ["protocol", "text-animator"]),
+        (["--seed=3"], "", ["seed", "was 3"]),
+        ([], 'metrics = "text,clip"', ["clip", "not measured"]),
     ],
 )
-def test_a_merge_refuses_shards_made_under_other_settings(project, theirs, ours, phrase):
+def test_a_merge_refuses_shards_made_under_other_settings(project, theirs, ours, phrases):
     pytest_run = project(settings=ours)
     shards(*theirs)
-    assert phrase in pytest_run(*MERGE, code=2).outlines[-1]
+    assert_says(pytest_run(*MERGE, code=2).outlines[-1], "shards", *phrases)
 
 
 GATES = {

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import report
+from support import assert_says, report
 
 BASELINE = Path("__baselines__/test_gate/test_report.json")
 REPORT = "def test_report(report, report_snapshot):\n    assert report == report_snapshot\n"
@@ -16,7 +16,7 @@ def test_sample(score):
 
 
 @pytest.mark.parametrize("workers", ["-n0", pytest.param("-n2", marks=pytest.mark.full)])
-def test_the_life_of_a_baseline(project, workers):
+def test_a_baseline_is_written_then_compared_and_stays_unchanged(project, workers):
     pytest_run = project(REPORT, wrong=[1])
     assert "--snapshot-update" in pytest_run(workers, code=2).outlines[-1]
     pytest_run(workers, "--snapshot-update", code=0)
@@ -41,7 +41,7 @@ def test_strict_fails_on_a_gain(project):
 def test_another_signature_is_refused_before_any_work(project):
     project(REPORT)("--snapshot-update", code=0)
     done = project(REPORT, "word_similarity = 20")(code=2)
-    assert "text.word_similarity was 80 and is 20" in done.outlines[-1]
+    assert_says(done.outlines[-1], "text.word_similarity", "was 80", "is 20")
     assert report("glyphgate-runs/suite/last-attempt")["samples"] == 0
 
 
@@ -72,7 +72,7 @@ def test_no_broken_run_changes_a_baseline(project, tests, words, code):
     assert BASELINE.read_bytes() == accepted
 
 
-def test_other_snapshots_keep_syrupys_own_ways(project):
+def test_syrupy_treats_other_snapshots_as_usual(project):
     other = "def test_other(snapshot):\n    assert 1 == snapshot\n"
     project(REPORT + other + other.replace("other", "gone"))("--snapshot-update", code=0)
     assert "test_gone" in Path("__snapshots__/test_gate.ambr").read_text()
@@ -82,7 +82,7 @@ def test_other_snapshots_keep_syrupys_own_ways(project):
 
 
 @pytest.mark.parametrize("workers", ["-n0", pytest.param("-n2", marks=pytest.mark.full)])
-def test_syrupy_counts_and_shows_it(project, workers):
+def test_syrupys_summary_counts_and_shows_the_baseline(project, workers):
     def printed(*words, code, settings="", wrong=()):
         return project(REPORT, settings, wrong=wrong)(workers, *words, code=code).stdout.str()
 

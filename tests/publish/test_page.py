@@ -14,7 +14,8 @@ HOSTILE = '</script><img src=x onerror="window.hit=1"> | **b** [a](http://b) @c 
 @pytest.fixture(scope="module")
 def browser():
     api = pytest.importorskip("playwright.sync_api")
-    if not (program := shutil.which("chromium")):
+    program = shutil.which("chromium")
+    if not program:
         pytest.skip("chromium is not installed")
     with api.sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
@@ -41,7 +42,8 @@ def first_id(page):
 
 
 def test_a_comparison_shows_old_beside_new_at_any_width(visit):
-    run(manifest := signs(WORDS), out="old")
+    manifest = signs(WORDS)
+    run(manifest, out="old")
     picture("mankot").save("market.png")
     run(manifest, out="new")
     glyphgate("compare", "old", "new", "--out=out").exits(0)
@@ -131,7 +133,7 @@ def test_only_what_cost_points_is_red(visit):
     assert ids(page) == ["han"]
 
 
-def test_gates_subsets_bars_and_rows_lead_to_their_samples_and_every_drop_is_known(visit):
+def test_gates_subsets_bars_and_rows_link_to_all_their_samples(visit):
     readings(200)
     run_readings("--baseline=b.json", "--snapshot-update")
     readings(200, wrong=range(80))
@@ -187,7 +189,8 @@ def test_corrections_outlive_the_tab_and_stay_with_their_picture(browser):
     with browser.new_context(offline=True) as profile:
 
         def reopened():
-            (page := profile.new_page()).goto(f"{address}#open=market")
+            page = profile.new_page()
+            page.goto(f"{address}#open=market")
             return page
 
         page = reopened()

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from support import picture
+from support import assert_says, picture
 
 from glyphgate import EngineOptions, Evaluator, GlyphgateError, load_samples
 from glyphgate.errors import RunError
@@ -140,7 +140,7 @@ def test_after_a_failed_capture_it_goes_on_without_graphs(fault, runtime, cuda):
         assert_blue_is_found(runtime, view(*size))
     assert (cuda.current, cuda.capturing, runtime.graphs.captures) == ("default", False, 0)
     assert len(cuda.pools_ended) == (fault != "in the work")
-    assert "without CUDA graphs, as a capture failed" in runtime.execution
+    assert_says(runtime.execution, "without CUDA graphs", "capture failed")
     assert ("invalidated" if fault == "at the end" else "not permitted") in runtime.execution
 
 
@@ -150,7 +150,7 @@ def test_a_graph_that_gives_other_bits_is_given_up_and_the_report_says_so(cuda):
     page, network = view(96, 192), runtime._detector
     first = evaluator.score([page], ["harbour"])
     assert first.execution == {"with CUDA graphs": 1}
-    assert "For 1 sample, the reader's networks ran with CUDA graphs." in first.notes
+    assert_says("\n".join(first.notes), "1 sample", "with CUDA graphs")
 
     runtime.graphs._recordings.clear()
     runtime._detector = lambda *given: network(*given) + 1e-6 * cuda.capturing
@@ -179,7 +179,7 @@ def test_a_detector_without_memory_drops_the_graphs_and_leaves_the_lines_batch(e
     with pytest.raises(GlyphgateError, match=r"out of memory .* 640 x 512 pixels.* fewer workers"):
         runtime.detect(view(512, 640))
     assert runtime.batch == 2
-    assert runtime.execution == "without CUDA graphs, as the GPU ran out of memory"
+    assert_says(runtime.execution, "without CUDA graphs", "out of memory")
 
 
 @pytest.mark.parametrize("error", OUT_OF_MEMORY)
@@ -217,7 +217,7 @@ def test_networks_that_see_the_padding_run_without_it(cuda):
     runtime._detector = lambda pixels, padding: pixels[:, :1] - pixels.mean()
     runtime.check_padding()
     assert not runtime.padding
-    assert "without CUDA graphs, as padding changes" in runtime.execution
+    assert_says(runtime.execution, "without CUDA graphs", "padding")
 
 
 def test_the_networks_neither_wait_for_the_device_nor_upload_to_it():
@@ -250,11 +250,15 @@ def test_real_pictures_read_alike_in_a_few_graphs(real_data, cuda, monkeypatch):
         def replay(self):
             self.output.copy_(self.work())
 
+    def captured(work):
+        graph = Recomputed(work)
+        return graph, graph.output
+
     samples = load_samples(real_data / "data/real/labelled.jsonl")[::4]
     files = [next((real_data / "data/real").glob(f"{sample.id}.*")) for sample in samples]
     evaluator = Evaluator(runtime="torch")
     graphs = cuda.adopt(evaluator._scorer.models.ocr.reader._networks.runtime).graphs
-    monkeypatch.setattr(graphs, "_captured", lambda work: (g := Recomputed(work), g.output))
+    monkeypatch.setattr(graphs, "_captured", captured)
     ours, theirs = (one.score(files, samples).scores for one in (evaluator, Evaluator()))
     assert [score.reading for score in ours] == [score.reading for score in theirs]
     assert graphs.captures <= len(VIEW_SIZES) + len(LINE_WIDTHS)

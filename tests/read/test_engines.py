@@ -27,7 +27,9 @@ MEASURED_CER = {"rapidocr": 0.034, "paddleocr": 0.067, "easyocr": 0.217, "tesser
 
 
 def paddle(release, folder):
-    if not (python := os.environ.get(name := f"GLYPHGATE_PADDLE{release}_PYTHON")):
+    name = f"GLYPHGATE_PADDLE{release}_PYTHON"
+    python = os.environ.get(name)
+    if not python:
         pytest.skip(f"{name} does not name an interpreter with PaddleOCR {release}")
     models = (
         engine_models.paddle3(folder) if release == 3 else engine_models.paddle2(folder, python)
@@ -85,7 +87,7 @@ def test_conformance(engine):
         crops = [pixels(text, (20 + 22 * len(text), 50)) for text in ("market", "", "2468")]
 
         def texts(crops):
-            return [line.text * line.reaches(0.5) for line in reader.read_crops(crops)]
+            return [line.text if line.reaches(0.5) else "" for line in reader.read_crops(crops)]
 
         assert texts(crops) == ["market", "", "2468"]
         assert texts(crops[2:]) == ["2468"]
@@ -174,7 +176,8 @@ class Fussy(PPOCR):
 
 @pytest.fixture
 def other_package(monkeypatch):
-    (info := Path("site/other-1.dist-info")).mkdir(parents=True)
+    info = Path("site/other-1.dist-info")
+    info.mkdir(parents=True)
     (info / "METADATA").write_text("Name: other\nVersion: 1\n")
     (info / "entry_points.txt").write_text(
         "[glyphgate.engines]\nblind=other:Blind\nfussy=other:Fussy"
@@ -185,11 +188,13 @@ def other_package(monkeypatch):
 
 @pytest.mark.usefixtures("other_package")
 def test_a_broken_engine_does_not_pass_for_a_bad_model():
-    run(signs(), "--ocr=blind", "--min=word_acc=50").exits(2, "the blind engine is broken")
+    run(signs(), "--ocr=blind", "--min=word_acc=50").exits(2).says(
+        "blind engine", "broken", "test image"
+    )
 
 
 @pytest.mark.usefixtures("other_package")
-def test_an_engines_exception_is_an_error_and_no_empty_reading():
+def test_an_engines_exception_is_an_error_and_not_an_empty_reading():
     manifest = signs()
     picture("garden", (333, 96)).save("garden.png")
     run(manifest, "--ocr=fussy").exits(2, "garden: RuntimeError: too odd")
@@ -233,6 +238,6 @@ def test_easyocrs_detector_gets_true_colours():
     with reader_for({"ocr": "easyocr", "ocr_models": engine_models.easyocr()}) as ocr:
         _, detector = ocr.device, ocr.reader._reader.detector
         detector.register_forward_pre_hook(lambda _, given: shown.append(given[0][0, :, 0, 0]))
-        lines = ocr.read(np.asarray(picture("garden", ground="red")))
+        lines = ocr.read(np.asarray(picture("garden", background="red")))
     assert [line.text for line in lines] == ["garden"]
     assert shown[0].argmax() == 0

@@ -26,7 +26,7 @@ def ring_beside_words():
 
 
 def white_under_dark_art():
-    clear = {"ink": "white", "ground": (0, 0, 0, 0), "mode": "RGBA"}
+    clear = {"ink": "white", "background": (0, 0, 0, 0), "mode": "RGBA"}
     image = page((sprite("Paper boats", 60, "bold"), (320, 540)), **clear)
     ImageDraw.Draw(image).ellipse((120, 30, 520, 430), fill=(20, 20, 60, 255))
     return image
@@ -80,7 +80,8 @@ def test_each_kind_is_read_whole_and_in_order(text, read):
     place=st.tuples(st.floats(0, 1), st.floats(0, 1)),
 )
 def test_words_of_any_size_place_and_angle(read, words, case, size, face, angle, place):
-    mask = sprite(text := case(" ".join(words)), size, face, angle)
+    text = case(" ".join(words))
+    mask = sprite(text, size, face, angle)
     side = max(640, max(mask.size) + 40)
     centre = [
         side / 2 + (at - 0.5) * (side - 20 - own) for at, own in zip(place, mask.size, strict=True)
@@ -89,7 +90,7 @@ def test_words_of_any_size_place_and_angle(read, words, case, size, face, angle,
     assert (score.spelling, score.extra_text) == (100, 0), score.reading
 
 
-def test_the_target_has_no_say(read):
+def test_the_reading_does_not_depend_on_the_target(read):
     image = page(*column("MOTEL", 90, 320, face="bold"))
     assert read(image, "HOTEL").reading == read(image, "MOTEL").reading
     assert read(image, "HOTEL").spelling == 0

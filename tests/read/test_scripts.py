@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from drawing import page, sprite
-from support import jsonl, picture, report, run, scores, serving, suite
+from support import assert_says, jsonl, picture, report, run, scores, serving, suite
 
 from glyphgate import Evaluator, GlyphgateError
 from glyphgate.cache import NoCache
@@ -31,7 +31,7 @@ def evaluator():
 
 
 @pytest.mark.parametrize("script", FOREIGN)
-def test_a_blank_image_is_no_score_for_a_script_that_the_reader_lacks(script, evaluator):
+def test_a_script_that_the_reader_lacks_is_refused_and_not_scored_as_zero(script, evaluator):
     with pytest.raises(GlyphgateError, match=rf"lacks {script}.*--ocr-language.*--skip-unreadable"):
         evaluator.score([picture("")], [FOREIGN[script]])
 
@@ -42,18 +42,20 @@ def test_a_currency_sign_that_is_listed_but_never_read_is_refused_too(evaluator)
     assert evaluator.score([picture("")], ["$5 €6 £7 ¥8"]).spelling == 0
 
 
-def test_a_stray_name_is_only_a_note(evaluator):
+def test_a_few_unreadable_characters_only_give_a_note(evaluator):
     text = "The ferry to the old town of Ζάκυνθος leaves from this pier every morning at nine"
-    assert "cannot read, count as misses" in evaluator.score([picture("")], [text]).notes[0]
+    assert_says(
+        evaluator.score([picture("")], [text]).notes[0], "rapidocr", "cannot read", "misses"
+    )
 
 
-def test_it_is_found_before_generating_and_may_be_left_out():
+def test_an_unreadable_script_is_found_before_generating_and_may_be_skipped():
     jsonl("m.jsonl", [{"id": "a", "text": "garden"}, {"id": "b", "text": FOREIGN["Cyrillic"]}])
     options = "--generator=synthetic", "--outputs=made", "--size=320x96", "--min=spelling=100"
-    run("m.jsonl", *options).exits(2, "b: rapidocr cannot read its text: it lacks Cyrillic")
+    run("m.jsonl", *options).exits(2).says("b: rapidocr", "Cyrillic", "--skip-unreadable")
     assert not Path("made").exists()
     done = run("m.jsonl", *options, "--skip-unreadable").exits(0)
-    assert "1 sample left out by --skip-unreadable" in done.last
+    assert_says(done.last, "1 sample", "--skip-unreadable")
 
 
 @pytest.fixture

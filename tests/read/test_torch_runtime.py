@@ -55,7 +55,8 @@ def test_a_line_does_not_depend_on_its_batch(device):
 
 
 def test_the_networks_of_an_older_generation(tmp_path):
-    if not (python := os.environ.get("GLYPHGATE_PADDLE2_PYTHON")):
+    python = os.environ.get("GLYPHGATE_PADDLE2_PYTHON")
+    if not python:
         pytest.skip("GLYPHGATE_PADDLE2_PYTHON is not set")
     folder = engine_models.paddle2(tmp_path, python)
     files = [folder / part / "inference.onnx" for part in ("det", "rec")]
@@ -64,18 +65,19 @@ def test_the_networks_of_an_older_generation(tmp_path):
     assert_alike(ours, load("onnxruntime", files=files))
 
 
-def test_an_operator_that_it_lacks_is_named():
+def test_an_unsupported_operator_is_named():
     Path("models").mkdir()
     shutil.copy(SHIPPED[1], "models")
     model = onnx.load(SHIPPED[0])
     next(node for node in model.graph.node if node.op_type == "Relu").op_type = "Softsign"
     onnx.save(model, "models/det.onnx")
-    with pytest.raises(GlyphgateError, match="uses Softsign, which the torch runtime lacks"):
+    with pytest.raises(GlyphgateError, match=r"det\.onnx .*Softsign.*--runtime onnxruntime"):
         Evaluator(runtime="torch", ocr_models="models")
 
 
 def test_one_baseline_serves_both_runtimes_and_each_has_its_own_cache_entries():
-    run(manifest := signs(), "--baseline=b.json", "--snapshot-update", out="first").exits(0)
+    manifest = signs()
+    run(manifest, "--baseline=b.json", "--snapshot-update", out="first").exits(0)
     entries = len(list(Path("cache").glob("observations*/*/*")))
     run(manifest, "--baseline=b.json", "--strict", "--runtime=torch").exits(0, "on cpu (torch)")
     assert len(list(Path("cache").glob("observations*/*/*"))) == entries + 3

@@ -10,7 +10,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from support import WORDS, glyphgate, jsonl, picture, report, rows, run, scores, serving, signs
+from support import (
+    WORDS,
+    assert_says,
+    glyphgate,
+    jsonl,
+    picture,
+    report,
+    rows,
+    run,
+    scores,
+    serving,
+    signs,
+)
 
 from glyphgate import EngineOptions, Evaluator, GlyphgateError, Instruction
 from glyphgate.read.answers import drawn_text, without_reasoning
@@ -75,7 +87,7 @@ def test_a_real_model_reads_and_is_known_by_its_revision(smol):
     smol.reader.load()
     page = np.asarray(picture("HARBOUR GARDEN", (512, 256)))
     assert "harbour garden" in smol.reader.read([page])[0][0].text.lower()
-    with pytest.raises(GlyphgateError, match="cut short at 1 token"):
+    with pytest.raises(GlyphgateError, match=r"cut short.*1 token.*max_tokens"):
         smol.reader.read_as_told(page, Instruction(tokens=1))
 
 
@@ -130,22 +142,22 @@ def test_requests_are_in_flight_together_once_each_and_never_hold_the_target(wor
 
 
 @pytest.mark.parametrize(
-    ("answer", "error"),
+    ("answer", "phrases"),
     [
-        (said(None, refusal="not this"), "refused the picture: not this"),
-        (said("", "content_filter"), "refused"),
-        (said("I'm sorry, but I can't help with that."), "refused"),
-        (said("gard", "length"), "cut short"),
-        (said(None), "no reading"),
-        ((400, {}, {"error": {"message": "too large"}}), "400: too large"),
+        (said(None, refusal="not this"), ["refused", "not this"]),
+        (said("", "content_filter"), ["refused"]),
+        (said("I'm sorry, but I can't help with that."), ["refused"]),
+        (said("gard", "length"), ["cut short", "max_tokens"]),
+        (said(None), ["no reading"]),
+        ((400, {}, {"error": {"message": "too large"}}), ["400", "too large"]),
     ],
 )
-def test_what_is_no_reading_is_an_error(answer, error):
+def test_an_answer_without_a_reading_is_an_error(answer, phrases):
     with seeing(lambda _: answer) as server:
-        assert error in scores(signs(["garden"]), **served(server))["garden"].error
+        assert_says(scores(signs(["garden"]), **served(server))["garden"].error, *phrases)
 
 
-def test_a_protocol_brings_its_instruction_and_its_cut():
+def test_a_protocol_sets_the_instruction_and_the_token_limit():
     with seeing(lambda _: said("garden", "length")) as server:
         for protocol in ("longtext", "oneig"):
             assert (
@@ -167,11 +179,13 @@ def test_a_server_that_reads_nothing_in_any_picture_is_broken():
         scores(signs(), **served(server))
 
 
-def test_positions_refuse_it_before_any_work():
+def test_samples_with_positions_are_refused_before_any_work():
     jsonl("m.jsonl", [{"id": "a", "text": [{"text": "OPEN", "box": [0, 0, 90, 40]}]}])
     with seeing(lambda _: said("OPEN")) as server:
         words = f"--ocr=openai:{server.url}", "--ocr-options=model=m", "--generator=synthetic"
-        run("m.jsonl", "--protocol=text-animator", *words).exits(2, "reads whole images only")
+        run("m.jsonl", "--protocol=text-animator", *words).exits(2).says(
+            "whole images", "--positions ignore"
+        )
     assert not server.asked
     assert not list(Path().glob("a.*"))
 
@@ -181,7 +195,7 @@ def test_calibrate_shows_a_reader_that_repairs_typos():
     jsonl("asked.jsonl", [{"id": "gorden", "text": "garden"}])
     with seeing(lambda _: said("garden")) as server:
         words = f"--ocr=openai:{server.url}", "--ocr-options=model=m", "--requested=asked.jsonl"
-        glyphgate("calibrate", "signs.jsonl", *words).exits(0, "0% of 1", "repaired 1")
+        glyphgate("calibrate", "signs.jsonl", *words).exits(0, " 0% of 1", "repaired 1")
 
 
 @pytest.mark.parametrize(
@@ -266,7 +280,7 @@ def test_drawn_words_that_sound_like_a_model_stay(text):
         "抱歉\uff0c我无法查看图片。",
     ],
 )
-def test_a_refusal_is_no_text(answer):
+def test_a_refusal_is_not_taken_for_drawn_text(answer):
     with pytest.raises(GlyphgateError, match="refused"):
         drawn_text(answer)
 
@@ -359,7 +373,7 @@ def test_an_evaluator_checks_its_server_in_every_call_and_goes_on_once_it_is_bac
     ],
 )
 def test_an_answer_that_mixes_text_and_comment_is_no_reading(answer):
-    with pytest.raises(GlyphgateError, match="words of its own"):
+    with pytest.raises(GlyphgateError, match=r"own.*gorden.*instruction="):
         drawn_text(answer)
 
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import warm
-from support import WORDS, Done, jsonl, picture, run, scores, signs
+from support import WORDS, Done, assert_says, jsonl, picture, run, scores, signs
 
 from glyphgate import Evaluator, GlyphgateError, devices
 from glyphgate.run.workers import provide_gpus, workers_for
@@ -42,7 +42,8 @@ BALANCED = {"device_map": "balanced"}
 
 @pytest.fixture
 def three_gpus(monkeypatch):
-    (script := Path("bin/nvidia-smi")).parent.mkdir()
+    script = Path("bin/nvidia-smi")
+    script.parent.mkdir()
     script.write_text(
         "#!/bin/sh\ncase $1 in *uuid) echo GPU-a; echo GPU-b; echo GPU-c;;\n"
         "*) echo 80000 MiB; echo 80000 MiB; echo 7000 MiB;; esac\n"
@@ -76,12 +77,12 @@ def test_cuda_that_ends_up_on_the_cpu_is_an_error():
 
     if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
         pytest.skip("onnxruntime-gpu is installed")
-    run(signs(), "--device=cuda").exits(2, "ended up on the CPU", "onnxruntime-gpu")
+    run(signs(), "--device=cuda").exits(2).says("--device cuda", "CPU", "onnxruntime-gpu")
 
 
 def test_cuda_without_a_gpu_is_an_error(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    run(signs(), "--device=cuda").exits(2, "no GPU is visible")
+    run(signs(), "--device=cuda").exits(2).says("--device cuda", "no GPU", "CUDA_VISIBLE_DEVICES")
 
 
 @pytest.mark.usefixtures("three_gpus")
@@ -134,8 +135,8 @@ def test_auto_fills_the_machine(visible, gibibytes, settings, expected, monkeypa
 
 @pytest.mark.usefixtures("three_gpus")
 def test_an_idle_gpu_is_explained_and_an_absent_one_is_refused():
-    done = run(signs(), "--runtime=onnxruntime").exits(0, "read by rapidocr on cpu (onnxruntime)")
-    assert "There is a GPU, but the text was read on the CPU: --runtime" in done.text
+    done = run(signs(), "--runtime=onnxruntime").exits(0, "on cpu (onnxruntime)")
+    done.says("a GPU", "on the CPU", "--runtime", "onnxruntime-gpu")
     with pytest.raises(GlyphgateError, match="cuda:3: only 3 GPUs"):
         Evaluator(device="cuda:3")
 
@@ -177,7 +178,7 @@ def test_a_gpu_that_the_suite_file_names_serves_every_worker(monkeypatch):
 
 
 @pytest.mark.usefixtures("own_reader")
-def test_beside_a_suite_that_names_a_gpu_another_keeps_each_workers_own():
+def test_workers_keep_their_own_gpus_for_one_suite_while_another_names_a_gpu():
     suite_file()
     markers = '"s.toml", outputs="a"', '"s.toml", outputs="b", device="cuda:2"'
     in_pytest("-n2", "--dist=load", "--maxschedchunk=1", markers=markers).exits(0)
@@ -207,7 +208,7 @@ def test_device_map_gets_one_worker_that_sees_every_gpu():
 
 
 @pytest.mark.usefixtures("own_reader")
-def test_device_map_is_refused_where_pytest_has_counted_the_workers_blindly():
+def test_device_map_is_refused_if_pytest_started_workers_before_it_saw_the_suite():
     suite_file("[generator_options]", 'device_map = "balanced"')
     in_pytest("-nauto", "--glyphgate-device=auto").exits(2, "device_map", "use -n 1")
     assert not gpus_seen()
@@ -237,16 +238,16 @@ def test_auto_leaves_a_gpu_for_which_torch_has_no_code_and_says_so(monkeypatch):
     found = Evaluator().score([np.asarray(picture("harbour"))], ["harbour"])
     assert (found.spelling, found.devices) == (100, {"text": ["cpu"]})
     assert any("read on the CPU" in note and "Tesla V100 (sm_70)" in note for note in found.notes)
-    with pytest.raises(GlyphgateError, match=r"--device cuda:1, .* no code for the Tesla V100"):
+    with pytest.raises(GlyphgateError, match=r"--device cuda:1, .*no code.*Tesla V100.*install"):
         Evaluator(device="cuda:1")
 
 
 @pytest.mark.usefixtures("three_gpus")
-def test_a_generator_is_kept_off_that_gpu_too(monkeypatch):
+def test_a_generator_is_kept_off_a_gpu_for_which_torch_has_no_code(monkeypatch):
     pytest.importorskip("fake_cuda").install_gpu(monkeypatch)
     monkeypatch.setenv("PYTEST_XDIST_WORKER", "gw0")
     Path("model.py").write_text(MODEL)
     manifest = jsonl("m.jsonl", [{"id": "a", "text": "a"}])
     (score,) = scores(manifest, generator="python:model.py:generate").values()
     assert gpus_seen() == {("None", "cpu", "gw0")}
-    assert any("generator ran on the CPU" in remark for remark in score.remarks)
+    assert_says("\n".join(score.remarks), "generator", "on the CPU", "Tesla V100")

@@ -15,6 +15,7 @@ from filelock import FileLock
 from support import (
     GLYPHGATE,
     WORDS,
+    assert_says,
     command,
     figures,
     jsonl,
@@ -112,7 +113,8 @@ def test_kills_lose_no_finished_work(kills):
                 os.kill(int(controller), signal.SIGKILL)
         assert Path("b.json").read_bytes() == accepted
         assert not Path("out/report.json").exists() or report()["verdict"] == "unfinished"
-        assert done.items() <= (done := finished_work()).items()
+        before, done = done, finished_work()
+        assert before.items() <= done.items()
     run(*words, "--strict", "-n2").exits(0)
     assert done.items() <= finished_work().items()
     assert figures() == figures("calm")
@@ -144,7 +146,10 @@ def test_an_interrupted_run_goes_on_where_it_stopped(workers, how):
     words = [*GENERATE, "--baseline=b.json", "--snapshot-update", workers]
     with started(*words, "--out=out") as process:
         wait_for(process, 8)
-        os.killpg(process.pid, signal.SIGINT) if how == "ctrl-c" else getattr(process, how)()
+        if how == "ctrl-c":
+            os.killpg(process.pid, signal.SIGINT)
+        else:
+            getattr(process, how)()
         text = process.communicate()[0]  # it ends only once no child holds the pipe
     assert (process.returncode, "interrupted" in text) == (
         (-9, False) if how == "kill" else (2, True)
@@ -154,7 +159,7 @@ def test_an_interrupted_run_goes_on_where_it_stopped(workers, how):
     assert not Path("b.json").exists()
     made = {path.stem for path in Path("made").glob("s*.png")}
     assert how == "kill" or "--resume" in text
-    run(*words, "--resume").exits(0, "an interrupted run were kept")
+    run(*words, "--resume").exits(0).says("interrupted run", "kept", "--resume")
     times = Counter(name for name, *_ in log())
     assert {times[name] for name in made} == {1}
 
@@ -170,15 +175,15 @@ def test_an_interrupt_that_lands_in_a_finaliser_still_ends_the_run():
 @pytest.mark.parametrize("culprit", ["crash", pytest.param("deaf", marks=pytest.mark.full)])
 def test_a_sample_that_always_takes_its_worker_down_is_named(culprit):
     suite_of(["a", "b", culprit, "c", "d"])
-    timeout = ["--timeout=6"] * (culprit == "deaf")
-    run(*GENERATE, "-n2", *timeout).exits(2, f"{culprit}: it crashed or hung its worker")
+    timeout = ["--timeout=6"] if culprit == "deaf" else []
+    run(*GENERATE, "-n2", *timeout).exits(2).says(f"{culprit}: ", "crashed or hung", "worker")
     assert [name for name, row in rows().items() if row["error"]] == [culprit]
     assert report()["samples"] == 4
 
 
-def test_a_model_that_exits_with_0_is_no_pass():
+def test_a_model_that_exits_with_0_gives_no_verdict():
     suite_of(["a", "quit"])
-    command("run", *GENERATE).exits(2, "-n 1")
+    command("run", *GENERATE).exits(2).says("crashed", "-n 1")
 
 
 @pytest.mark.full
@@ -186,11 +191,11 @@ def test_a_frozen_worker_does_not_hold_the_run_for_ever():
     suite_of(["a", "freeze", "b"])
     with started(*GENERATE, "--out=out", "-n1", "--timeout=3") as process:
         assert process.wait(300) == 2
-    assert "freeze: it crashed or hung its worker" in report()["reason"]
+    assert_says(report()["reason"], "freeze: ", "crashed or hung")
 
 
 @pytest.mark.full
-def test_a_lock_holder_that_hangs():
+def test_a_sample_whose_lock_is_never_released_times_out():
     suite_of(["a", "b"])
     Path("made/.glyphgate").mkdir(parents=True)
     with FileLock(f"made/.glyphgate/{digest('b')}.lock"):
@@ -205,12 +210,14 @@ def test_two_runs_share_a_cache_but_not_a_run_folder():
         assert (first.wait(), second.wait()) == (0, 0)
     assert figures("a") == figures("b")
     with FileLock("a/.lock"):
-        run(manifest, out="a").exits(2, "another run is writing")
+        run(manifest, out="a").exits(2).says("another run", "--out")
 
 
-def test_a_cache_that_takes_no_writes_costs_only_time():
+def test_an_unwritable_cache_is_reported_and_the_run_still_passes():
     Path("file").touch()  # unlike a permission, this stops root too
-    run(signs(), "--cache=file/cache", "--min=word_acc=100").exits(0, "takes no writes")
+    run(signs(), "--cache=file/cache", "--min=word_acc=100").exits(0).says(
+        "file/cache", "Not a directory"
+    )
 
 
 @pytest.mark.parametrize("workers", ["-n0", "-n2"])

@@ -53,11 +53,13 @@ def test_a_command_that_fails_withdraws_the_verdict_and_nothing_else(mistake):
     assert not list(Path("out").glob(".glyphgate-draft*"))
 
 
-def test_a_file_that_the_command_names_is_not_even_withdrawn():
+def test_an_input_file_in_the_run_folder_is_left_untouched():
     readings()
     run_readings().exits(0)
     before = Path("out/report.json").read_bytes()
-    run_readings("--baseline", "out/report.json").exits(2, "would write over its input")
+    run_readings("--baseline", "out/report.json").exits(2).says(
+        "input", "out/report.json", "another --out"
+    )
     assert Path("out/report.json").read_bytes() == before
     assert "NO VERDICT" in Path("out/summary.md").read_text()
 
@@ -75,7 +77,7 @@ def test_a_run_without_a_verdict_is_kept_beside_the_last_one_until_the_next():
     assert len(kept("out/last-attempt")[1]) == 2
     assert "garden: no output" in Path("out/summary.md").read_text()
     glyphgate("compare", "old", "out").exits(2, "did not finish")
-    glyphgate("compare", "out", "old").exits(0, "from before a command that failed")
+    glyphgate("compare", "out", "old").exits(0).says("scores in out", "before", "failed")
 
     run(signs()).exits(0)
     assert kept() == before
@@ -88,7 +90,7 @@ def test_a_shard_whose_last_command_failed_is_not_merged():
     for number in (1, 2):
         run_readings(f"--shard={number}/2", out=f"s{number}").exits(0)
     run_readings("--shard=2/2", "--no-such-flag", out="s2").exits(2)
-    glyphgate("merge", "s1", "s2", "--out=merged").exits(2, "s2", "run that shard again")
+    glyphgate("merge", "s1", "s2", "--out=merged").exits(2).says("s2", "failed", "again")
 
 
 @pytest.mark.parametrize("name", ["comparison.json", "features.zip", "summary.md", "samples.jsonl"])
@@ -98,14 +100,15 @@ def test_a_file_that_the_user_added_or_edited_is_never_replaced(name):
     with Path("out", name).open("a") as file:
         file.write("\nmy notes")
     mine = Path("out", name).read_bytes()
-    run_readings().exits(2, f"{name} is in the way")
+    run_readings().exits(2).says(name, "edited", "another --out")
     assert Path("out", name).read_bytes() == mine
     assert report()["verdict"] == "no verdict"
 
 
 def test_only_our_own_pictures_are_tidied_away():
     Path("out/media").mkdir(parents=True)
-    picture("mine").save(mine := Path("out/media", f"{'0' * 32}.jpg"))
+    mine = Path("out/media", f"{'0' * 32}.jpg")
+    picture("mine").save(mine)
     for word in ("garden", "market"):
         run(signs([word])).exits(0)
     assert {path.name for path in Path("out/media").iterdir()} == {
@@ -172,7 +175,7 @@ def test_a_comparison_that_fails_keeps_the_last_ones_figures():
     assert "PASSED" not in Path("compared/report.html").read_text()
 
 
-def test_no_verdict_stays_above_the_folders_of_several_runs():
+def test_a_run_of_several_suites_withdraws_the_verdict_in_their_parent_folder():
     for name in "ab":
         jsonl(f"{name}.jsonl", [{"id": name, "text": "garden", "reading": "garden"}])
         Path(f"{name}.toml").write_text(f'samples = "{name}.jsonl"\nreadings = "{name}.jsonl"')

@@ -70,10 +70,10 @@ def none_left():
     return False
 
 
-@pytest.mark.parametrize("door", ["command", pytest.param("pytest", marks=pytest.mark.full)])
-def test_a_hang_in_native_code_is_ended_and_named(door):
+@pytest.mark.parametrize("entry_point", ["command", pytest.param("pytest", marks=pytest.mark.full)])
+def test_a_hang_in_native_code_is_ended_and_named(entry_point):
     words = generating("generate", "native")
-    if door == "command":
+    if entry_point == "command":
         command("run", *words, "--metrics=text", "--timeout=1", "--out=out").exits(
             2, "NO VERDICT: native: timed out"
         )
@@ -96,12 +96,12 @@ def test_ctrl_c_ends_a_hang_in_native_code():
             assert process.poll() is None
             time.sleep(0.05)
         os.killpg(process.pid, signal.SIGINT)
-        assert b"interrupted while native hung" in process.communicate(timeout=50)[1]
+        assert b"interrupted while native" in process.communicate(timeout=50)[1]
     assert process.returncode == 2
     assert none_left()
 
 
-def test_a_thread_or_a_helper_does_not_keep_a_finished_run_alive():
+def test_a_thread_or_a_child_process_does_not_keep_a_finished_run_alive():
     command("run", *generating("generate", "thread"), "--metrics=text", "--min=spelling=100").exits(
         0
     )
@@ -109,7 +109,9 @@ def test_a_thread_or_a_helper_does_not_keep_a_finished_run_alive():
 
 
 def test_a_load_that_hangs_stops_the_run():
-    run(*generating("Slow", "a", "b"), "--timeout=1").exits(2, "loading the generator timed out")
+    run(*generating("Slow", "a", "b"), "--timeout=1").exits(2).says(
+        "loading", "generator", "timed out", "--timeout"
+    )
 
 
 def test_without_alarms_as_on_windows_a_timeout_fails_only_its_sample(monkeypatch):
@@ -130,13 +132,16 @@ def test_a_launcher_may_stand_between_the_command_and_its_session():
 
 
 @pytest.mark.parametrize(("seconds", "error"), [(0, None), (600, "timed out after 4 s")])
-def test_a_commands_helper_and_sidecar_do_no_harm_and_do_not_outlive_it(seconds, error):
+def test_a_commands_extra_file_is_ignored_and_its_child_process_is_ended(seconds, error):
     picture("garden").save("drawn.png")
     Path("draw.py").write_text(PROGRAM)
     jsonl("m.jsonl", [{"id": "a", "text": "garden"}])
     generator = f"command:{shlex.quote(sys.executable)} draw.py {{output}} {seconds}"
     score = scores("m.jsonl", generator=generator, timeout=4 if error else 60)["a"]
-    assert error in score.error if error else score.spelling == 100
+    if error:
+        assert error in score.error
+    else:
+        assert score.spelling == 100
     assert none_left()
 
 
@@ -148,7 +153,7 @@ def test_backslashes_in_a_commands_paths_stay(monkeypatch, platform, spaced):
     assert words[2:5] == [r"C:\models\new.gguf", r"D:\my files\x", "a b"]
 
 
-def test_a_rerun_that_fails_keeps_the_outputs_and_tells_it_briefly():
+def test_a_rerun_that_fails_keeps_the_outputs_and_shortens_a_huge_error():
     words = generating("plain", "a")
     run(*words).exits(0)
     good = Path("outputs/m-jsonl/a.png").read_bytes()
@@ -164,9 +169,9 @@ def test_a_rerun_that_fails_keeps_the_outputs_and_tells_it_briefly():
 @pytest.mark.parametrize(
     ("name", "settings", "why"),
     [
-        ("文" * 100, {}, "too long for a file's name"),
-        ("a", {"size": "9000x9000"}, "over the limit"),
-        ("a", {"length": 8}, "scores images"),
+        ("文" * 100, {}, "too long.*shorter id"),
+        ("a", {"size": "9000x9000"}, "9000 x 9000.*limit"),
+        ("a", {"length": 8}, "--length 8.*images"),
         ("a", {"outputs": "m.jsonl/made"}, "cannot write"),
     ],
 )

@@ -37,8 +37,19 @@ PAST = {
     "samples": lambda: Path("m.jsonl").write_text(
         '{"id": "a", "text": "b"}\n' * 5 * limits.SAMPLES
     ),
-    "nested": lambda: Path("m.jsonl").write_text("[" * 10**6),
+    "nested": lambda: Path("m.jsonl").write_text('{"id": "a", "text": ' + "[" * 10**6),
+    "nested list": lambda: Path("m.jsonl").write_text("[" * 10**6),
     "MiB": huge_file,
+}
+# Each phrase has a space, so the temporary folder, which is named after the test, cannot match it.
+CAUSES = {
+    "pixels": f"{limits.PIXELS:,} pixels",
+    "frames": f"{limits.FRAMES:,} frames",
+    "characters": f"{limits.TEXT_CHARACTERS} characters",
+    "samples": f"{limits.SAMPLES:,} samples",
+    "nested": f"limit of {limits.NESTING}",
+    "nested list": "not an object",
+    "MiB": " MiB",
 }
 
 
@@ -46,5 +57,4 @@ PAST = {
 def test_past_a_limit(what):
     jsonl("m.jsonl", [{"id": "a", "text": "b"}])
     PAST[what]()
-    done = run("m.jsonl", "--protocol=text-animator", preexec_fn=capped).exits(2, what)
-    assert "limit" in done.text or "at most" in done.text
+    run("m.jsonl", "--protocol=text-animator", preexec_fn=capped).exits(2, CAUSES[what])

@@ -59,7 +59,9 @@ def test_a_worker_that_does_not_share_the_folder_is_no_verdict(monkeypatch):
     )
     monkeypatch.setenv("PYTHONPATH", os.fspath(Path.cwd()))
     with remote_workers(1) as remote:
-        run_readings("--min=word_acc=1", *remote, "-pelsewhere").exits(2, "under the same path")
+        run_readings("--min=word_acc=1", *remote, "-pelsewhere").exits(2).says(
+            "worker gw0", "same path"
+        )
 
 
 def test_shards_merge_into_the_single_runs_report_and_are_judged_once():
@@ -78,17 +80,23 @@ def test_shards_merge_into_the_single_runs_report_and_are_judged_once():
     merged("s1", "s2", "s3", "--min=word_acc=80", "--baseline=b.json", "--snapshot-update").exits(0)
     run_readings("--baseline=b.json", "--strict", out="single").exits(0)
     merged("s1", "s2").exits(2, "missing shard 3/3")
-    merged("s1", "s2", "s2", "s3").exits(2, "given twice")
-    merged("s1", "s2", "single").exits(2, "holds no shard")
+    merged("s1", "s2", "s2", "s3").exits(2).says("2/3", "twice")
+    merged("s1", "s2", "single").exits(2).says("single", "no shard", "--shard")
     run_readings(*gates, "--shard=3/3", "--word-similarity=20", out="s3")
-    merged("s1", "s2", "s3").exits(2, "word_similarity was 80 and is 20")
+    merged("s1", "s2", "s3").exits(2).says("s3", "word_similarity", "was 80", "is 20")
 
 
-@pytest.mark.parametrize("words", [["--baseline=absent.json"], ["--snapshot-update"]])
-def test_a_merge_without_its_baseline_is_no_verdict(words):
+@pytest.mark.parametrize(
+    ("option", "phrases"),
+    [
+        ("--baseline=absent.json", ["absent.json", "--snapshot-update"]),
+        ("--snapshot-update", ["--snapshot-update", "--baseline"]),
+    ],
+)
+def test_a_merge_without_its_baseline_is_no_verdict(option, phrases):
     readings()
     run_readings("--shard=1/1", out="s1")
-    glyphgate("merge", "s1", "--out=out", *words).exits(2, "baseline")
+    glyphgate("merge", "s1", "--out=out", option).exits(2).says(*phrases)
 
 
 @pytest.mark.full

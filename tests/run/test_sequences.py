@@ -91,7 +91,8 @@ def judged_runs():
     """The folders that hold the scores of a run that had a verdict, with those and its pictures."""
     found = {}
     for file in Path().rglob("samples.jsonl"):
-        document = report(folder := file.parent)
+        folder = file.parent
+        document = report(folder)
         if document.get("withdrawn", document)["verdict"] in ("passed", "failed", "not judged"):
             names = [row["media"]["preview"] for row in rows(folder).values()]
             pictures = [(folder / "media" / name).read_bytes() for name in names]

@@ -1,4 +1,4 @@
-"""What a protocol in another package gets for nothing, and readers that are not engines."""
+"""What a protocol in another package gets without extra code, and readers that are not engines."""
 
 import json
 from pathlib import Path
@@ -26,7 +26,7 @@ def test_thresholds_options_and_the_page():
     streets("--sample-max=quiet=0", quiet=[0]).exits(1, "FAILED s0")
     streets("--protocol-options=shortest=6", "--min=capitals=1", quiet=[0]).exits(0)
     assert report()["signature"]["text"]["shortest"] == 6
-    streets("--protocol-options=shortst=6").exits(2, "did you mean 'shortest'")
+    streets("--protocol-options=shortst=6").exits(2).says("'shortst'", "'shortest'")
 
 
 @pytest.mark.usefixtures("installed")
@@ -34,14 +34,14 @@ def test_baselines_and_the_paired_test_of_a_derived_metric():
     streets("--baseline=b.json", "--snapshot-update").exits(0)
     paired = "--baseline=b.json", "--baseline-test=paired"
     streets(*paired, quiet=[0]).exits(0, "PASSED")
-    streets(*paired, quiet=range(9)).exits(1, "capitals went from 1.0000 to 0.6250")
-    streets(*paired, "--gate=quiet", quiet=range(9)).exits(1, "quiet went from")
+    streets(*paired, quiet=range(9)).exits(1).says("FAILED: capitals", "1.0000 to 0.6250")
+    streets(*paired, "--gate=quiet", quiet=range(9)).exits(1, "FAILED: quiet ")
     changes = json.loads(Path("out/comparison.json").read_text())["metrics"]
     assert changes["quiet"]["interval"] == [-x for x in changes["capitals"]["interval"][::-1]]
 
 
 @pytest.mark.usefixtures("installed")
-def test_what_it_stored_opens_without_it(monkeypatch):
+def test_stored_runs_open_without_the_package_of_their_protocol(monkeypatch):
     streets("--baseline=b.json", "--snapshot-update", out="old")
     streets(quiet=range(9), out="new")
     for n in (1, 2):
@@ -50,9 +50,9 @@ def test_what_it_stored_opens_without_it(monkeypatch):
     assert figures("merged") == figures("new")
 
     monkeypatch.delenv("PYTHONPATH")
-    streets().exits(2, "does not exist, and is none of")
+    streets().exits(2).says("streets", "not exist")
     for old in ("old", "b.json"):
-        glyphgate("compare", old, "new").exits(1, "capitals went from", "quiet")
+        glyphgate("compare", old, "new").exits(1, "FAILED: capitals ", "quiet")
     glyphgate("merge", "s1", "s2", "--out=merged").exits(1, "capitals is 0.6250")
 
 
@@ -76,12 +76,15 @@ class Plain(Reader):
 
 
 def test_a_reader_without_positions(monkeypatch):
-    (info := Path("site/plain-1.dist-info")).mkdir(parents=True)
+    info = Path("site/plain-1.dist-info")
+    info.mkdir(parents=True)
     (info / "METADATA").write_text("Name: plain\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[glyphgate.engines]\nplain=plain:Plain")
     Path("site/plain.py").write_text(TEXT_ONLY)
     monkeypatch.setenv("PYTHONPATH", str(Path("site").absolute()))
     run(signs(), "--ocr=plain", "--min=spelling=100").exits(0, "PASSED")
     assert rows()["garden"]["detections"] == []
-    run("signs90", "--ocr=plain", "--generator=synthetic").exits(2, "reads whole images only")
+    run("signs90", "--ocr=plain", "--generator=synthetic").exits(2).says(
+        "plain", "whole images", "--positions ignore"
+    )
     assert not Path("outputs").exists()

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from PIL import Image
-from support import jsonl, open_run, picture, scores, video
+from support import assert_says, jsonl, open_run, picture, scores, video
 
 from glyphgate.publish.diffs import explain
 
@@ -55,7 +55,8 @@ def test_a_track_is_scaled_from_the_manifests_size():
     video("a.mp4", frames)
     track = [[10 + 50 * n, 10, 110 + 50 * n, 38] for n in range(5)]
     assert one([{"text": "GARDEN", "track": track}], size=[320, 48]).sen_acc_held == 1
-    assert "has 4 boxes, but" in one([{"text": "GARDEN", "track": track[1:]}], [320, 48]).error
+    error = one([{"text": "GARDEN", "track": track[1:]}], [320, 48]).error
+    assert_says(error, "'GARDEN'", "4 boxes", "a.mp4", "5 frames")
 
 
 @pytest.mark.parametrize("degrees", [-30, 20, 90, -90])
@@ -72,7 +73,8 @@ def test_a_polygon_is_straightened(degrees):
 def test_a_position_partly_outside_is_clipped_and_one_wholly_outside_is_an_error():
     picture("GARDEN").save("a.png")
     assert one([{"text": "GARDEN", "box": [-50, -20, 900, 90]}]).sen_acc == 1
-    assert "no area inside" in one([{"text": "GARDEN", "box": [400, 0, 500, 50]}]).error
+    error = one([{"text": "GARDEN", "box": [400, 0, 500, 50]}]).error
+    assert_says(error, "'GARDEN'", "no area", "a.png", "320 x 96", "'size'")
 
 
 def test_folding_is_a_setting_in_the_signature():

@@ -37,21 +37,21 @@ def test_a_suite_file_from_a_windows_editor():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('basline = "b"', "did you mean 'baseline'"),
-        ("min = { word_ac = 1 }", "did you mean 'word_acc'"),
-        ("min = { od.word_acc = 1 }", "did you mean 'odd'"),
-        ("min = { sen_acc = 1 }", "no metric of the textatlas protocol"),
-        ("max = { cer = 30 }", "runs from 0 to 1"),
+        ('basline = "b"', "'basline'.*'baseline'"),
+        ("min = { word_ac = 1 }", "'word_ac'.*'word_acc'"),
+        ("min = { od.word_acc = 1 }", "'od'.*'odd'"),
+        ("min = { sen_acc = 1 }", "sen_acc.*textatlas.*--protocol text-animator"),
+        ("max = { cer = 30 }", "cer.*0 to 1.*range"),
         ("max = { cer = nan }", "finite"),
-        ("sample_max = { fid = 1 }", "whole set"),
-        ("allowance = 0.1", "needs sample_min"),
-        ("margin = { word_acc = 1 }", "needs baseline_test"),
-        ('shard = "0/2"', "count from 1/2"),
+        ("sample_max = { fid = 1 }", "fid.*whole set"),
+        ("allowance = 0.1", "allowance.*sample_min"),
+        ("margin = { word_acc = 1 }", "margin.*baseline_test"),
+        ('shard = "0/2"', "shard.*1/2 to 2/2"),
         ("format = 2", "format"),
         ("seed = ", "not valid TOML"),
     ],
 )
-def test_a_slip_is_named(text, message):
+def test_a_mistake_in_a_suite_file_is_named(text, message):
     with pytest.raises(GlyphgateError, match=f"suite.toml.*{message}"):
         suite(suite_file(text))
 

@@ -4,18 +4,18 @@ import json
 from pathlib import Path
 
 import pytest
-from support import glyphgate, jsonl, readings, report, rows, run, run_readings
+from support import assert_says, glyphgate, jsonl, readings, report, rows, run, run_readings
 
 from glyphgate import GlyphgateError
 from glyphgate.verdict.baseline import Baseline
 
-HELD = "--baseline=b.json"
+WITH_BASELINE = "--baseline=b.json"
 
 
 @pytest.fixture(autouse=True)
 def _accepted(_own_folders):
     readings()
-    run_readings(HELD, "--snapshot-update", out="old").exits(0)
+    run_readings(WITH_BASELINE, "--snapshot-update", out="old").exits(0)
 
 
 def edit(change):
@@ -28,52 +28,55 @@ def edit(change):
 def test_a_list_may_grow(test):
     readings(13, wrong=[10, 11, 12])
     edit(lambda samples: samples[12].update(subset="new"))
-    done = run_readings(HELD, f"--baseline-test={test}", "--strict").exits(0)
-    assert done.last == "PASSED: all gates hold (3 new samples not compared)"
-    glyphgate("compare", "old", "out").exits(0, "3 new samples not compared")
+    done = run_readings(WITH_BASELINE, f"--baseline-test={test}", "--strict").exits(0)
+    assert_says(done.last, "PASSED:", "3 new samples", "not compared")
+    glyphgate("compare", "old", "out").exits(0).says("3 new samples", "not compared")
     readings(40, wrong=range(10))
-    run_readings(HELD, f"--baseline-test={test}").exits(1, "from 100.00 to 50.00")
+    run_readings(WITH_BASELINE, f"--baseline-test={test}").exits(1, "from 100.00 to 50.00")
 
 
-def test_an_early_stop_goes_by_the_shared_samples():
+def test_an_early_stop_considers_only_the_shared_samples():
     readings(60, wrong=range(10, 60))
-    run_readings(HELD, "--stop-early").exits(0, "PASSED")
+    run_readings(WITH_BASELINE, "--stop-early").exits(0, "PASSED")
 
 
 def test_an_edited_or_removed_sample_is_named():
     edit(lambda samples: (samples[2].update(prompt="another"), samples.pop(7)))
-    run_readings(HELD).exits(2, "1 sample edited: s2; 1 sample removed: s7", "--ignore-changed")
+    run_readings(WITH_BASELINE).exits(2).says("edited: s2", "removed: s7", "--ignore-changed")
     assert not rows()
-    run_readings(HELD, "--ignore-changed").exits(0, "PASSED", "2 changed samples ignored: s2, s7")
-    run_readings(HELD, "--limit=5").exits(2, "removed: s7")
+    run_readings(WITH_BASELINE, "--ignore-changed").exits(0).says("PASSED", "ignored", "s2, s7")
+    run_readings(WITH_BASELINE, "--limit=5").exits(2, "removed: s7")
     edit(lambda samples: samples[0].update(reading=""))
-    run_readings(HELD, "--ignore-changed").exits(1)
+    run_readings(WITH_BASELINE, "--ignore-changed").exits(1)
     glyphgate("compare", "b.json", "out").exits(2, "edited: s2")
     glyphgate("compare", "b.json", "out", "--ignore-changed", "--tolerance=spelling=1").exits(1)
 
 
 def test_a_list_with_nothing_in_common_is_no_verdict():
     edit(lambda samples: [sample.update(text="other") for sample in samples])
-    run_readings(HELD, "--ignore-changed").exits(2, "shares no sample")
+    run_readings(WITH_BASELINE, "--ignore-changed").exits(2, "shares no sample")
 
 
 def test_a_limit_compares_its_samples_and_says_so():
-    assert "partial: 4 of 10 samples compared" in run_readings(HELD, "--limit=4").exits(0).last
+    assert_says(run_readings(WITH_BASELINE, "--limit=4").exits(0).last, "partial", "4 of 10")
     readings(wrong=range(10))
-    assert "partial" in run_readings(HELD, "--limit=4").exits(1).last
+    assert "partial" in run_readings(WITH_BASELINE, "--limit=4").exits(1).last
     glyphgate("compare", "b.json", "out").exits(1, "partial: 4 of 10")
     for n in (1, 2):
-        run_readings(HELD, "--limit=4", f"--shard={n}/2", out=f"s{n}").exits(0)
+        run_readings(WITH_BASELINE, "--limit=4", f"--shard={n}/2", out=f"s{n}").exits(0)
     glyphgate("merge", "s1", "s2", "--out=out").exits(1, "partial: 4 of 10")
 
 
 @pytest.mark.parametrize("workers", ["-n0", pytest.param("-n2", marks=pytest.mark.full)])
-def test_so_does_a_selection(workers):
+def test_a_selection_compares_its_samples_and_says_so(workers):
     readings(wrong=[3])
-    last = run_readings(HELD, workers, "--", "-k", "s1 or s2").exits(0).last
+    last = run_readings(WITH_BASELINE, workers, "--", "-k", "s1 or s2").exits(0).last
     assert last.startswith("NOT JUDGED")
     assert "partial: 2 of 10" in last
-    assert "partial: 2 of 10" in run_readings(HELD, workers, "--", "-k", "s1 or s3").exits(1).last
+    assert (
+        "partial: 2 of 10"
+        in run_readings(WITH_BASELINE, workers, "--", "-k", "s1 or s3").exits(1).last
+    )
 
 
 @pytest.mark.parametrize(
@@ -83,8 +86,8 @@ def test_so_does_a_selection(workers):
 def test_no_baseline_is_written_when_a_threshold_fails(options):
     before = Path("b.json").read_bytes()
     readings(wrong=[1])
-    run_readings(HELD, "--snapshot-update", *options).exits(1, "No baseline was written")
-    run_readings(HELD, "--snapshot-update", *options, "--", "-k", "baseline").exits(
+    run_readings(WITH_BASELINE, "--snapshot-update", *options).exits(1, "No baseline")
+    run_readings(WITH_BASELINE, "--snapshot-update", *options, "--", "-k", "baseline").exits(
         0, "No baseline"
     )
     assert Path("b.json").read_bytes() == before
@@ -92,45 +95,53 @@ def test_no_baseline_is_written_when_a_threshold_fails(options):
 
 def test_an_update_shows_old_against_new_and_claims_no_check():
     readings(wrong=range(10))
-    done = run_readings(HELD, "--snapshot-update", "--tolerance=spelling=1").exits(0)
-    assert done.last.startswith("NOT JUDGED: wrote the baseline b.json")
+    done = run_readings(WITH_BASELINE, "--snapshot-update", "--tolerance=spelling=1").exits(0)
+    assert_says(done.last, "NOT JUDGED:", "wrote", "b.json")
     assert "spelling 100.00 50.00 -50.00" in " ".join(done.text.split())
     assert report()["gates"][-1]["result"] == "updated"
     readings(3)
-    run_readings(HELD, "--snapshot-update").exits(0, "no longer has 7 samples")
+    run_readings(WITH_BASELINE, "--snapshot-update").exits(0).says("no longer", "7 samples", "s3")
 
 
 def test_a_part_of_the_suite_does_not_replace_the_baseline_of_the_whole():
     before = Path("b.json").read_bytes()
-    run_readings(HELD, "--snapshot-update", "--limit=1").exits(2, "leaves out 9 samples", "delete")
+    run_readings(WITH_BASELINE, "--snapshot-update", "--limit=1").exits(2).says(
+        "9 samples", "b.json", "delete"
+    )
     for number in (1, 2):
         run_readings("--limit=4", f"--shard={number}/2", out=f"s{number}").exits(0)
-    glyphgate("merge", "s1", "s2", "--out=out", HELD, "--snapshot-update").exits(2, "leaves out 6")
+    glyphgate("merge", "s1", "s2", "--out=out", WITH_BASELINE, "--snapshot-update").exits(2).says(
+        "6 samples", "b.json", "delete"
+    )
     assert Path("b.json").read_bytes() == before
 
 
-def test_nor_does_another_list():
+def test_a_shorter_list_does_not_replace_the_baseline():
     part = readings(2, path="part.jsonl")
-    run_readings(HELD, "--snapshot-update", path=part).exits(2, "leaves out 8 samples", "of read")
-    run_readings(HELD, "--snapshot-update", path=readings(path="renamed.jsonl")).exits(0)
+    run_readings(WITH_BASELINE, "--snapshot-update", path=part).exits(2).says(
+        "8 samples", "of read", "delete"
+    )
+    run_readings(WITH_BASELINE, "--snapshot-update", path=readings(path="renamed.jsonl")).exits(0)
 
 
-def test_nor_does_a_run_with_fewer_seeds_or_fewer_metrics():
+def test_a_run_with_fewer_seeds_or_metrics_does_not_replace_the_baseline():
     read = jsonl("r.jsonl", ({"id": f"a_{n}", "reading": "a"} for n in range(3)))
     words = jsonl("m.jsonl", [{"id": "a", "text": "a"}]), f"--readings={read}", "--snapshot-update"
     run(*words, "--baseline=c.json", "--seeds=3").exits(0)
-    run(*words, "--baseline=c.json", "--seeds=2").exits(2, "leaves out 1 sample (a_2)")
+    run(*words, "--baseline=c.json", "--seeds=2").exits(2).says(
+        "1 sample", "a_2", "c.json", "delete"
+    )
     stored = json.loads(Path("c.json").read_text())
     stored["signature"]["clip"] = {"model": "any"}
     Path("c.json").write_text(json.dumps(stored))
-    run(*words, "--baseline=c.json", "--seeds=3").exits(2, "leaves out the clip metrics")
+    run(*words, "--baseline=c.json", "--seeds=3").exits(2).says("clip metrics", "c.json", "delete")
 
 
-def test_a_baseline_of_a_part_does_not_pass_the_whole():
+def test_a_baseline_made_with_a_limit_cannot_pass_the_whole_suite():
     part = "--baseline=part.json"
     run_readings(part, "--snapshot-update", "--limit=1").exits(0)
     run_readings(part, "--limit=1").exits(0, "PASSED")
-    run_readings(part).exits(2, "made with --limit")
+    run_readings(part).exits(2).says("part.json", "--limit", "--ignore-changed")
     run_readings(part, "--snapshot-update").exits(0)
     run_readings(part).exits(0, "PASSED")
 
@@ -140,14 +151,16 @@ def test_a_suite_file_that_always_updates_is_warned_of():
     Path("s.toml").write_text(text)
     assert "Warning" not in glyphgate("run", "s.toml", "--snapshot-update").exits(0).text
     Path("s.toml").write_text(f"{text}snapshot_update = true")
-    glyphgate("run", "s.toml").exits(0, "Warning: snapshot_update is set", "NOT JUDGED")
+    glyphgate("run", "s.toml").exits(0, "NOT JUDGED").says(
+        "Warning", "snapshot_update", "--snapshot-update"
+    )
 
 
-def test_compare_holds_few_prompts_by_tolerance():
+def test_compare_uses_tolerances_when_there_are_too_few_prompts():
     for wrong, out in (((), "a"), ([0], "b")):
         readings(3, wrong)
         run_readings(out=out)
-    glyphgate("compare", "a", "a").exits(0, "PASSED", "Held by tolerance")
+    glyphgate("compare", "a", "a").exits(0, "PASSED").says("tolerance", "paired test", "prompts")
     glyphgate("compare", "a", "b").exits(1)
     glyphgate("compare", "a", "b", "--tolerance=spelling=30", "--tolerance=word_acc=30").exits(0)
 
@@ -175,7 +188,7 @@ def test_a_baseline_that_another_program_saved_is_the_same(saved):
     before = Baseline.read(path).text()
     path.write_bytes(saved(before))
     assert json.loads(Baseline.read(path).text()) == json.loads(before)
-    run_readings(HELD, "--snapshot-update").exits(0)
+    run_readings(WITH_BASELINE, "--snapshot-update").exits(0)
 
 
 @pytest.mark.parametrize(
@@ -186,7 +199,7 @@ def test_a_baseline_that_another_program_saved_is_the_same(saved):
         (lambda text: b"", "damaged"),
         (lambda text: text[:-40].encode(), "damaged"),
         (lambda text: f"<<<<<<< HEAD\n{text}".encode(), "line 1 column 1"),
-        (lambda text: Path("old/report.json").read_bytes(), "is not a glyphgate baseline"),
+        (lambda text: Path("old/report.json").read_bytes(), "not a .*baseline.*--snapshot-update"),
         (lambda text: b'{"glyphgate": "baseline", "format": 4, "samples": {}}', "upgrade"),
     ],
     ids=["UTF-16", "cp1252", "empty", "cut short", "in conflict", "a report", "a later format"],

@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import WORDS, glyphgate, jsonl, open_run, report, run_readings
+from support import WORDS, assert_says, glyphgate, jsonl, open_run, report, run_readings
 
 from glyphgate.scoring.common_counts import Matched
 from glyphgate.scoring.score import Score
@@ -28,10 +28,11 @@ def timetable(name, wrong, *options):
 
 def test_many_runs_are_ranked_and_told_apart_from_noise():
     for name, wrong in {"base": 2, "int4": 24, "int8": 3, "tuned": 1}.items():
-        timetable(name, wrong, *["--label=fp16"] * (name == "base"))
+        label = ["--label=fp16"] if name == "base" else []
+        timetable(name, wrong, *label)
     done = glyphgate("compare", "base", "int4", "int8", "tuned", "--out=out")
-    done.exits(1, "int4: Numbers fell from 95 to 40; words held.")
-    assert done.last == "FAILED: int4 is worse than fp16; ranked first: tuned"
+    done.exits(1).says("int4: Numbers", "95 to 40", "words held")
+    assert_says(done.last, "FAILED: int4", "worse than fp16", "first: tuned")
     assert "int8: Numbers" not in done.text
     runs = json.loads(Path("out/comparison.json").read_text())["runs"]
     assert [(run["label"], run["rank"], run["result"][:12]) for run in runs] == [
@@ -41,7 +42,9 @@ def test_many_runs_are_ranked_and_told_apart_from_noise():
         ("tuned", 1, "within noise"),
     ]
     assert "| 4 | int4 | 70.00 | -27.50 (" in Path("out/summary.md").read_text()
-    glyphgate("compare", "base", "int4", "--out=two").exits(1, "spelling went from 97.50 to 70.00")
+    glyphgate("compare", "base", "int4", "--out=two").exits(1).says(
+        "FAILED: spelling", "97.50 to 70.00"
+    )
     alone = json.loads(Path("two/comparison.json").read_text())["metrics"]["spelling"]["tested"]
     shared = runs[1]["comparison"]["metrics"]["spelling"]["tested"]
     assert shared[0] < alone[0] < alone[1] < shared[1]
@@ -51,7 +54,7 @@ def test_many_runs_are_ranked_and_told_apart_from_noise():
 
 def test_a_baseline_is_enough_to_say_what_broke_and_what_was_read_before():
     timetable("old", 0, "--baseline=b.json", "--snapshot-update")
-    timetable("new", 20, "--baseline=b.json").exits(1, "Numbers fell from 100 to 50; words held.")
+    timetable("new", 20, "--baseline=b.json").exits(1).says("Numbers", "100 to 50", "words held")
     summary = Path("new/summary.md").read_text()
     assert "| s0 | 100.00 to 50.00 | harbour 100 | harbour 100 | harbour 700 |" in summary
     assert summary.count("100.00 to 50.00") == 5
@@ -60,7 +63,7 @@ def test_a_baseline_is_enough_to_say_what_broke_and_what_was_read_before():
 def test_the_breakdown_is_a_sum_of_counts():
     pairs = [("Café B12 at 10 欢迎", "Cafe B12 at 70 欢"), ("garden 15 garden", "garden 75")]
     jsonl("read.jsonl", ({"id": n, "text": a, "reading": b} for n, (a, b) in enumerate(pairs)))
-    run_readings().exits(0, "Missed words: 2 absent, 3 misspelt", "1 as 7 (2)")
+    run_readings().exits(0, "2 absent", "3 misspelt", "1 as 7 (2)")
     found = report()["breakdown"]
     assert {kind: (part["spelling"], part["units"]) for kind, part in found["kind"].items()} == {
         "letters": (pytest.approx(200 / 3), 3),
@@ -90,7 +93,7 @@ def test_a_clips_breakdown_is_the_mean_of_its_frames():
     assert (found["kind"]["digits"]["spelling"], found["misses"]["absent"]) == (75, 0.25)
 
 
-def rolled(chance, kept):
+def simulated_tallies(chance, kept):
     scores = []
     for n in range(60):
         words = ["at", "inn", "harbour", "12", "neighbourhood"][n % 2 :]
@@ -102,18 +105,21 @@ def rolled(chance, kept):
 
 def test_noise_gets_no_diagnosis():
     chance = random.Random(0)
-    told = [
-        where_it_fell(*(rolled(chance, lambda _: 0.8) for _ in "ab"), 0, 0.05) for _ in range(60)
+    diagnoses = [
+        where_it_fell(*(simulated_tallies(chance, lambda _: 0.8) for _ in "ab"), 0, 0.05)
+        for _ in range(60)
     ]
-    assert sum(map(bool, told)) <= 3
+    assert sum(map(bool, diagnoses)) <= 3
 
 
-def test_a_drop_in_long_words_is_told_as_that():
+def test_a_drop_in_long_words_is_attributed_to_their_length():
     chance = random.Random(0)
-    old, new = (rolled(chance, kept) for kept in (lambda _: 1, lambda word: len(word) < 10))
+    old, new = (
+        simulated_tallies(chance, kept) for kept in (lambda _: 1, lambda word: len(word) < 10)
+    )
     for score in (*old, *new):
         score.units = {group: pair for group, pair in score.units.items() if group != "digits"}
-    assert "Words of 10+ characters fell from 100 to 0" in where_it_fell(old, new, 0, 0.05)
+    assert_says(where_it_fell(old, new, 0, 0.05), "10+ characters", "100 to 0")
 
 
 def test_junit_shows_ids_as_they_are_written():

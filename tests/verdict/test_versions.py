@@ -6,12 +6,22 @@ from pathlib import Path
 
 import pytest
 import warm
-from support import glyphgate, jsonl, picture, readings, report, run, run_readings, signs
+from support import (
+    assert_says,
+    glyphgate,
+    jsonl,
+    picture,
+    readings,
+    report,
+    run,
+    run_readings,
+    signs,
+)
 
 from glyphgate import Evaluator, GlyphgateError
 
 BASELINE = Path("b.json")
-HELD = f"--baseline={BASELINE}"
+WITH_BASELINE = f"--baseline={BASELINE}"
 
 
 def edit(change, path=BASELINE):
@@ -40,15 +50,17 @@ def printed_command(text, program="glyphgate"):
 @pytest.fixture
 def accepted():
     readings()
-    run_readings(HELD, "--snapshot-update", out="old").exits(0)
+    run_readings(WITH_BASELINE, "--snapshot-update", out="old").exits(0)
 
 
 def test_another_reader_version_is_refused_before_any_work_and_the_command_renews_it():
     manifest = jsonl("my signs.jsonl", [{"id": "a", "text": "garden"}])
-    run(manifest, HELD, "--generator=synthetic", "--outputs=old", "--snapshot-update").exits(0)
+    run(
+        manifest, WITH_BASELINE, "--generator=synthetic", "--outputs=old", "--snapshot-update"
+    ).exits(0)
     edit(older_reader)
-    words = manifest, HELD, "--generator=synthetic", "--outputs=new", "--min=spelling=90"
-    done = run(*words).exits(2, "version 0 of the rapidocr reader", "glyphgate 0.")
+    words = manifest, WITH_BASELINE, "--generator=synthetic", "--outputs=new", "--min=spelling=90"
+    done = run(*words).exits(2).says("b.json", "version 0", "rapidocr reader", "glyphgate 0.")
     assert not list(Path().glob("new/*.png"))
     glyphgate(*printed_command(done.last)).exits(0, "the same outputs")
     run(*words).exits(0, "PASSED")
@@ -56,31 +68,31 @@ def test_another_reader_version_is_refused_before_any_work_and_the_command_renew
 
 @pytest.mark.usefixtures("accepted")
 @pytest.mark.parametrize("option", ["--limit=4", "--shard=1/2", "--stop-early"])
-def test_the_command_leaves_out_what_would_keep_it_from_renewing(option):
+def test_the_renewal_command_drops_options_that_would_prevent_the_renewal(option):
     edit(older_protocol)
-    done = run_readings(HELD, option).exits(2, "version 0 of the textatlas protocol")
+    done = run_readings(WITH_BASELINE, option).exits(2).says("version 0", "textatlas protocol")
     glyphgate(*printed_command(done.last)).exits(0, "wrote the baseline")
-    run_readings(HELD, "--strict").exits(0, "PASSED")
+    run_readings(WITH_BASELINE, "--strict").exits(0, "PASSED")
 
 
-def test_the_command_keeps_the_limit_that_the_baseline_was_made_with():
+def test_the_renewal_command_keeps_the_limit_that_the_baseline_was_made_with():
     readings()
-    run_readings(HELD, "--limit=4", "--snapshot-update").exits(0)
+    run_readings(WITH_BASELINE, "--limit=4", "--snapshot-update").exits(0)
     edit(older_protocol)
-    assert "--limit=4" in printed_command(run_readings(HELD, "--limit=4").exits(2).last)
+    assert "--limit=4" in printed_command(run_readings(WITH_BASELINE, "--limit=4").exits(2).last)
 
 
 @pytest.mark.usefixtures("accepted")
-def test_the_command_for_a_merge():
+def test_the_renewal_command_works_for_a_merge():
     for number in (1, 2):
         run_readings(f"--shard={number}/2", out=f"s{number}").exits(0)
     edit(older_metric("cer"))
-    done = glyphgate("merge", "s1", "s2", "--out=out", HELD).exits(2, "the metric cer")
+    done = glyphgate("merge", "s1", "s2", "--out=out", WITH_BASELINE).exits(2, "the metric cer")
     glyphgate(*printed_command(done.last)).exits(0, "wrote the baseline", "the same outputs")
 
 
 @pytest.mark.usefixtures("accepted")
-def test_the_command_under_pytest():
+def test_the_renewal_command_works_under_pytest():
     settings = 'readings="read.jsonl", baseline="b.json", stop_early=True'
     Path("test_gate.py").write_text(
         f'import pytest\npytestmark = pytest.mark.glyphgate("read.jsonl", {settings})'
@@ -111,9 +123,9 @@ def test_the_command_under_pytest():
 )
 def test_a_redefined_metric_is_refused_if_it_gates_and_else_is_not_compared(metric, options, gated):
     edit(older_metric(metric))
-    done = run_readings(HELD, *options)
+    done = run_readings(WITH_BASELINE, *options)
     if gated:
-        done.exits(2, f"version 0 of the metric {metric}", "--snapshot-update")
+        done.exits(2).says("version 0", f"metric {metric}", "--snapshot-update")
     else:
         done.exits(0, "PASSED", f"not compared: {metric}")
         assert metric not in json.loads(Path("out/comparison.json").read_text())["metrics"]
@@ -131,7 +143,7 @@ def test_compare_and_merge_refuse_a_redefined_metric():
 
 
 def test_a_renewal_says_whether_it_is_made_from_the_accepted_pictures():
-    words = HELD, "--snapshot-update"
+    words = WITH_BASELINE, "--snapshot-update"
     assert "old baseline" not in run(signs(), *words).exits(0).last
     first = json.loads(BASELINE.read_text())
     assert first["release"] == report()["glyphgate"]
@@ -141,7 +153,7 @@ def test_a_renewal_says_whether_it_is_made_from_the_accepted_pictures():
 
     picture("garden", ink="navy").save("garden.png")
     last = run("signs.jsonl", *words).exits(0).last
-    assert all(part in last for part in ("not made from the accepted", "1 of 3", "garden"))
+    assert_says(last, "1 of 3", "differ", "garden")
     assert json.loads(BASELINE.read_text())["outputs"] != first["outputs"]
 
 
@@ -149,9 +161,9 @@ def test_an_evaluator_refuses_at_once_and_says_how_to_renew():
     scored = Evaluator().score([picture("garden")], ["garden"])
     assert scored.save_baseline(BASELINE) is None
     edit(older_reader)
-    with pytest.raises(GlyphgateError, match=r"version 0 of the rapidocr.*save_baseline"):
+    with pytest.raises(GlyphgateError, match=r"version 0.*rapidocr.*save_baseline"):
         Evaluator(baseline=BASELINE)
-    with pytest.raises(GlyphgateError, match=r"version 0 of the rapidocr.*save_baseline"):
+    with pytest.raises(GlyphgateError, match=r"version 0.*rapidocr.*save_baseline"):
         scored.judge(baseline=BASELINE)
     assert "the same outputs" in scored.save_baseline(BASELINE)
     assert scored.judge(baseline=BASELINE)
