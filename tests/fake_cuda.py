@@ -7,7 +7,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from glyphgate.read.ppocr.on_torch.cuda_graphs import Graphs
+from glyphgate.read.ppocr.on_torch.cuda_graphs import CudaGraphs
 
 
 def install_gpu(monkeypatch, capability=(7, 0), built=("sm_75", "sm_80", "sm_90", "compute_120")):
@@ -90,5 +90,5 @@ class Cuda:
         """Have a runtime on the CPU pad, batch and capture as it does on a GPU."""
         done = SimpleNamespace(synchronize=lambda: None)
         runtime._stream = SimpleNamespace(record_event=lambda event: done)
-        runtime.graphs, runtime.padding, runtime.batch = Graphs("cpu"), True, 2
+        runtime.graphs, runtime.padding, runtime.batch = CudaGraphs("cpu"), True, 2
         return runtime

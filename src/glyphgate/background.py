@@ -8,7 +8,7 @@ from typing import TypeVar
 Result = TypeVar("Result")
 
 
-def started(work: Callable[[], Result]) -> Future[Result]:
+def run_in_background(work: Callable[[], Result]) -> Future[Result]:
     """Start `work` in a daemon thread. Unlike a pool's thread, it cannot delay the exit."""
     future: Future[Result] = Future()
 

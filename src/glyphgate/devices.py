@@ -130,7 +130,7 @@ def torch_gpu() -> str | None:
     return "mps" if torch.mps.is_available() else None
 
 
-def missing_code(device: str) -> str:
+def why_unsupported(device: str) -> str:
     """Explain why torch cannot compute on a CUDA device that it sees. Returns "" if it can.
 
     Machine code (`sm_86`) also runs on later GPUs of its own generation, and PTX (`compute_86`) on
@@ -171,7 +171,7 @@ def why_not_torch(asked: str) -> str:
     if not find_spec("torch"):
         return "torch is not installed; in a clone of glyphgate run: pip install '.[gpu]'"
     if asked != "cpu" and torch_gpu() == "cuda":
-        reason = missing_code(choose_device(asked))
+        reason = why_unsupported(choose_device(asked))
         if reason:
             return reason
     return "torch sees no GPU; install a build of torch for this machine's CUDA driver"
@@ -266,7 +266,7 @@ def torch_device(asked: str) -> str:
     """Like `choose_device`, but return `cpu` if the installed torch cannot use that device."""
     wanted = choose_device(asked)
     kind = wanted.partition(":")[0]
-    if kind == "cpu" or torch_gpu() != kind or (kind == "cuda" and missing_code(wanted)):
+    if kind == "cpu" or torch_gpu() != kind or (kind == "cuda" and why_unsupported(wanted)):
         return "cpu"
     return with_index(wanted)
 
@@ -275,14 +275,14 @@ def generator_device(asked: str) -> tuple[str, list[str]]:
     """Return the device for a Python generator, with a remark if torch cannot use the GPU."""
     device = choose_device(asked)
     if device.startswith("cuda") and find_spec("torch"):
-        reason = missing_code(device)
+        reason = why_unsupported(device)
         if reason:
             check_device(asked, "cpu", "the generator", reason)
-            return "cpu", [idle_gpu("the generator ran", reason)]
+            return "cpu", [idle_gpu_remark("the generator ran", reason)]
     return device, []
 
 
-def idle_gpu(what: str, why: str) -> str:
+def idle_gpu_remark(what: str, why: str) -> str:
     """Word the remark that work ran on the CPU under `--device auto`, although there is a GPU."""
     return f"There is a GPU, but {what} on the CPU: {why}"
 

@@ -26,11 +26,11 @@ class UnmeasuredError(GlyphgateError, AttributeError):
     """A score or a report was asked for a metric that it does not have."""
 
 
-class OverdueError(BaseException):
+class SampleTimeout(BaseException):
     """A sample timed out. This is not an `Exception`, so that a model's code does not catch it."""
 
 
-INTERRUPTIONS = (KeyboardInterrupt, OverdueError)
+INTERRUPTIONS = (KeyboardInterrupt, SampleTimeout)
 
 
 @contextmanager
@@ -44,16 +44,16 @@ def fatal(what: str) -> Iterator[None]:
         raise RunError(f"{what}: {cause(error)}") from error
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+def describe_unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """Say that `name` is not one of `known`, and suggest the closest match."""
     choices = sorted(known)
     nearest = get_close_matches(name, choices, n=1)
     if nearest:
         return f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?"
-    return f"unknown {kind} {name!r}; choose from {some(choices, 20)}"
+    return f"unknown {kind} {name!r}; choose from {list_some(choices, 20)}"
 
 
-def some(names: Iterable[str], most: int = 5) -> str:
+def list_some(names: Iterable[str], most: int = 5) -> str:
     """List the first few names and count the rest."""
     listed = list(names)
     rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
@@ -65,7 +65,7 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def invalid(error: "ValidationError") -> str:
+def describe_invalid(error: "ValidationError") -> str:
     """Describe the first error of a pydantic validation in one line."""
     first = error.errors(include_url=False)[0]
     field = ".".join(str(part) for part in first["loc"])
@@ -78,11 +78,11 @@ def invalid(error: "ValidationError") -> str:
 def cause(error: BaseException) -> str:
     """Describe any exception: ours by its message, others with their type."""
     if isinstance(error, GlyphgateError):
-        return brief(str(error))
-    return brief(f"{type(error).__name__}: {error}".strip(), 600)
+        return shorten_message(str(error))
+    return shorten_message(f"{type(error).__name__}: {error}".strip(), 600)
 
 
-def brief(message: str, most: int = 1500) -> str:
+def shorten_message(message: str, most: int = 1500) -> str:
     """Shorten a message of over `most` characters by cutting out its middle."""
     if len(message) <= most:
         return message
@@ -95,5 +95,6 @@ def require(extra: str, *modules: str) -> None:
     absent = [module for module in modules if find_spec(module) is None]
     if absent:
         raise GlyphgateError(
-            f"{some(absent)} not installed; in a clone of glyphgate run: pip install '.[{extra}]'"
+            f"{list_some(absent)} not installed; in a clone of glyphgate run: "
+            f"pip install '.[{extra}]'"
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import EntryPoint, EntryPoints, entry_points
 
-from glyphgate.errors import GlyphgateError, cause, unknown
+from glyphgate.errors import GlyphgateError, cause, describe_unknown
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Registry:
         if name in self.built_in:
             return EntryPoint(name, self.built_in[name], self.group).load()
         if name not in self:
-            raise GlyphgateError(unknown(self.kind, name, self.names()))
+            raise GlyphgateError(describe_unknown(self.kind, name, self.names()))
         try:
             return self._registered[name].load()
         except Exception as error:  # another package's code may raise anything

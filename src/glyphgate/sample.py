@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from glyphgate import limits
-from glyphgate.errors import GlyphgateError, invalid
+from glyphgate.errors import GlyphgateError, describe_invalid
 from glyphgate.files import digest, digest_all
 from glyphgate.metrics.characters import composed, joined, plain_spaces
 
@@ -147,7 +147,7 @@ def identity(samples: Sequence[Sample]) -> dict[str, JsonValue]:
     return {"count": len(samples), "digest": digest_all(asked)[:16]}
 
 
-def hinted(caption: str, lines: Iterable[Line]) -> str:
+def prompt_with_hint(caption: str, lines: Iterable[Line]) -> str:
     """Build Text-Animator's prompt: the caption, followed by a hint that quotes the text."""
     quoted = ", ".join(f'"{line.text}"' for line in lines)
     return f"{caption.rstrip(' .,')}, these texts are written on it: {quoted}"
@@ -159,7 +159,7 @@ def make_sample(where: str, fields: Mapping[str, Any]) -> Sample:
         sample = Sample.model_validate(fields)
     except ValidationError as error:
         named = f" (sample {fields['id']!r:.60})" if fields.get("id") else ""
-        raise GlyphgateError(f"{where}{named}: {invalid(error)}") from error
+        raise GlyphgateError(f"{where}{named}: {describe_invalid(error)}") from error
     # pydantic gives each instance its own set of the fields that were passed. Those sets take a
     # fifth of a sample's memory, so equal ones are shared.
     for model in (sample, *sample.lines):

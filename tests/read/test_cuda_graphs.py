@@ -19,7 +19,7 @@ pytest.importorskip("onnx")
 
 import fake_cuda  # noqa: E402
 
-from glyphgate.read.ppocr.on_torch.runtime import LINE_WIDTHS, VIEW_SIZES, OnTorch  # noqa: E402
+from glyphgate.read.ppocr.on_torch.runtime import LINE_WIDTHS, VIEW_SIZES, TorchRuntime  # noqa: E402
 
 SHIPPED = [next((languages.RAPIDOCR / "models").glob(f"*{n}*.onnx")) for n in ("det", "rec")]
 on_a_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
@@ -231,7 +231,7 @@ def test_the_networks_neither_wait_for_the_device_nor_upload_to_it():
                 assert all(one.is_meta for one in tensors), operator
             return result
 
-    runtime, given = OnTorch(SHIPPED, "meta", None, "fp32"), {"device": "meta"}
+    runtime, given = TorchRuntime(SHIPPED, "meta", None, "fp32"), {"device": "meta"}
     pixels = torch.empty(2, 64, 320, 3, dtype=torch.uint8, **given)
     sizes = torch.empty(2, 3, dtype=torch.int32, **given)
     with Uploads():

@@ -27,7 +27,7 @@ from support import (
 from glyphgate import EngineOptions, Evaluator, GlyphgateError, Instruction
 from glyphgate.read.answers import drawn_text, without_reasoning
 from glyphgate.read.checked_reader import CheckedReader
-from glyphgate.read.self_check import KNOWN, OTHER, picture_of
+from glyphgate.read.self_check import SECOND_TEST_TEXT, TEST_TEXT, draw_test_image
 
 SMOL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 QUICK = {"do_image_splitting": False}
@@ -49,7 +49,7 @@ def shown(asked):
 def shows(asked, text):
     """Whether a request is about the test image with this text, whose first row is noise."""
     image = shown(asked)
-    return np.array_equal(image[1:], picture_of(text, image.shape[1::-1])[1:])
+    return np.array_equal(image[1:], draw_test_image(text, image.shape[1::-1])[1:])
 
 
 @contextmanager
@@ -57,7 +57,7 @@ def seeing(answer, wrapped="{}", sound=lambda: True):
     """A server that reads the test images, while it is `sound`. `answer` gets the others."""
 
     def read(asked):
-        for known in (KNOWN, OTHER):
+        for known in (TEST_TEXT, SECOND_TEST_TEXT):
             if shows(asked, known) and sound():
                 server.checks.append(asked)
                 return said(wrapped.format(known))
@@ -320,7 +320,7 @@ def test_reasoning_that_ends_in_no_answer_is_an_error(answer, protocol):
 
 
 @pytest.mark.parametrize(
-    "answer", ["I don't see an image.", "garden", KNOWN, f"A white sign with {KNOWN} on it"]
+    "answer", ["I don't see an image.", "garden", TEST_TEXT, f"A white sign with {TEST_TEXT} on it"]
 )
 def test_a_server_that_cannot_see_or_repeats_itself_gives_no_verdict(answer):
     with serving(lambda _: said(answer)) as server:
@@ -387,7 +387,7 @@ def test_an_empty_answer_is_asked_for_again():
 
 def test_a_server_that_sees_only_small_images_is_broken():
     def answer(asked):
-        return said(KNOWN if shown(asked).shape[0] < 200 else "")
+        return said(TEST_TEXT if shown(asked).shape[0] < 200 else "")
 
     with serving(answer) as server, pytest.raises(GlyphgateError, match="is broken"):
         Evaluator(**served(server)).score([picture("garden", (512, 512))], ["garden"])

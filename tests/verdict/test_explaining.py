@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 import pytest
 from support import WORDS, assert_says, glyphgate, jsonl, open_run, report, run_readings
 
-from glyphgate.scoring.common_counts import Matched
+from glyphgate.scoring.common_counts import TargetMatches
 from glyphgate.scoring.score import Score
-from glyphgate.verdict.diagnosis import where_it_fell
+from glyphgate.verdict.diagnosis import describe_drop
 
 
 def timetable(name, wrong, *options):
@@ -99,14 +99,14 @@ def simulated_tallies(chance, kept):
         words = ["at", "inn", "harbour", "12", "neighbourhood"][n % 2 :]
         reading = " ".join(word for word in words if chance.random() < kept(word))
         scores.append(Score(id=str(n), text=" ".join(words)))
-        Matched(scores[-1].text, [reading]).diagnose(scores[-1])
+        TargetMatches(scores[-1].text, [reading]).diagnose(scores[-1])
     return [score.tally() for score in scores]
 
 
 def test_noise_gets_no_diagnosis():
     chance = random.Random(0)
     diagnoses = [
-        where_it_fell(*(simulated_tallies(chance, lambda _: 0.8) for _ in "ab"), 0, 0.05)
+        describe_drop(*(simulated_tallies(chance, lambda _: 0.8) for _ in "ab"), 0, 0.05)
         for _ in range(60)
     ]
     assert sum(map(bool, diagnoses)) <= 3
@@ -119,7 +119,7 @@ def test_a_drop_in_long_words_is_attributed_to_their_length():
     )
     for score in (*old, *new):
         score.units = {group: pair for group, pair in score.units.items() if group != "digits"}
-    assert_says(where_it_fell(old, new, 0, 0.05), "10+ characters", "100 to 0")
+    assert_says(describe_drop(old, new, 0, 0.05), "10+ characters", "100 to 0")
 
 
 def test_junit_shows_ids_as_they_are_written():

@@ -6,7 +6,7 @@ from glyphgate.benchmarks.benchmark import Benchmark
 from glyphgate.benchmarks.rows import Columns, Row
 from glyphgate.benchmarks.tables import read_rows
 from glyphgate.errors import GlyphgateError
-from glyphgate.sample import Sample, hinted, make_sample
+from glyphgate.sample import Sample, make_sample, prompt_with_hint
 
 DEFAULTS = {"protocol": "text-animator", "seeds": 4, "length": 1}
 _SIZE = (512, 512)
@@ -41,7 +41,7 @@ def _sample(row: Row, images: Path | None) -> Sample:
     reference = images / name if images else None
     fields = {"id": name.stem, "text": lines[:_MAX_LINES], "size": _SIZE, "reference": reference}
     sample = make_sample(row.where, fields)
-    return sample.model_copy(update={"prompt": hinted(caption, sample.lines)})
+    return sample.model_copy(update={"prompt": prompt_with_hint(caption, sample.lines)})
 
 
 def _load(file: str, dataset: str | None) -> list[Sample]:

@@ -7,8 +7,8 @@ from typing import Any
 from glyphgate.benchmarks.quotes import quoted
 from glyphgate.benchmarks.rows import Row
 from glyphgate.benchmarks.tables import parse_json
-from glyphgate.errors import GlyphgateError, count, some
-from glyphgate.sample import Sample, hinted, make_sample
+from glyphgate.errors import GlyphgateError, count, list_some
+from glyphgate.sample import Sample, make_sample, prompt_with_hint
 
 OPTIONAL = ("prompt", "output", "reference", "subset", "size", "camera")
 FIELDS = ("id", "text", *OPTIONAL)
@@ -38,12 +38,12 @@ def likely_mistakes(samples: list[Sample]) -> list[str]:
     if empty:
         notes.append(
             f"{count(len(empty), 'sample')} with an empty text, so that any writing counts as "
-            f"extra and none as missing: {some(empty)}."
+            f"extra and none as missing: {list_some(empty)}."
         )
     if echoes:
         notes.append(
             f"{count(len(echoes), 'sample')} with a text that only repeats the prompt; "
-            f"leave text out, and what it quotes is taken: {some(echoes)}."
+            f"leave text out, and what it quotes is taken: {list_some(echoes)}."
         )
     return notes
 
@@ -91,5 +91,5 @@ def _sample(row: Row, folder: Path) -> Sample:
     sample = make_sample(row.where, fields)
     caption = sample.extra.get("caption")
     if sample.prompt is None and isinstance(caption, str):
-        return sample.model_copy(update={"prompt": hinted(caption, sample.lines)})
+        return sample.model_copy(update={"prompt": prompt_with_hint(caption, sample.lines)})
     return sample

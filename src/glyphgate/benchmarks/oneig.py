@@ -7,7 +7,7 @@ from glyphgate.benchmarks import published, selection
 from glyphgate.benchmarks.benchmark import Benchmark, Layout
 from glyphgate.benchmarks.rows import Columns
 from glyphgate.benchmarks.tables import read_rows
-from glyphgate.errors import GlyphgateError, some
+from glyphgate.errors import GlyphgateError, list_some
 from glyphgate.outputs.locate import media_in
 from glyphgate.sample import Sample, make_sample
 
@@ -54,8 +54,9 @@ def _arrange(samples: list[Sample], layout: Layout) -> list[Sample]:
         matches = [file for file in files if file.name.startswith(sample.id)]
         if len(matches) > 1:
             raise GlyphgateError(
-                f"{some(file.name for file in matches)} could each be the grid of {sample.id}; "
-                "remove all but one, or for single images named ID_0 and on, set --seeds"
+                f"{list_some(file.name for file in matches)} could each be the grid of "
+                f"{sample.id}; remove all but one, or for single images named ID_0 and on, "
+                "set --seeds"
             )
         file = matches[0] if matches else files[0].with_stem(sample.id)
         grids.append(sample.model_copy(update={"output": str(file.relative_to(layout.folder))}))
@@ -70,7 +71,7 @@ def _output_files(folder: Path) -> list[Path]:
     for pattern in ("text/*", "*"):
         models = [inner for inner in sorted(folder.glob(pattern)) if media_in(inner)]
         if len(models) > 1:
-            raise GlyphgateError(f"set --outputs to one of {some(map(str, models))}")
+            raise GlyphgateError(f"set --outputs to one of {list_some(map(str, models))}")
         if models:
             return media_in(models[0])
     return []

@@ -46,7 +46,7 @@ class SampleList:
     notes: Sequence[str] = ()
 
 
-def is_name(source: str) -> bool:
+def is_benchmark_name(source: str) -> bool:
     """Return whether a source is the name of a benchmark, and not a path."""
     name = source.partition(":")[0]
     return not Path(name).suffix and len(Path(name).parts) == 1 and name in BENCHMARKS
@@ -64,7 +64,7 @@ def load(sources: Sequence[str], columns: Mapping[str, str], dataset: str | None
     """Load benchmarks, files and folders as one list. If there are several, each is a subset."""
     parts: list[SampleList] = []
     for source in sources:
-        if is_name(source):
+        if is_benchmark_name(source):
             parts += _load_benchmark(source, dataset)
         else:
             parts += _load_path(Path(source), columns)

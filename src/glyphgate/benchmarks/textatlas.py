@@ -6,7 +6,7 @@ from typing import Any
 
 from glyphgate.benchmarks.benchmark import Benchmark
 from glyphgate.benchmarks.rows import Row
-from glyphgate.errors import GlyphgateError, cause, require, unknown
+from glyphgate.errors import GlyphgateError, cause, describe_unknown, require
 from glyphgate.sample import Sample, make_sample
 
 SUBSETS = ("cleantextsynth", "styledtextsynth", "textsceneshq", "textvisionblend")
@@ -17,7 +17,7 @@ HUB_NAME = "CSU-JPG/TextAtlasEval"
 def from_hub(subset: str, dataset: str | None) -> list[Sample]:
     """Load one subset through `datasets`. `dataset` names a mirror or a local copy."""
     if subset not in SUBSETS:
-        raise GlyphgateError(unknown("TextAtlasEval subset", subset, SUBSETS))
+        raise GlyphgateError(describe_unknown("TextAtlasEval subset", subset, SUBSETS))
     require("datasets", "datasets")
     import datasets
 

@@ -11,13 +11,13 @@ from glyphgate.benchmarks import sources
 from glyphgate.cache import Cache
 from glyphgate.cli.calibration import CONTRASTS, FAIR, SIZES, KnownPicture, Trial, notices, rendered
 from glyphgate.cli.doctor import bare_settings, for_engine
-from glyphgate.errors import GlyphgateError, count, some
+from glyphgate.errors import GlyphgateError, count, list_some
 from glyphgate.observe.models import Models
 from glyphgate.outputs.locate import OutputFolder
 from glyphgate.outputs.output import from_file
 from glyphgate.paths import user_path
 from glyphgate.publish.diffs import printable
-from glyphgate.publish.text import plain
+from glyphgate.publish.text import terminal_table
 from glyphgate.read.registry import ENGINES
 from glyphgate.suite.layers import anchored
 from glyphgate.suite.settings import Settings
@@ -58,7 +58,7 @@ def main(args: argparse.Namespace) -> int:
         raise GlyphgateError("no engine works; see glyphgate doctor")
     pictures = count(len(trial.values.get("f1", ())) + len(trial.refused), "picture")
     print(f"\n{pictures} from {args.manifest or 'the synthetic renderer'}\n")
-    print(*plain([[*_HEAD, "misspellings kept", "s/image"], *rows]), "", sep="\n")
+    print(*terminal_table([[*_HEAD, "misspellings kept", "s/image"], *rows]), "", sep="\n")
     print(*map(printable, notes), sep="\n")
     print("Word F1 is over words and Han characters, with order, case and punctuation aside.")
     return 0
@@ -88,7 +88,7 @@ def _findings(name: str, trial: Trial) -> list[str]:
     spellings = sorted(trial.values.get("spelling", {}).items(), key=lambda pair: pair[1])
     imperfect = [f"{sample} {value:.0f}" for sample, value in spellings if value < 100]
     if imperfect:
-        notes.append(f"Worst spelling by {name}: {some(imperfect)}")
+        notes.append(f"Worst spelling by {name}: {list_some(imperfect)}")
     refused = [f"Refused {sample}: {reason}" for sample, reason in trial.refused.items()]
     notes += refused[:_REFUSALS_SHOWN]
     if len(refused) > _REFUSALS_SHOWN:
@@ -133,7 +133,11 @@ def _measure_font_sizes(name: str, models: Models, trial: Trial) -> list[str]:
             f1_by_size.append(fmean(f1_by_id.get(picture.drawn.id, 0) for picture in pictures))
         cells = [f"{f1:.3f}" for f1 in f1_by_size]
         table.append([f"{contrast:.0%}", *cells, _smallest_fair_size(f1_by_size)])
-    return [f"Word F1 of {name} by font size; fair means {FAIR} or more", *plain(table), ""]
+    return [
+        f"Word F1 of {name} by font size; fair means {FAIR} or more",
+        *terminal_table(table),
+        "",
+    ]
 
 
 def _smallest_fair_size(f1_by_size: list[float]) -> str:

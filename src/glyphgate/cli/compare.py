@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from glyphgate.cli.console import Console
-from glyphgate.errors import GlyphgateError, invalid
+from glyphgate.errors import GlyphgateError, describe_invalid
 from glyphgate.options.flags import typed_options
-from glyphgate.publish.compared import compare_runs
+from glyphgate.publish.compare_runs import compare_runs
 from glyphgate.suite.layers import layer
 from glyphgate.verdict.gating import Gating
 from glyphgate.verdict.verdict import Verdict
@@ -33,5 +33,5 @@ def run_comparison(runs: list[Path], out: Path, options: dict[str, Any]) -> Verd
             {"baseline_test": "paired", **layer(options, Path.cwd(), "compare")}
         )
     except ValidationError as error:
-        raise GlyphgateError(f"compare: {invalid(error)}") from error
+        raise GlyphgateError(f"compare: {describe_invalid(error)}") from error
     return compare_runs(runs, gating, out)

@@ -10,7 +10,7 @@ import pytest
 from tqdm import tqdm
 
 from glyphgate.cli.streams import say
-from glyphgate.errors import GlyphgateError, cause, some
+from glyphgate.errors import GlyphgateError, cause, list_some
 from glyphgate.plugin.terminal import Terminal
 from glyphgate.publish import overview
 from glyphgate.publish.diffs import printable
@@ -84,7 +84,9 @@ class Console(Terminal):
         super().end(verdicts, None)
         self._show_model_card(verdicts)
         result = verdicts[-1][0].result  # if there is no last line, the last result is the worst
-        names = some(verdict.report.suite for verdict, _ in verdicts if verdict.result == result)
+        names = list_some(
+            verdict.report.suite for verdict, _ in verdicts if verdict.result == result
+        )
         super().end([], last_line or f"{result.upper()}: {names}")
 
     def _show_worst_failures(self, verdict: Verdict) -> None:

@@ -6,13 +6,13 @@ import sys
 from glyphgate.benchmarks.readings import load_readings
 from glyphgate.cli.console import Console
 from glyphgate.cli.many_suites import resolve_suites
-from glyphgate.errors import GlyphgateError, count, some
+from glyphgate.errors import GlyphgateError, count, list_some
 from glyphgate.files import short
 from glyphgate.generate.store import stem_of
 from glyphgate.options.flags import typed_options
 from glyphgate.outputs.locate import OutputFolder
 from glyphgate.publish.diffs import printable
-from glyphgate.publish.text import plain
+from glyphgate.publish.text import terminal_table
 from glyphgate.run.clashes import check_apart
 from glyphgate.suite.load import load_suite
 from glyphgate.suite.suite import Suite
@@ -52,9 +52,9 @@ def _show(suite: Suite, console: Console) -> bool:
         if len(target) > 60:
             target = f"{target[:57]}..."
         rows.append([sample.id, target, file + tile])
-    lines = [*plain(rows), "", *suite.notes]
+    lines = [*terminal_table(rows), "", *suite.notes]
     lines += [f"{name}: {why}" for name, why in list(missing.items())[:5]]
-    state = f"{len(missing):,} missing: {some(missing)}" if missing else "none missing"
+    state = f"{len(missing):,} missing: {list_some(missing)}" if missing else "none missing"
     lines.append(f"{suite.name}: {count(len(rows) - 1, 'sample')}, {settings.protocol}; {state}")
     console.line("\n".join(map(printable, lines)))
     return bool(missing)

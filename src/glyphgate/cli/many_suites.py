@@ -8,16 +8,21 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from glyphgate.benchmarks.sources import is_name
+from glyphgate.benchmarks.sources import is_benchmark_name
 from glyphgate.errors import GlyphgateError
 from glyphgate.suite.layers import Layer, anchored, layer, merged
 from glyphgate.suite.load import load_suite
 from glyphgate.suite.settings import Settings
 from glyphgate.suite.spec import SuiteSpec
 from glyphgate.suite.suite import Suite
-from glyphgate.verdict.gating import NAMING
+from glyphgate.verdict.gating import METRIC_SETTINGS
 
-_PER_SUITE = ("outputs", "baseline", "allowance", *NAMING)  # the options that differ by suite
+_PER_SUITE = (
+    "outputs",
+    "baseline",
+    "allowance",
+    *METRIC_SETTINGS,
+)  # the options that differ by suite
 
 
 def resolve_suites(names: Sequence[str], options: Mapping[str, Any]) -> list[SuiteSpec]:
@@ -43,7 +48,7 @@ def resolve_suites(names: Sequence[str], options: Mapping[str, Any]) -> list[Sui
 
 def _paths_for_suite(spec: SuiteSpec, typed_settings: Settings) -> Layer:
     folders = {}
-    if "outputs" in typed_settings.model_fields_set or is_name(spec.source):
+    if "outputs" in typed_settings.model_fields_set or is_benchmark_name(spec.source):
         folders["outputs"] = str(Path(spec.home, typed_settings.outputs, spec.name))
     if typed_settings.baseline:
         folders["baseline"] = str(typed_settings.baseline / f"{spec.name}.json")
@@ -53,7 +58,7 @@ def _paths_for_suite(spec: SuiteSpec, typed_settings: Settings) -> Layer:
 def _fitting_gates(suite: Suite, typed_settings: Settings) -> Layer:
     """Return the command line's gates whose metric and subset exist in the suite."""
     gates: Layer = {}
-    for key in NAMING:
+    for key in METRIC_SETTINGS:
         typed = getattr(typed_settings, key)
         names = [name for name in typed if _fits(name, suite)]
         if names:
@@ -73,7 +78,7 @@ def _fits(name: str, suite: Suite) -> bool:
 
 
 def _check_every_gate_is_used(specs: list[SuiteSpec], typed_settings: Settings) -> None:
-    for key in NAMING:
+    for key in METRIC_SETTINGS:
         for name in getattr(typed_settings, key):
             if not any(name in spec.typed.get(key, ()) for spec in specs):
                 raise GlyphgateError(f"{key} {name} fits none of the suites")

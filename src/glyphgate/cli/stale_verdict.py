@@ -9,7 +9,7 @@ from pathlib import Path
 from glyphgate.errors import GlyphgateError
 from glyphgate.options.declarations import OPTIONS
 from glyphgate.paths import user_path
-from glyphgate.publish.compared import withdraw_comparison
+from glyphgate.publish.compare_runs import withdraw_comparison
 from glyphgate.publish.folder import withdraw
 from glyphgate.publish.withdrawal import named_files
 from glyphgate.suite.layers import anchored

@@ -96,9 +96,9 @@ def _open_clip(folder: Path) -> Network:
 def _transformers_clip(folder: Path) -> Network:
     import transformers
 
-    from glyphgate.networks.pretrained import load_whole
+    from glyphgate.networks.pretrained import load_complete
 
-    module = load_whole(transformers.AutoModel, folder, dtype=torch.float32)
+    module = load_complete(transformers.AutoModel, folder, dtype=torch.float32)
     if not (hasattr(module, "get_text_features") and hasattr(module, "get_image_features")):
         raise GlyphgateError(f"{type(module).__name__} does not embed both images and texts")
     processor = transformers.AutoProcessor.from_pretrained(folder)
@@ -142,11 +142,11 @@ def clip_tokens(tokenizer: Any, text: str, keep_end: bool) -> tuple[list[int], b
 def _dino(file: Path) -> Network:
     from transformers import Dinov2Config, Dinov2Model
 
-    from glyphgate.networks.pretrained import load_whole
+    from glyphgate.networks.pretrained import load_complete
 
     config = Dinov2Config.from_json_file(file.with_name("config.json"))
     state = load_file(file)
-    module = load_whole(Dinov2Model, None, config=config, state_dict=state, dtype=torch.float32)
+    module = load_complete(Dinov2Model, None, config=config, state_dict=state, dtype=torch.float32)
     prepare = _resize_and_crop(transforms.Resize(256, _BICUBIC), 224, _IMAGENET)
     return Network(module, prepare, lambda batch: module(batch).pooler_output)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pydantic import Field, PrivateAttr, ValidationError
 
-from glyphgate.errors import GlyphgateError, invalid, some, unknown
+from glyphgate.errors import GlyphgateError, describe_invalid, describe_unknown, list_some
 from glyphgate.files import digest, write
 from glyphgate.options.declarations import taken_by
 from glyphgate.paths import user_path
@@ -113,7 +113,7 @@ class Evaluation(Report):
             changes = differences(ours, theirs, SAMPLE_SET_KEYS)
             if changes:
                 raise GlyphgateError(
-                    f"the reports were scored in different ways: {some(changes, 3)}"
+                    f"the reports were scored in different ways: {list_some(changes, 3)}"
                 )
         entries = [entry for report in (self, *others) for entry in report._entries]
         signature = deepcopy(self._context.plan.signature)
@@ -147,12 +147,12 @@ class Evaluation(Report):
     def _gating(self, gates: dict[str, Any]) -> Gating:
         for name in gates:
             if name not in GATES:
-                raise GlyphgateError(unknown("gate", name, GATES))
+                raise GlyphgateError(describe_unknown("gate", name, GATES))
         evaluator_gates = self._context.gating.model_dump(exclude_unset=True)
         try:
             return Gating(**layers.stacked([evaluator_gates, layers.layer(gates, Path(), "judge")]))
         except ValidationError as error:
-            raise GlyphgateError(f"judge: {invalid(error)}") from error
+            raise GlyphgateError(f"judge: {describe_invalid(error)}") from error
 
     def save(self, folder: str | Path, **gates: Any) -> Verdict:
         """Judge the report as `judge` does, write a run folder, and return the verdict.

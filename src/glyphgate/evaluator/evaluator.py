@@ -167,8 +167,10 @@ class Evaluator:
             without_reference = sample.model_copy(update={"reference": None})
             entries.append(Entry(without_reference, named, measurement))
         report = Evaluation.of(context, entries)
-        if "references" in given and (not plan.distances or self._scorer.settings.references):
+        if "references" in given and not plan.distances:
             report.notes.append('The references were not used: they need metrics="text,fid".')
+        elif "references" in given and self._scorer.settings.references:
+            report.notes.append("The references were not used: the `references` folder was.")
         return report
 
     def _measure(

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from glyphgate import limits
-from glyphgate.errors import GlyphgateError, invalid
+from glyphgate.errors import GlyphgateError, describe_invalid
 from glyphgate.files import reading
 
 Document = dict[str, Any]
@@ -42,4 +42,4 @@ def validated(model: type[Stored], document: object, where: object) -> Stored:
             return model.model_validate_json(document)
         return model.model_validate(document)
     except ValidationError as error:
-        raise GlyphgateError(f"{where} is damaged: {invalid(error)}") from error
+        raise GlyphgateError(f"{where} is damaged: {describe_invalid(error)}") from error

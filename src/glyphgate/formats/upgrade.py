@@ -16,7 +16,7 @@ from typing import Any
 
 from glyphgate.errors import GlyphgateError
 from glyphgate.formats.documents import Document
-from glyphgate.scoring.common_counts import Matched
+from glyphgate.scoring.common_counts import TargetMatches
 from glyphgate.scoring.registry import make_protocol
 from glyphgate.scoring.score import Score
 from glyphgate.scoring.signature import section
@@ -55,7 +55,7 @@ def report(document: Document) -> Document:
 def score(stored: Score) -> Score:
     """Upgrade a line of `samples.jsonl`. The first release did not store what was missed."""
     if "units" not in stored.model_fields_set and stored.reading is not None:
-        Matched(stored.text, [stored.reading]).diagnose(stored)
+        TargetMatches(stored.text, [stored.reading]).diagnose(stored)
     return stored
 
 

@@ -11,7 +11,7 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from glyphgate.errors import GlyphgateError, unknown
+from glyphgate.errors import GlyphgateError, describe_unknown
 from glyphgate.generate.request import Request
 from glyphgate.outputs.locate import MEDIA_SUFFIXES, media_in
 from glyphgate.processes import MARK, end_processes, mark_of
@@ -29,7 +29,7 @@ def parse(template: str) -> list[str]:
     names = [name for word in words for name in _PLACEHOLDER.findall(word)]
     for name in names:
         if name not in _NAMES:
-            raise GlyphgateError(unknown("placeholder", name, _NAMES))
+            raise GlyphgateError(describe_unknown("placeholder", name, _NAMES))
     if "output" not in names:
         raise GlyphgateError("the generator's command needs {output}, as in -o {output}.png")
     if not shutil.which(words[0]):

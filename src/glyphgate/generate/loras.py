@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from glyphgate.errors import GlyphgateError, some
+from glyphgate.errors import GlyphgateError, list_some
 from glyphgate.networks import weights
 
 _SECOND = "transformer_2"  # Wan 2.2 has one transformer for the early steps and one for the late
@@ -72,7 +72,7 @@ def _add(pipeline: Any, file: Path, adapter: str, into_second: bool) -> None:
         raise GlyphgateError(f"the LoRA {file} fits no layer of this pipeline")
     lacking = [key for key, tensor in loaded if tensor.is_meta]
     if lacking:
-        raise GlyphgateError(f"the LoRA {file} lacks tensors: {some(lacking, 3)}")
+        raise GlyphgateError(f"the LoRA {file} lacks tensors: {list_some(lacking, 3)}")
     stored = pipeline.lora_state_dict(file.parent, weight_name=file.name)
     tensors = stored[0] if isinstance(stored, tuple) else stored
     fitting = _count_changed_layers(loaded)
@@ -86,7 +86,7 @@ def _add(pipeline: Any, file: Path, adapter: str, into_second: bool) -> None:
     if dropped:
         raise GlyphgateError(
             f"the LoRA {file} would be loaded only in part, since diffusers drops "
-            f"{some(dropped, 3)}; merge it into the model, or remove those tensors"
+            f"{list_some(dropped, 3)}; merge it into the model, or remove those tensors"
         )
 
 

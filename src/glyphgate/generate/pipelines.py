@@ -10,8 +10,14 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from glyphgate.devices import check_device, choose_device, idle_gpu, torch_device, why_not_torch
-from glyphgate.errors import GlyphgateError, RefusedError, invalid, require, some
+from glyphgate.devices import (
+    check_device,
+    choose_device,
+    idle_gpu_remark,
+    torch_device,
+    why_not_torch,
+)
+from glyphgate.errors import GlyphgateError, RefusedError, describe_invalid, list_some, require
 from glyphgate.files import content_digest
 from glyphgate.generate.loras import add_loras, lora_file
 from glyphgate.generate.media import Made
@@ -76,7 +82,7 @@ class Loading(BaseModel):
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
-            raise GlyphgateError(f"generator_options: {invalid(error)}") from error
+            raise GlyphgateError(f"generator_options: {describe_invalid(error)}") from error
 
     def folder(self, name: str) -> Path:
         """Return the model's folder, and download the model if it is on the hub."""
@@ -110,7 +116,7 @@ class Pipeline:
         if device == "cpu" and choose_device(asked_device) != "cpu":
             why = why_not_torch(asked_device)
             check_device(asked_device, device, "the pipeline", why)
-            self._remarks.append(idle_gpu("the pipeline ran", why))
+            self._remarks.append(idle_gpu_remark("the pipeline ran", why))
         pipeline = _load(loading.folder(name), loading)
         self._pipeline = pipeline
         add_loras(pipeline, loading.lora, loading.lora_2, loading.lora_scale)
@@ -218,15 +224,16 @@ def _refusing_missing_tensors(model_class: Any) -> Iterator[None]:
 
     load = model_class.from_pretrained.__func__
 
-    def load_whole(cls: type, folder: str, *args: Any, **options: Any) -> Any:
+    def load_complete(cls: type, folder: str, *args: Any, **options: Any) -> Any:
         wants_info = options.pop("output_loading_info", False)
         model, info = load(cls, folder, *args, output_loading_info=True, **options)
         lacking = sorted(map(str, info["missing_keys"]))
         if lacking:
             raise GlyphgateError(
-                f"the weights in {folder} lack tensors, which would be random: {some(lacking, 3)}"
+                f"the weights in {folder} lack tensors, which would be random: "
+                f"{list_some(lacking, 3)}"
             )
         return (model, info) if wants_info else model
 
-    with patch.object(model_class, "from_pretrained", classmethod(load_whole)):
+    with patch.object(model_class, "from_pretrained", classmethod(load_complete)):
         yield

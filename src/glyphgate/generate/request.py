@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from glyphgate.files import digest
-from glyphgate.sample import Line, Sample, hinted
+from glyphgate.sample import Line, Sample, prompt_with_hint
 from glyphgate.suite.settings import Settings
 
 
@@ -40,7 +40,7 @@ def request_for(sample: Sample, settings: Settings, video: bool) -> Request:
         lines = tuple(_scaled(line, x_scale, y_scale) for line in lines)
     return Request(
         id=sample.id,
-        prompt=sample.prompt or hinted("A sign", lines),
+        prompt=sample.prompt or prompt_with_hint("A sign", lines),
         seed=int(digest([settings.seed, sample.id]), 16) % 2**31,
         size=size,
         frames=settings.length or (16 if video else 1),

@@ -10,7 +10,7 @@ from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
 
-from glyphgate.errors import GlyphgateError, unknown
+from glyphgate.errors import GlyphgateError, describe_unknown
 from glyphgate.files import content_digest, digest
 from glyphgate.generate import command, pipelines, synthetic
 from glyphgate.generate.imports import SourceFiles, imported_by
@@ -32,7 +32,7 @@ class Source:
     opaque: bool = True
     files: SourceFiles | None = None  # set only for a Python function that runs in this process
     remote: bool = False  # True if it only waits for a server, so that threads may share it
-    blind: bool = False  # True if it is certainly not told where the text belongs
+    ignores_positions: bool = False  # True if it is certainly not told where the text belongs
     sees_text: bool = True  # True if it may be given the target text as well as the prompt
 
 
@@ -40,7 +40,7 @@ def from_spec(spec: str, settings: Settings) -> Source:
     """Make the source for a `generator` setting, such as `diffusers:OWNER/MODEL`."""
     kind, _, rest = spec.partition(":")
     if kind not in KINDS:
-        raise GlyphgateError(unknown("kind of generator", kind, KINDS))
+        raise GlyphgateError(describe_unknown("kind of generator", kind, KINDS))
     if kind == "synthetic":
         synthetic.Style.of(settings.generator_options)  # refuses bad options before the run starts
         return Source(
@@ -105,7 +105,7 @@ def _diffusers_source(model: str, settings: Settings) -> Source:
         lambda: pipelines.Pipeline(model, loading, settings.device),
         lambda: loading.fingerprint(model),
         opaque=False,
-        blind=True,
+        ignores_positions=True,
         sees_text=False,
     )
 
@@ -120,7 +120,7 @@ def _command_source(template: str, settings: Settings) -> Source:
         f"command:{Path(program).name}",
         lambda: command.Command(words, settings.timeout),
         lambda: [words, file_digests(files) + _import_digests(files)],
-        blind=not any("{lines}" in word for word in words),
+        ignores_positions=not any("{lines}" in word for word in words),
         sees_text=any("{lines}" in word or "{text}" in word for word in words),
     )
 
@@ -130,7 +130,9 @@ def _endpoint_source(url: str, settings: Settings) -> Source:
 
     endpoint = Endpoint(url, settings.timeout)
     label = f"openai:{endpoint.client.host}"
-    return Source(label, lambda: endpoint, lambda: url, remote=True, blind=True, sees_text=False)
+    return Source(
+        label, lambda: endpoint, lambda: url, remote=True, ignores_positions=True, sees_text=False
+    )
 
 
 def _python_source(target: str) -> Source:

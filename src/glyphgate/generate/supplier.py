@@ -13,9 +13,9 @@ import numpy as np
 from glyphgate.devices import choose_device, generator_device
 from glyphgate.errors import INTERRUPTIONS, GlyphgateError, RefusedError, RunError, cause, fatal
 from glyphgate.files import digest, locked
-from glyphgate.generate.belonging import check_made_for, check_replaceable
 from glyphgate.generate.media import Made, as_media
 from glyphgate.generate.origin import Origin, origin_of, with_epoch
+from glyphgate.generate.ownership import check_made_for, check_replaceable
 from glyphgate.generate.request import Generator, Request, request_for
 from glyphgate.generate.sources import Source
 from glyphgate.generate.store import Purpose, Record, Store

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from glyphgate.errors import GlyphgateError, invalid
+from glyphgate.errors import GlyphgateError, describe_invalid
 from glyphgate.generate.request import Request
 from glyphgate.metrics.characters import UNSPACED
 from glyphgate.outputs.images import Pixels
@@ -62,7 +62,7 @@ class Style(BaseModel):
         try:
             return cls.model_validate(options)
         except ValidationError as error:
-            raise GlyphgateError(f"the synthetic renderer: {invalid(error)}") from error
+            raise GlyphgateError(f"the synthetic renderer: {describe_invalid(error)}") from error
 
 
 class _Placed(NamedTuple):

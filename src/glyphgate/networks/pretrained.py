@@ -5,11 +5,11 @@ from typing import Any
 
 from transformers.utils import logging
 
-from glyphgate.errors import GlyphgateError, some
+from glyphgate.errors import GlyphgateError, list_some
 from glyphgate.networks.torch_state import building
 
 
-def load_whole(kind: Any, folder: Path | None, **arguments: Any) -> Any:
+def load_complete(kind: Any, folder: Path | None, **arguments: Any) -> Any:
     """Load a model of the class `kind`. Raise an error if a tensor is missing or misshapen.
 
     transformers would fill such tensors with random values, and only log a warning.
@@ -29,5 +29,7 @@ def load_whole(kind: Any, folder: Path | None, **arguments: Any) -> Any:
             logging.enable_progress_bar()
     missing = sorted(map(str, (*info["missing_keys"], *info["mismatched_keys"])))
     if missing:
-        raise GlyphgateError(f"the weights lack tensors, which would be random: {some(missing, 3)}")
+        raise GlyphgateError(
+            f"the weights lack tensors, which would be random: {list_some(missing, 3)}"
+        )
     return model.eval()

@@ -49,7 +49,7 @@ class Clip:
 
     def frames(self, sampling: Sampling) -> Iterator[Frame]:
         """Yield every frame, sampled or not, so that damage anywhere in the file is found."""
-        picks = Counter(picks_of(self.times, sampling))
+        picks = Counter(sampled_frames(self.times, sampling))
         number = 0
         for stored, decode in enumerate(self.pictures()):
             pixels = cache(decode)
@@ -62,7 +62,7 @@ class Clip:
             )
 
 
-def picks_of(times: Sequence[float], sampling: Sampling) -> list[int]:
+def sampled_frames(times: Sequence[float], sampling: Sampling) -> list[int]:
     """Return the numbers of the frames that `sampling` picks.
 
     A count picks the frames that are showing at evenly spaced instants, from the first frame to the

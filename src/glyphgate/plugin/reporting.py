@@ -4,7 +4,7 @@ from typing import NoReturn
 
 import pytest
 
-from glyphgate.errors import GlyphgateError, RunError, brief, cause
+from glyphgate.errors import GlyphgateError, RunError, cause, shorten_message
 from glyphgate.plugin import internals
 from glyphgate.plugin.gates import RESULT
 from glyphgate.plugin.runs import RUN
@@ -13,7 +13,7 @@ from glyphgate.plugin.state import CaseReport
 from glyphgate.publish.diffs import explain, printable
 from glyphgate.publish.text import comparison_lines
 from glyphgate.scoring.score import Score, UndefinedError
-from glyphgate.verdict.thresholds import misses
+from glyphgate.verdict.thresholds import failed_bounds
 from glyphgate.verdict.verdict import Status
 
 SCORE = pytest.StashKey[Score]()
@@ -52,7 +52,7 @@ class Phase:
         score = self._score
         marked = self._item.stash.get(RUN, None)
         if score and marked:
-            missed = misses(marked.sample_bounds, score.subsets, score.metrics)
+            missed = failed_bounds(marked.sample_bounds, score.subsets, score.metrics)
             if missed:
                 message = "; ".join(missed)
                 if marked.run.settings.allowance:
@@ -88,7 +88,7 @@ class Phase:
         detail = result.detail if result else ""
         if self._call.excinfo and (not result or result.held):
             detail = str(self._call.excinfo.value).partition("\n")[0]
-            detail = brief(detail)
+            detail = shorten_message(detail)
         if report.failed and snapshot and snapshot.comparison and not snapshot.comparison.passed:
             table = "\n".join(comparison_lines(snapshot.comparison))
             _add_section(report, "old against new", table)  # pytest would cut so long a diff short

@@ -14,7 +14,7 @@ from glyphgate.plugin.snapshot import baseline_path, will_update
 from glyphgate.run.baselines import Baselines, Command
 from glyphgate.run.view import CollectedRun, Role
 from glyphgate.verdict.baseline_gate import BASELINE
-from glyphgate.verdict.checklist import check_has_baseline, checklist, warnings_on
+from glyphgate.verdict.checklist import check_has_baseline, checklist, threshold_warnings
 
 
 def drop_spare_samples(items: list[pytest.Item]) -> None:
@@ -124,7 +124,11 @@ def describe_run(
         baselines=list[Path](active),
         deselected_baselines=[path for path in unchanged if path not in active],
         checklist=checklist(settings, suite.catalog, suite.groups, unchanged),
-        notes=[*suite.notes, *warnings_on(settings, suite.catalog), *_update_warnings(marked)],
+        notes=[
+            *suite.notes,
+            *threshold_warnings(settings, suite.catalog),
+            *_update_warnings(marked),
+        ],
     )
 
 

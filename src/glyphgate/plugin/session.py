@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 import pytest
 
-from glyphgate.errors import GlyphgateError, cause, some
+from glyphgate.errors import GlyphgateError, cause, list_some
 from glyphgate.options.declarations import GROUPS, OPTIONS
 from glyphgate.options.flags import PYTEST_PREFIX
 from glyphgate.plugin.invocation import Invocation, invocation
@@ -235,7 +235,9 @@ class SessionLog:
         typed = invocation(self._config)
         flags = _flags_that_ask_for_checks(typed)
         if flags and not (self._suites or self._deselected_suites or self._fault):
-            self._fault = f"no test has a glyphgate marker, so {some(flags)} would check nothing"
+            self._fault = (
+                f"no test has a glyphgate marker, so {list_some(flags)} would check nothing"
+            )
         for suite in self._suites:
             notes = self._notes_on_outside_failure()
             self._verdicts.append(suite.close(self._fault, self._cut_short, notes))
@@ -274,7 +276,7 @@ class SessionLog:
             word = "FAILED" if status == pytest.ExitCode.TESTS_FAILED else "NO VERDICT"
             return f"{word}: no gate failed, but pytest exits with {int(status)} for another reason"
         if self._deselected_suites and (worst is None or worst.passed):
-            return f"NOT JUDGED: every case of {some(self._deselected_suites)} was deselected"
+            return f"NOT JUDGED: every case of {list_some(self._deselected_suites)} was deselected"
         if worst is None:
             if invocation(self._config).is_for_glyphgate and not only_listing(self._config):
                 return "NOT JUDGED: no test has a glyphgate marker"

@@ -27,14 +27,16 @@ Lines = Callable[[], Iterable[bytes]]
 _PREVIEW = re.compile(rb'"preview": ?"([0-9a-f]{32}\.jpg)"')
 
 
-class ForMerge(NamedTuple):
+class ShardExtras(NamedTuple):
     """The extra contents of a shard's folder, which `glyphgate merge` needs."""
 
     metadata: BaseModel
     features: Iterable[tuple[str, bytes]] | None
 
 
-def write_run(out: Path, verdict: Verdict, lines: Lines, for_merge: ForMerge | None = None) -> None:
+def write_run(
+    out: Path, verdict: Verdict, lines: Lines, for_merge: ShardExtras | None = None
+) -> None:
     """Write all the files of a run folder, except for the pictures."""
     report = verdict.report
     with replacing(out / SAMPLES) as temporary, temporary.open("wb") as stream:

@@ -10,7 +10,7 @@ from typing import Any, Self
 from glyphgate.errors import GlyphgateError
 from glyphgate.files import BusyError, locked, short, write
 from glyphgate.own_files import OwnFiles
-from glyphgate.publish.contents import ForMerge, Lines, previews_in, write_run
+from glyphgate.publish.contents import Lines, ShardExtras, previews_in, write_run
 from glyphgate.publish.names import COMPARISON, JUNIT, LAST_ATTEMPT, PAGE, SUMMARY
 from glyphgate.publish.withdrawal import bare_report, withdraw_views, withdrawn, write_report
 from glyphgate.report.folder import FEATURES, PREVIEWS, REPORT, SAMPLES
@@ -54,7 +54,11 @@ class ClaimedFolder:
         self._held.close()
 
     def publish(
-        self, verdict: Verdict, lines: Lines, for_merge: ForMerge | None = None, began: bool = True
+        self,
+        verdict: Verdict,
+        lines: Lines,
+        for_merge: ShardExtras | None = None,
+        began: bool = True,
     ) -> Path:
         """Write the run's files, and return the folder that they were written to.
 
@@ -85,7 +89,7 @@ class ClaimedFolder:
         judged = earlier.get("withdrawn", earlier).get("verdict") != "no verdict"
         return bool(judged or earlier["samples"] > verdict.report.samples)
 
-    def _replace(self, verdict: Verdict, lines: Lines, for_merge: ForMerge | None) -> None:
+    def _replace(self, verdict: Verdict, lines: Lines, for_merge: ShardExtras | None) -> None:
         with self._files.draft() as draft:
             write_run(draft, verdict, lines, for_merge)
             # While the files change places, the old report must not describe the new scores.
@@ -98,7 +102,7 @@ class ClaimedFolder:
             self._attempt.forget()
 
     def _set_aside(
-        self, verdict: Verdict, lines: Lines, for_merge: ForMerge | None, began: bool
+        self, verdict: Verdict, lines: Lines, for_merge: ShardExtras | None, began: bool
     ) -> None:
         """Write the run to `last-attempt`, and leave the earlier run's scores where they are."""
         report = withdrawn(self._earlier, "no verdict", verdict.reason, outdated=began)

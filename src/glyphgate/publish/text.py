@@ -7,7 +7,7 @@ from textwrap import shorten
 
 from tabulate import tabulate
 
-from glyphgate.errors import count, some
+from glyphgate.errors import count, list_some
 from glyphgate.publish import overview
 from glyphgate.publish.diffs import printable
 from glyphgate.publish.tables import (
@@ -89,7 +89,8 @@ def _worst_samples(report: Report) -> Iterator[str]:
 def _failures_and_errors(verdict: Verdict) -> Iterator[str]:
     failed = verdict.samples("failed")
     if failed:
-        yield f"{count(len(failed), 'sample case')} failed: {some(case.name for case in failed)}"
+        names = list_some(case.name for case in failed)
+        yield f"{count(len(failed), 'sample case')} failed: {names}"
     errors = list(dict.fromkeys(case.detail for case in verdict.samples("error")))
     if errors != [verdict.reason]:  # the headline may give the only error already
         for error in errors[:_MAX_ERRORS]:
@@ -98,7 +99,7 @@ def _failures_and_errors(verdict: Verdict) -> Iterator[str]:
         yield f"... and {len(errors) - _MAX_ERRORS:,} more errors, which are in samples.jsonl"
 
 
-def plain(table: Table) -> list[str]:
+def terminal_table(table: Table) -> list[str]:
     """Format a table as lines for the terminal."""
     header, *rows = ([printable(cell) for cell in row] for row in table)
     return tabulate(rows, header, disable_numparse=True, colalign=_alignment(table)).splitlines()
@@ -118,7 +119,7 @@ def comparison_lines(comparison: Comparison) -> list[str]:
     """Format a comparison's tables and diagnosis, for the report of a failing test."""
     lines = []
     for table in (change_table(comparison), *moved_tables(comparison)):
-        lines += ["", *plain(table)]
+        lines += ["", *terminal_table(table)]
     if comparison.diagnosis:
         lines += ["", comparison.diagnosis]
     return lines
@@ -133,7 +134,7 @@ def terminal(verdict: Verdict) -> list[str]:
             if isinstance(block, str):
                 lines.append(printable(block))
             else:
-                lines += [*plain(block), ""]
+                lines += [*terminal_table(block), ""]
         if is_text:
             lines.append("")
     return lines

@@ -65,7 +65,7 @@ def find_language(name: str) -> Language | None:
     return None
 
 
-def written_in(scripts: Iterable[str]) -> list[Language]:
+def commonest_languages(scripts: Iterable[str]) -> list[Language]:
     """Return the commonest language of each script. Unknown scripts are left out."""
     commonest: dict[str, Language] = {}
     for language in LANGUAGES.values():

@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from glyphgate.cache import cache_folder
-from glyphgate.errors import GlyphgateError, invalid
+from glyphgate.errors import GlyphgateError, describe_invalid
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -37,7 +37,7 @@ class EngineOptions:
         try:
             return model.model_validate(self.extra)
         except ValidationError as error:
-            raise GlyphgateError(f"ocr_options: {invalid(error)}") from error
+            raise GlyphgateError(f"ocr_options: {describe_invalid(error)}") from error
 
     @property
     def place(self) -> str:

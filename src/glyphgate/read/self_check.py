@@ -16,8 +16,8 @@ from glyphgate.read.prompted import Instruction, PromptedReader
 from glyphgate.read.reader import Engine, Reader
 
 # The test texts are digits, which the models of nearly all languages can read.
-KNOWN = "2748 5936"
-OTHER = "6315 9082"  # used if a server may only be repeating its answer to the first
+TEST_TEXT = "2748 5936"
+SECOND_TEST_TEXT = "6315 9082"  # used if a server may only be repeating its answer to the first
 SIZE = (320, 96)  # the width and height of the smallest test image
 _MOST_ERRORS = 0.15  # the share of the digits that may be misread
 _FEW_TOKENS = 64
@@ -25,12 +25,12 @@ _FEW_TOKENS = 64
 
 def check_reader(name: str, reader: Reader | Engine) -> None:
     """Raise a `RunError` if a local reader misreads the test image."""
-    pixels = picture_of(KNOWN)
+    pixels = draw_test_image(TEST_TEXT)
     if isinstance(reader, PromptedReader):
         # A small model may talk on until its limit, which takes minutes, so try a low one first.
         for instruction in (Instruction(tokens=_FEW_TOKENS), Instruction()):
             answer, cut = reader.answer(pixels, instruction)
-            if digits_of(KNOWN) in digits_of(answer):
+            if digits_of(TEST_TEXT) in digits_of(answer):
                 return
             if not cut:
                 break
@@ -46,9 +46,9 @@ def check_reader(name: str, reader: Reader | Engine) -> None:
     # Some scripts have digits of their own, so a reader for a chosen language may err more.
     allowed = 0.5 if reader.options.language else _MOST_ERRORS
     for reading in readings:
-        if _error_rate(reading, KNOWN) > allowed:
+        if _error_rate(reading, TEST_TEXT) > allowed:
             advice = "choose another model" if reader.options.source else "install it again"
-            raise _broken_reader_error(name, f"it read {reading!r:.200}", KNOWN, advice)
+            raise _broken_reader_error(name, f"it read {reading!r:.200}", TEST_TEXT, advice)
 
 
 def check_server(
@@ -58,7 +58,7 @@ def check_server(
 
     A model that adds words of its own would have those scored too. This also sets `reader.reasons`.
     """
-    pixels = picture_of(known, size).copy()
+    pixels = draw_test_image(known, size).copy()
     # Add faint noise in a corner, so that no cache can answer in the model's place.
     pixels[0, :16] = 254 + np.frombuffer(os.urandom(48), np.uint8).reshape(16, 3) % 2
     instruction = replace(reader.instructed(Instruction()), tokens=max(tokens, _FEW_TOKENS))
@@ -80,7 +80,7 @@ def digits_of(text: str) -> str:
     return re.sub(r"\D", "", text)
 
 
-def picture_of(text: str, size: tuple[int, int] = SIZE) -> Pixels:
+def draw_test_image(text: str, size: tuple[int, int] = SIZE) -> Pixels:
     """Draw a test image that says `text`. It is at least as large as `SIZE`."""
     width, height = max(size[0], SIZE[0]), max(size[1], SIZE[1])
     font = ImageFont.load_default(44 * min(width // SIZE[0], height // SIZE[1]))

@@ -7,14 +7,15 @@ once a later check has passed, so none from a broken server reaches a score or t
 import threading
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
+from math import prod
 
-from glyphgate.background import started
+from glyphgate.background import run_in_background
 from glyphgate.errors import RunError, fatal
 from glyphgate.networks.batch_queue import Pending
 from glyphgate.outputs.images import Pixels
 from glyphgate.read.lines import TextLine
 from glyphgate.read.prompted import Instruction, PromptedReader
-from glyphgate.read.self_check import KNOWN, OTHER, SIZE, check_server, digits_of
+from glyphgate.read.self_check import SECOND_TEST_TEXT, SIZE, TEST_TEXT, check_server, digits_of
 
 
 @dataclass(eq=False)
@@ -50,9 +51,9 @@ class CheckedServer:
     def send(self, image: Pixels, instruction: Instruction) -> Pending[list[TextLine]]:
         """Send an image. Call `result` on the returned object to wait for its lines."""
         if not self._healthy:
-            self._check(instruction, KNOWN, SIZE)
+            self._check(instruction, TEST_TEXT, SIZE)
         self._free_slots.acquire()
-        answer = started(lambda: self._read(image, instruction))
+        answer = run_in_background(lambda: self._read(image, instruction))
         request = _Request(self, instruction, answer, (image.shape[1], image.shape[0]))
         self._unchecked.append(request)
         return request
@@ -84,11 +85,16 @@ class CheckedServer:
         answered = [request for request in batch if not request.answer.exception()]
         # A server that repeats its answer to the test image would pass that test again.
         texts = [line.text for request in answered for line in request.answer.result()]
-        known = OTHER if any(digits_of(KNOWN) in digits_of(text) for text in texts) else KNOWN
+        known = (
+            SECOND_TEST_TEXT
+            if any(digits_of(TEST_TEXT) in digits_of(text) for text in texts)
+            else TEST_TEXT
+        )
         # A server that found no text may be unable to see images of that size.
         sizes_without_text = [request.size for request in answered if not request.answer.result()]
+        largest = max(sizes_without_text, key=prod, default=SIZE)
         try:
-            self._check(instruction, known, max(sizes_without_text, default=SIZE))
+            self._check(instruction, known, largest)
         except RunError as error:
             batch = self._unchecked
             for request in batch:

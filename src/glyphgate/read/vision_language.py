@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict, PositiveInt
 from glyphgate.cache import Cache
 from glyphgate.client import Client, masked
 from glyphgate.devices import torch_device, why_not_torch
-from glyphgate.errors import GlyphgateError, RunError, require, unknown
+from glyphgate.errors import GlyphgateError, RunError, describe_unknown, require
 from glyphgate.networks import weights
 from glyphgate.outputs.images import Pixels
 from glyphgate.read.answers import NoReadingError
@@ -100,7 +100,7 @@ class Transformers(_VisionLanguage):
         import torch
         import transformers
 
-        from glyphgate.networks.pretrained import load_whole
+        from glyphgate.networks.pretrained import load_complete
 
         self._processor: Any = transformers.AutoProcessor.from_pretrained(
             self._folder, **self._extra_options
@@ -109,11 +109,11 @@ class Transformers(_VisionLanguage):
         unrecognised = sorted(self._extra_options.keys() - known)
         if unrecognised:
             choices = [*known, *_Settings.model_fields]
-            raise GlyphgateError(unknown("option", unrecognised[0], choices))
+            raise GlyphgateError(describe_unknown("option", unrecognised[0], choices))
         self._device = torch_device(self.options.place)
         model_class = transformers.AutoModelForImageTextToText
         dtype = getattr(torch, self._settings.dtype)
-        self._model = load_whole(model_class, self._folder, dtype=dtype).to(self._device)
+        self._model = load_complete(model_class, self._folder, dtype=dtype).to(self._device)
         return self._device.partition(":")[0]
 
     def answer(self, image: Pixels, instruction: Instruction) -> tuple[str, bool]:

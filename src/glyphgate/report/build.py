@@ -8,8 +8,8 @@ from importlib.metadata import version
 from math import fsum
 from unicodedata import normalize
 
-from glyphgate.devices import idle_gpu
-from glyphgate.errors import count, some
+from glyphgate.devices import idle_gpu_remark
+from glyphgate.errors import count, list_some
 from glyphgate.metrics.metric import Catalog, pool, values
 from glyphgate.report.breakdown import BreakdownSum
 from glyphgate.report.model import Report, Summary
@@ -106,8 +106,8 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
 
 def _remark_note(remark: str, ids: list[str]) -> str:
     if len(ids) > 1:
-        return f"{remark}: {some(ids)} ({count(len(ids), 'sample')})."
-    return f"{remark}: {some(ids)}."
+        return f"{remark}: {list_some(ids)} ({count(len(ids), 'sample')})."
+    return f"{remark}: {list_some(ids)}."
 
 
 def _device_notes(report: Report, plan: Plan) -> list[str]:
@@ -124,7 +124,7 @@ def _device_notes(report: Report, plan: Plan) -> list[str]:
         ("the embeddings were computed", embedding_devices, plan.why_not_torch),
     ):
         if used == {"cpu"} and why:
-            notes.append(f"{idle_gpu(what, why)}.")
+            notes.append(f"{idle_gpu_remark(what, why)}.")
         elif "cpu" in used and len(used) > 1:  # the plan knows only of one worker's GPU
             advice = "`glyphgate doctor --device cuda:N` shows which GPU cannot be used, and why"
             notes.append(f"For some samples, {what} on the CPU; {advice}.")
@@ -148,7 +148,7 @@ def _incomplete(plan: Plan, scored: int, failed: list[str]) -> str | None:
     """Say why the report is incomplete. Returns None if every sample was scored."""
     total = section(plan.signature, "samples")["count"]
     if failed:
-        return f"{count(len(failed), 'sample')} could not be scored: {some(failed)}"
+        return f"{count(len(failed), 'sample')} could not be scored: {list_some(failed)}"
     return None if scored == total else f"only {scored:,} of {total:,} samples were scored"
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from glyphgate.errors import GlyphgateError, some
+from glyphgate.errors import GlyphgateError, list_some
 from glyphgate.formats import upgrade
 from glyphgate.formats.documents import read_document, validated
 from glyphgate.report.model import Report
@@ -89,7 +89,11 @@ class RunFolder:
 def withdrawn_note(runs: Iterable[RunFolder]) -> str:
     """Return the words to add to a verdict that uses scores whose own verdict was withdrawn."""
     paths = dict.fromkeys(str(run.path) for run in runs if run.withdrawn)
-    return f" (the scores in {some(paths)} are from before a command that failed)" if paths else ""
+    return (
+        f" (the scores in {list_some(paths)} are from before a command that failed)"
+        if paths
+        else ""
+    )
 
 
 def _parsed(line: bytes, where: str) -> Score:

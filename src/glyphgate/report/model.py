@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field, InstanceOf
 
-from glyphgate.errors import UnmeasuredError, unknown
+from glyphgate.errors import UnmeasuredError, describe_unknown
 from glyphgate.formats.upgrade import RUN_FORMAT
 from glyphgate.metrics.metric import Catalog, pool, values
 from glyphgate.report.breakdown import Breakdown
@@ -37,7 +37,7 @@ class Summary(BaseModel):
             return self.metrics[name]
         fields = vars(self)  # only a whole `Report` has `catalog` and `not_measured`
         if "catalog" in fields and name not in fields["catalog"]:
-            raise UnmeasuredError(unknown("metric", name, self.metrics))
+            raise UnmeasuredError(describe_unknown("metric", name, self.metrics))
         default_reason = "it was not asked for, or nothing here counts towards it"
         why = fields.get("not_measured", {}).get(name, default_reason)
         raise UnmeasuredError(f"{name} was not measured: {why}")

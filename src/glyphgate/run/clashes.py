@@ -9,7 +9,7 @@ from glyphgate.errors import GlyphgateError
 from glyphgate.files import digest, short
 from glyphgate.generate.store import stem_of
 from glyphgate.sample import Sample
-from glyphgate.suite.outputs import MAKING
+from glyphgate.suite.outputs import GENERATOR_SETTINGS
 from glyphgate.suite.suite import Suite
 
 
@@ -51,7 +51,7 @@ def _uses(suite: Suite, fixture: object) -> Iterator[tuple[tuple[Path, str], _Us
         generator = settings.generator or fixture
         model = None
         if generator:
-            model = (generator, digest(settings.model_dump(include=MAKING)))
+            model = (generator, digest(settings.model_dump(include=GENERATOR_SETTINGS)))
         folder = suite.outputs(generating=bool(model)).resolve()
         for sample in suite.part:
             path = Path(normpath(folder / stem_of(sample)))

@@ -17,7 +17,7 @@ from contextlib import suppress
 from math import inf
 from typing import Any, TypeVar
 
-from glyphgate.errors import OverdueError
+from glyphgate.errors import SampleTimeout
 from glyphgate.run import watchdog
 from glyphgate.run.watchdog import GRACE
 
@@ -59,7 +59,7 @@ class TimeLimit:
         threading.Thread(target=self._end_if_overdue, daemon=True).start()
 
     def within(self, seconds: float, name: str, work: Callable[[], Result]) -> Result:
-        """Do the work for the sample `name`. Raises `OverdueError` if it takes too long."""
+        """Do the work for the sample `name`. Raises `SampleTimeout` if it takes too long."""
         self._set_deadline(f"{seconds:g} {name}", seconds)
         try:
             if not hasattr(signal, "setitimer"):  # as on Windows
@@ -114,22 +114,22 @@ class TimeLimit:
             if time.monotonic() > end:
                 self._jobs = None  # the next work gets a new thread
                 thread = ctypes.c_ulong(self._thread.ident or 0)
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(OverdueError))
-                raise OverdueError
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(SampleTimeout))
+                raise SampleTimeout
         return future.result()
 
 
 def _run_jobs(jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]]) -> None:
-    with suppress(OverdueError):
+    with suppress(SampleTimeout):
         while True:
             work, future = jobs.get()
             try:
                 future.set_result(work())
-            except OverdueError:
+            except SampleTimeout:
                 raise
             except BaseException as error:
                 future.set_exception(error)
 
 
 def _raise_overdue(*_: object) -> None:
-    raise OverdueError
+    raise SampleTimeout

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from glyphgate.errors import GlyphgateError, RunError, some
+from glyphgate.errors import GlyphgateError, RunError, list_some
 from glyphgate.formats.documents import validated
 from glyphgate.report.folder import FEATURES, RunFolder, preview_of
 from glyphgate.run.ledger import REFERENCES, Ledger, features_entry, score_entry, sources_entry
@@ -150,7 +150,9 @@ def _check_match(shards: list[Shard]) -> None:
     for shard in shards:
         mismatches = differences(_must_match(first), _must_match(shard))
         if mismatches:
-            raise GlyphgateError(f"{shard.path} does not match {first.path}: {some(mismatches, 3)}")
+            raise GlyphgateError(
+                f"{shard.path} does not match {first.path}: {list_some(mismatches, 3)}"
+            )
         index, total = shard.report.shard or (1, 1)
         if index in seen:
             raise GlyphgateError(
@@ -159,4 +161,4 @@ def _check_match(shards: list[Shard]) -> None:
         seen[index] = shard
     missing = [f"{index}/{total}" for index in range(1, total + 1) if index not in seen]
     if missing:
-        raise GlyphgateError(f"missing shard {some(missing)}")
+        raise GlyphgateError(f"missing shard {list_some(missing)}")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import cached_property, partial
 
-from glyphgate.background import started
+from glyphgate.background import run_in_background
 from glyphgate.benchmarks.readings import Readings, load_readings
 from glyphgate.errors import GlyphgateError, fatal
 from glyphgate.generate.request import Generator
@@ -44,7 +44,9 @@ class Obtainer:
         source = self._supplier.source
         if source and source.remote and len(samples) > 1:
             supply = partial(self._supplier.supply, origin=self._plan.origin)
-            self._requested = {sample.id: started(partial(supply, sample)) for sample in samples}
+            self._requested = {
+                sample.id: run_in_background(partial(supply, sample)) for sample in samples
+            }
 
     def output(self, sample: Sample) -> Supplied | None:
         """Return a sample's output, or None if the run needs only the `readings` file."""

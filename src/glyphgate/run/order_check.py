@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from glyphgate.errors import count, some
+from glyphgate.errors import count, list_some
 from glyphgate.metrics.units import spelling
 from glyphgate.scoring.score import Score
 
@@ -58,7 +58,7 @@ class OrderCheck:
         first, place = next(iter(misplaced.items()))
         return (
             f"{count(len(misplaced), 'output')} fit another prompt better than their own "
-            f"({some(output.id for output in misplaced)}); for example, {first.id} fits "
+            f"({list_some(output.id for output in misplaced)}); for example, {first.id} fits "
             f"{list(self._targets)[place]}. So the files are in another order than the prompts; "
             "rename them, or name each prompt's output in a manifest"
         )

@@ -5,7 +5,7 @@ from math import ceil
 from pathlib import Path
 
 from glyphgate.devices import choose_device
-from glyphgate.errors import GlyphgateError, some
+from glyphgate.errors import GlyphgateError, list_some
 from glyphgate.files import short
 from glyphgate.generate.origin import Origin
 from glyphgate.generate.sources import Source
@@ -48,7 +48,7 @@ def plan_run(
         _check_readable(suite, scorer)
     if plan.distances and settings.references:
         reference_files(settings.references)  # it raises if there are none
-    if generator and generator.blind:
+    if generator and generator.ignores_positions:
         _check_no_positions(suite, scorer)
 
     notes = []
@@ -73,7 +73,7 @@ def _check_readable(suite: Suite, scorer: Scorer) -> None:
     reasons = unreadable(suite.samples, scorer.models)
     if reasons:
         first, *others = reasons
-        also = f". Also unreadable: {some(others)}" if others else ""
+        also = f". Also unreadable: {list_some(others)}" if others else ""
         raise GlyphgateError(f"{first}: {reasons[first]}{also}")
 
 

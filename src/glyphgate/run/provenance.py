@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 
-from glyphgate.errors import some
+from glyphgate.errors import list_some
 from glyphgate.files import digest
 from glyphgate.generate.supplier import Supplied
 from glyphgate.run.ledger import Ledger, sources_entry
@@ -63,7 +63,7 @@ class Provenance:
     def fault(self, ledger: Ledger, has_checkpoint: bool) -> str | None:
         """Return a message if the outputs may come from more than one model."""
         if len(self._models) > 1:
-            samples = some(self._models.values())
+            samples = list_some(self._models.values())
             return f"the outputs of {samples} come from different models; generate again"
         first_seen: dict[str, tuple[str, str]] = {}  # by file: its digest, and the sample
         for key, table in sorted(source_tables(ledger, self._sources).items()):
@@ -76,8 +76,8 @@ class Provenance:
                     )
         if len(self._epochs) > 1 and not has_checkpoint:
             return (
-                f"the outputs of {some(self._epochs.values())} come from separate runs of a model "
-                "that nothing identifies, so its weights may have differed. If they did not, say "
-                "so with --checkpoint LABEL"
+                f"the outputs of {list_some(self._epochs.values())} come from separate runs of "
+                "a model that nothing identifies, so its weights may have differed. If they did "
+                "not, say so with --checkpoint LABEL"
             )
         return None

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from glyphgate.errors import GlyphgateError, some
+from glyphgate.errors import GlyphgateError, list_some
 from glyphgate.files import short, write
-from glyphgate.publish.contents import ForMerge
+from glyphgate.publish.contents import ShardExtras
 from glyphgate.publish.folder import ClaimedFolder
 from glyphgate.run.ledger import CACHE_FAULT
 from glyphgate.run.provenance import source_tables
@@ -51,7 +51,7 @@ def publish_run(
     verdict.notes += _notes(view)
     _describe_update(view, verdict, accepted)
     if plan and plan.idle:
-        verdict.with_scope(f"no effect: {some(plan.idle, 9)}")
+        verdict.with_scope(f"no effect: {list_some(plan.idle, 9)}")
     else:
         verdict.with_scope()
     written = view.collected.out
@@ -95,7 +95,7 @@ def _describe_update(view: RunView, verdict: Verdict, accepted: Mapping[Path, by
             verdict.notes.append("No baseline was written.")
         return
 
-    wrote = f"wrote the baseline {some(str(short(path)) for path in accepted)}"
+    wrote = f"wrote the baseline {list_some(str(short(path)) for path in accepted)}"
     for gate in updates:
         gate.detail = wrote
     others = verdict.reason
@@ -114,7 +114,7 @@ def _write_folder(view: RunView, verdict: Verdict, folder: ClaimedFolder) -> Pat
     if verdict.report.shard and plan:
         keys = (Score.model_validate_json(line).sources for line in view.lines())
         metadata = ShardMetadata.of(plan, view.collected.settings, source_tables(view.ledger, keys))
-        for_merge = ForMerge(metadata, view.features() if plan.distances else None)
+        for_merge = ShardExtras(metadata, view.features() if plan.distances else None)
     began = bool(verdict.report.samples or (plan and plan.origin))
     return folder.publish(verdict, view.lines, for_merge, began)
 

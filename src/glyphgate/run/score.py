@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 
-from glyphgate.errors import GlyphgateError, OverdueError, RunError, cause
+from glyphgate.errors import GlyphgateError, RunError, SampleTimeout, cause
 from glyphgate.files import BusyError, write
 from glyphgate.generate.supplier import Supplied
 from glyphgate.report.folder import PREVIEWS
@@ -157,7 +157,7 @@ class SampleScorer:
             return self._resources.time_limit.within(seconds, sample.id, work)
         except (RunError, KeyboardInterrupt):
             raise
-        except OverdueError:
+        except SampleTimeout:
             timed_out = f"timed out after {seconds:g} s; see --timeout"
             if self._obtainer.loading_generator:
                 raise RunError(f"loading the generator {timed_out}") from None

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, JsonValue
 
-from glyphgate.errors import GlyphgateError, some
+from glyphgate.errors import GlyphgateError, list_some
 from glyphgate.files import digest
 from glyphgate.run.plan import RunPlan
 from glyphgate.scoring.plan import protocol_signature
@@ -16,7 +16,7 @@ from glyphgate.suite.layers import Layer
 from glyphgate.suite.settings import Settings
 from glyphgate.suite.suite import Suite
 from glyphgate.verdict.gating import Gating
-from glyphgate.verdict.thresholds import level_of
+from glyphgate.verdict.thresholds import threshold_value
 
 _DEFAULT_GATES = Gating().model_dump(mode="json")
 
@@ -79,7 +79,8 @@ class ShardMetadata(BaseModel):
             )
         if mismatches:
             raise GlyphgateError(
-                f"the shards were made under other settings than {where}: {some(mismatches, 3)}"
+                f"the shards were made under other settings than {where}: "
+                f"{list_some(mismatches, 3)}"
             )
 
     def joined_gates(self, suite: Suite | None, flags: Layer, home: str) -> Layer:
@@ -114,7 +115,7 @@ class ShardMetadata(BaseModel):
         """Return the highest of the levels for a minimum, and otherwise the lowest."""
         metric = self.plan.catalog[name.rpartition(".")[2]]
         strictest = max if key.endswith("min") else min
-        return strictest(levels, key=lambda level: level_of(level, metric))
+        return strictest(levels, key=lambda level: threshold_value(level, metric))
 
 
 def _signature_differences(signature: dict[str, JsonValue], suite: Suite) -> list[str]:

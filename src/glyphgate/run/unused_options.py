@@ -1,6 +1,6 @@
 """Find the options that were set, but have no effect on this run. The verdict names them."""
 
-from glyphgate.benchmarks.sources import is_name
+from glyphgate.benchmarks.sources import is_benchmark_name
 from glyphgate.options.declarations import OPTIONS
 from glyphgate.options.option import Condition
 from glyphgate.scoring.plan import Plan
@@ -27,7 +27,7 @@ def _conditions(suite: Suite, plan: Plan, generating: bool) -> dict[Condition, b
     settings = suite.settings
     families = plan.families
     reading = "text" in families and not settings.readings
-    benchmarks = [is_name(source) for source in settings.samples]
+    benchmarks = [is_benchmark_name(source) for source in settings.samples]
     return {
         "generating": generating,
         "reading text": reading,

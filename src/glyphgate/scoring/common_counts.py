@@ -21,7 +21,7 @@ DOUBTFUL = 0.9  # a character with less confidence than this is marked as doubtf
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
 
-class Matched:
+class TargetMatches:
     """A sample's target, matched with each distinct reading of its frames."""
 
     def __init__(self, target: str, readings: list[str]) -> None:
@@ -30,7 +30,7 @@ class Matched:
         self.by_text = {text: match_units(units(text), self.target) for text in self._readings}
 
     @classmethod
-    def of(cls, sample: Sample, seen: Observed) -> "Matched":
+    def of(cls, sample: Sample, seen: Observed) -> "TargetMatches":
         return cls(sample.text, ["\n".join(frame.texts) for frame in seen.frames])
 
     def diagnose(self, score: Score) -> None:
@@ -53,13 +53,13 @@ class Matched:
 
 
 def common_counts(
-    sample: Sample, seen: Observed, legibility: bool, matched: Matched | None = None
+    sample: Sample, seen: Observed, legibility: bool, matched: TargetMatches | None = None
 ) -> Counts:
     """Count `spelling`, `extra_text` and, if it is asked for, `legibility`.
 
     Every sample has a weight of 1, however long its text is.
     """
-    matched = matched or Matched.of(sample, seen)
+    matched = matched or TargetMatches.of(sample, seen)
     frames = [(frame, matched.by_text["\n".join(frame.texts)]) for frame in seen.frames]
     counts: Counts = {SPELLING.name: (0, 0), EXTRA_TEXT.name: (0, 0)}
     if matched.target:

@@ -10,7 +10,7 @@ from glyphgate.observe.models import Models
 from glyphgate.observe.observed import Observed
 from glyphgate.read.lines import Polygon
 from glyphgate.sample import Sample
-from glyphgate.scoring.common_counts import Matched, common_counts, doubtful
+from glyphgate.scoring.common_counts import TargetMatches, common_counts, doubtful
 from glyphgate.scoring.plan import Plan
 from glyphgate.scoring.protocol import Protocol
 from glyphgate.scoring.score import Corners, Score
@@ -23,7 +23,7 @@ def count_text(
     # The protocol's rules apply to the answer exactly as the reader gave it, so it counts first.
     scored = protocol.score(sample, seen)
     seen = seen.without(protocol.needs(sample).instruction)
-    matched = Matched.of(sample, seen)
+    matched = TargetMatches.of(sample, seen)
     with_legibility = LEGIBILITY.name in plan.measured
     score.counts |= common_counts(sample, seen, with_legibility, matched) | scored.counts
     score.reading = plain_spaces(seen.text) if scored.reading is None else scored.reading

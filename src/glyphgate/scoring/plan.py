@@ -6,7 +6,7 @@ from functools import cached_property
 from pydantic import JsonValue
 
 from glyphgate.devices import choose_device, why_not_torch
-from glyphgate.errors import GlyphgateError, RunError, some
+from glyphgate.errors import GlyphgateError, RunError, list_some
 from glyphgate.metrics.common import LEGIBILITY
 from glyphgate.metrics.metric import Catalog, Metric
 from glyphgate.observe.models import Models
@@ -148,7 +148,7 @@ def _why_not_measurable(
         lacking = [sample.id for sample in samples if sample.reference is None]
         if lacking:
             all_lack = len(lacking) == len(samples)
-            who = "no sample has a" if all_lack else f"{some(lacking, 3)} lack a"
+            who = "no sample has a" if all_lack else f"{list_some(lacking, 3)} lack a"
             return f"{who} reference; add them, or set --references DIR"
     return None
 
@@ -167,7 +167,7 @@ def _reader_signature(
         if positioned:
             raise RunError(
                 f"{ocr.name} reads whole images only, but {protocol.name} reads "
-                f"{some(positioned, 3)} at their positions; choose another --ocr, or "
+                f"{list_some(positioned, 3)} at their positions; choose another --ocr, or "
                 "--positions ignore"
             )
     langs = sorted({sample.lang for sample in samples if sample.lang})

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from glyphgate.errors import GlyphgateError, some
+from glyphgate.errors import GlyphgateError, list_some
 from glyphgate.observe.models import Models
 from glyphgate.read.alphabet import script_of
-from glyphgate.read.languages import written_in
+from glyphgate.read.languages import commonest_languages
 from glyphgate.sample import Sample
 
 _LEAVE_OUT = "or leave such samples out with --skip-unreadable"
@@ -26,7 +26,7 @@ def check_readable(sample: Sample, models: Models) -> list[str]:
         scripts = dict.fromkeys(script_of(character) for character in text if character.isalpha())
         other = "rapidocr" if ocr.name == "tesseract" else "tesseract"
         raise UnreadableError(
-            f"its {some(scripts, 2)} text, of lang {sample.lang}, needs a model that is not "
+            f"its {list_some(scripts, 2)} text, of lang {sample.lang}, needs a model that is not "
             f"available: {ocr.fault}. Supply that model, try --ocr {other}, {_LEAVE_OUT}"
         )
     if text.isascii() and not (ocr.reader.options.language or ocr.reader.options.models):
@@ -37,14 +37,14 @@ def check_readable(sample: Sample, models: Models) -> list[str]:
     if not lacking.substantial:
         return [f"A few characters, which {ocr.name} cannot read, count as misses"]
     advice = "Choose another --ocr or --ocr-language"
-    languages = written_in(lacking.scripts[:1])
+    languages = commonest_languages(lacking.scripts[:1])
     if languages:
         language = languages[0]
         engine = "" if language.recogniser and ocr.name == "rapidocr" else "--ocr tesseract "
         example = f"{engine}--ocr-language {language.code}"
         advice = f"Name its language, as in {example} or in the sample's lang"
     raise UnreadableError(
-        f"{ocr.name} cannot read its text: it lacks {some(lacking.scripts, 2)} "
+        f"{ocr.name} cannot read its text: it lacks {list_some(lacking.scripts, 2)} "
         f"({lacking.characters[:8]}). {advice}, {_LEAVE_OUT}"
     )
 

@@ -7,7 +7,7 @@ from pkgutil import iter_modules
 
 from pydantic import JsonValue, ValidationError
 
-from glyphgate.errors import GlyphgateError, invalid, unknown
+from glyphgate.errors import GlyphgateError, describe_invalid, describe_unknown
 from glyphgate.extensions import Registry
 from glyphgate.metrics.metric import Catalog
 from glyphgate.sample import Sample
@@ -39,12 +39,14 @@ def make_protocol(name: str, options: Mapping[str, JsonValue]) -> Protocol:
     known = protocol_type.Options.model_fields
     for option in options:
         if option not in known:
-            why = unknown("option", option, known) if known else f"it has no option {option}"
+            why = (
+                describe_unknown("option", option, known) if known else f"it has no option {option}"
+            )
             raise GlyphgateError(f"the {name} protocol: {why}")
     try:
         return protocol_type(protocol_type.Options.model_validate(options))
     except ValidationError as error:
-        raise GlyphgateError(invalid(error)) from error
+        raise GlyphgateError(describe_invalid(error)) from error
 
 
 def every_protocol() -> Iterator[Protocol]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import BaseModel, Field
 
-from glyphgate.errors import GlyphgateError, UnmeasuredError, unknown
+from glyphgate.errors import GlyphgateError, UnmeasuredError, describe_unknown
 from glyphgate.metrics.diagnosis import Units
 from glyphgate.metrics.metric import Counts
 from glyphgate.metrics.units import Marks
@@ -158,5 +158,6 @@ class Score(BaseModel):
             if name in self.counts:
                 raise UndefinedError(f"{self.id} has nothing to count for {name}")
             raise UnmeasuredError(
-                f"{name} was not measured for {self.id}: {unknown('metric', name, self.metrics)}"
+                f"{name} was not measured for {self.id}: "
+                f"{describe_unknown('metric', name, self.metrics)}"
             )

@@ -17,7 +17,7 @@ from glyphgate.observe.observer import NotStillError, Observer, observe
 from glyphgate.observe.preview import Preview, PreviewObserver
 from glyphgate.observe.text import TextObserver
 from glyphgate.options.types import Sampling
-from glyphgate.outputs.clips import picks_of
+from glyphgate.outputs.clips import sampled_frames
 from glyphgate.outputs.output import Output, from_file, reference_of, tile_of
 from glyphgate.sample import Sample
 from glyphgate.scoring.counting import count_similarities, count_text
@@ -284,7 +284,7 @@ def _sampled(reading: Observed, sampling: Sampling | None) -> Observed:
     """Pick the same frames from a reading made elsewhere as would be picked from the clip."""
     if sampling is None and len(reading.frames) > 1:
         raise GlyphgateError(f"its reading has frames, as a clip's does; {_advice_for_clips()}")
-    picks = picks_of(range(len(reading.frames)), sampling or "first")
+    picks = sampled_frames(range(len(reading.frames)), sampling or "first")
     return replace(reading, frames=tuple(reading.frames[number] for number in picks))
 
 

@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from glyphgate import limits
-from glyphgate.benchmarks.sources import is_name
-from glyphgate.errors import GlyphgateError, invalid, unknown
+from glyphgate.benchmarks.sources import is_benchmark_name
+from glyphgate.errors import GlyphgateError, describe_invalid, describe_unknown
 from glyphgate.files import read_text
 from glyphgate.formats import upgrade
 from glyphgate.options.declarations import OPTIONS
@@ -77,7 +77,7 @@ def layer(raw: Mapping[str, Any], folder: Path, where: str) -> Layer:
     for written, value in raw.items():
         key = written.replace("-", "_")
         if key not in OPTIONS:
-            raise GlyphgateError(f"{where}: {unknown('key', written, OPTIONS)}")
+            raise GlyphgateError(f"{where}: {describe_unknown('key', written, OPTIONS)}")
         if key in values:
             raise GlyphgateError(f"{where}: {key} is set twice")
         option = OPTIONS[key]
@@ -118,7 +118,7 @@ def _within(folder: Path, name: str | Path) -> Path:
 def anchored(source: object, folder: Path) -> str:
     """Anchor the path in a source of samples at `folder`. A benchmark's name stays as it is."""
     name, _, part = str(source).partition(":")
-    if not is_name(str(source)):
+    if not is_benchmark_name(str(source)):
         return str(_within(folder, str(source)))
     return f"{name}:{_within(folder, part)}" if Path(part).suffix else str(source)
 
@@ -176,7 +176,7 @@ def merged(layers: list[Layer], where: str) -> Settings:
     try:
         return Settings.model_validate(stacked(layers))
     except ValidationError as error:
-        raise GlyphgateError(f"{where or 'the settings'}: {invalid(error)}") from error
+        raise GlyphgateError(f"{where or 'the settings'}: {describe_invalid(error)}") from error
 
 
 def _table_entries(value: Any, where: str, prefix: str = "") -> Iterator[tuple[str, Any]]:

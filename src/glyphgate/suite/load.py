@@ -8,7 +8,7 @@ from typing import Any
 from glyphgate.benchmarks import selection, sources
 from glyphgate.benchmarks.benchmark import Layout
 from glyphgate.cache import Cache
-from glyphgate.errors import GlyphgateError, count, some
+from glyphgate.errors import GlyphgateError, count, list_some
 from glyphgate.observe.models import Models
 from glyphgate.outputs.locate import RECORDS, media_in
 from glyphgate.sample import Sample
@@ -121,7 +121,7 @@ def _check_outputs_are_used(spec: SuiteSpec, samples: list[Sample]) -> None:
                 elsewhere.append(sample.id)
     if elsewhere:
         raise GlyphgateError(
-            f"the manifest gives absolute paths for {some(elsewhere, 3)}, so nothing in "
+            f"the manifest gives absolute paths for {list_some(elsewhere, 3)}, so nothing in "
             f"{chosen.outputs} would be scored for them; make those relative, or drop outputs"
         )
 

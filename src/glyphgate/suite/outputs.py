@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from glyphgate.benchmarks.sources import is_name
+from glyphgate.benchmarks.sources import is_benchmark_name
 from glyphgate.files import digest
 from glyphgate.options.declarations import with_role
 from glyphgate.outputs.locate import OutputFolder
 from glyphgate.sample import Sample
 from glyphgate.suite.layers import Layer
 
-MAKING = set(with_role("makes outputs"))
+GENERATOR_SETTINGS = set(with_role("makes outputs"))
 _MAKING_OR_CHOOSING = with_role("makes outputs", "chooses samples")
 
 
@@ -21,7 +21,7 @@ def own_outputs_folder(source: str, name: str, marker: Layer, home: Path) -> Pat
 
     Markers that share a suite file but would generate different outputs each get their own folder.
     """
-    if not is_name(source):
+    if not is_benchmark_name(source):
         path = Path(source)
         home = path if path.is_dir() else path.parent
         name = re.sub(r"[^\w-]+", "-", path.resolve().name if path.is_dir() else path.name)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from glyphgate.benchmarks.sources import is_name
+from glyphgate.benchmarks.sources import is_benchmark_name
 from glyphgate.files import digest, short
 from glyphgate.own_files import OwnFiles
 
@@ -23,18 +23,21 @@ class Owner:
         """Build an owner from sources, whose paths may be relative to `folder`."""
         return cls(
             tuple(
-                source if is_name(source) else str((folder / source).resolve())
+                source if is_benchmark_name(source) else str((folder / source).resolve())
                 for source in sources
             )
         )
 
     def seen_from(self, folder: Path) -> list[str]:
         """Return the sources to store in `folder`. Paths are relative, so a project can move."""
-        return [source if is_name(source) else _relative(source, folder) for source in self.sources]
+        return [
+            source if is_benchmark_name(source) else _relative(source, folder)
+            for source in self.sources
+        ]
 
     @property
     def exists(self) -> bool:
-        return all(is_name(source) or Path(source).exists() for source in self.sources)
+        return all(is_benchmark_name(source) or Path(source).exists() for source in self.sources)
 
     def has_moved_to(self, other: "Owner") -> bool:
         """Whether this suite's files are gone, and the other's files have the same names."""

@@ -131,7 +131,9 @@ class SuiteSpec:
     def settings_without_samples(self) -> Settings:
         """Return the settings, as far as they are known without loading the samples."""
         names = [
-            source.partition(":")[0] for source in self.chosen.samples if sources.is_name(source)
+            source.partition(":")[0]
+            for source in self.chosen.samples
+            if sources.is_benchmark_name(source)
         ]
         if names and self.chosen.official:
             protocol = sources.benchmark_named(names[0]).protocol

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import FiniteFloat, InstanceOf, JsonValue, model_validator
 
-from glyphgate.errors import GlyphgateError, unknown
+from glyphgate.errors import GlyphgateError, describe_unknown
 from glyphgate.files import digest_all
 from glyphgate.formats import upgrade
 from glyphgate.formats.documents import read_document, validated
@@ -47,7 +47,7 @@ class Baseline(ScoreDefinition):
         for metrics in (self.metrics, *self.subsets.values()):
             for name in metrics:
                 if name not in self.catalog:
-                    raise ValueError(unknown("metric", name, self.catalog))
+                    raise ValueError(describe_unknown("metric", name, self.catalog))
         if not self.metrics or set(self.columns) != set(columns(self.catalog, self.metrics)):
             raise ValueError("it lacks metrics")
         return self

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from glyphgate.errors import GlyphgateError, some
+from glyphgate.errors import GlyphgateError, list_some
 from glyphgate.files import short
 from glyphgate.report.model import Report
 from glyphgate.scoring.plan import Plan
@@ -11,7 +11,7 @@ from glyphgate.scoring.tally import Tally
 from glyphgate.verdict.baseline import DISTANCE_KEYS, SAMPLE_SET_KEYS, Baseline
 from glyphgate.verdict.compare import check_distances, compare
 from glyphgate.verdict.comparison import Comparison
-from glyphgate.verdict.gating import COMPARING, Gating
+from glyphgate.verdict.gating import COMPARISON_SETTINGS, Gating
 from glyphgate.verdict.pairing import pair
 from glyphgate.verdict.thresholds import GateResult
 from glyphgate.verdict.versions import check_versions
@@ -33,10 +33,10 @@ def check_comparable(
     """
     what = f"the baseline {short(path)}"
     check_versions(old, plan, gating, what)
-    absent = sorted(gating.named_metrics(COMPARING) - set(old.metrics))
+    absent = sorted(gating.named_metrics(COMPARISON_SETTINGS) - set(old.metrics))
     if absent:
         raise GlyphgateError(
-            f"{some(absent)} is to be compared, but {what} does not hold it; accept a new one "
+            f"{list_some(absent)} is to be compared, but {what} does not hold it; accept a new one "
             "from the old model with --snapshot-update"
         )
     if not (old.has_sample_digests and all(digests.values())):
@@ -57,4 +57,4 @@ def compare_with_baseline(
     comparison = compare(Baseline.read(path), Baseline.of(report), gating, what, partial)
     comparison.labels = "baseline", report.label or "new"
     checked = (f"baseline {path}", *comparison.checked)
-    return GateResult(comparison.passed, comparison.in_a_line(), checked), comparison
+    return GateResult(comparison.passed, comparison.summary_line(), checked), comparison

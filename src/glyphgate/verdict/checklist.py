@@ -8,17 +8,17 @@ from collections.abc import Collection, Iterable, Iterator
 from math import isfinite
 from pathlib import Path
 
-from glyphgate.errors import GlyphgateError, some, unknown
+from glyphgate.errors import GlyphgateError, describe_unknown, list_some
 from glyphgate.metrics.metric import Catalog, Metric
 from glyphgate.report.model import UNLABELLED
 from glyphgate.scoring.registry import every_protocol
-from glyphgate.verdict.gating import BOUNDS, COMPARING, NAMING, Gating
-from glyphgate.verdict.thresholds import bounds, level_of
+from glyphgate.verdict.gating import BOUNDS, COMPARISON_SETTINGS, METRIC_SETTINGS, Gating
+from glyphgate.verdict.thresholds import bounds, threshold_value
 
 
-def comparing(gating: Gating) -> list[str]:
+def comparison_items(gating: Gating) -> list[str]:
     """Return the items of the checklist that only a comparison with a baseline can check."""
-    items = [f"{key} {name}" for key in COMPARING for name in getattr(gating, key)]
+    items = [f"{key} {name}" for key in COMPARISON_SETTINGS for name in getattr(gating, key)]
     if gating.strict:
         items.append("strict")
     if "baseline_test" in gating.model_fields_set:
@@ -35,16 +35,16 @@ def checklist(
     items = [str(bound) for bound in overall + per_sample if bound.can_fail]
     baseline_items = [f"baseline {path}" for path in baselines]
     if baseline_items:
-        items += baseline_items + comparing(gating)
+        items += baseline_items + comparison_items(gating)
     return items
 
 
 def check_has_baseline(gating: Gating, has_baseline: bool) -> None:
     """Refuse the settings of a comparison if there is nothing to compare with."""
-    unused = comparing(gating)
+    unused = comparison_items(gating)
     if unused and not has_baseline:
         raise GlyphgateError(
-            f"there is no baseline for {some(unused)} to apply to; add --baseline PATH, "
+            f"there is no baseline for {list_some(unused)} to apply to; add --baseline PATH, "
             "and make it with --snapshot-update"
         )
 
@@ -53,7 +53,7 @@ def check_gating(
     gating: Gating, protocol: str, catalog: Catalog, groups: Collection[str], where: str
 ) -> None:
     """Refuse gates that could never be judged, or that surely do not say what was meant."""
-    for key in NAMING:
+    for key in METRIC_SETTINGS:
         for name in getattr(gating, key):
             fault = _name_fault(name, protocol, catalog, groups)
             if not fault:
@@ -75,11 +75,11 @@ def _name_fault(name: str, protocol: str, catalog: Catalog, groups: Collection[s
         owners = [other.name for other in every_protocol() if metric in other.catalog]
         if owners:
             return f"{metric} is no metric of the {protocol} protocol; set --protocol {owners[0]}"
-        return unknown("metric", metric, catalog)
+        return describe_unknown("metric", metric, catalog)
     if dot and not groups:
         return f"{name} names a subset, but no sample has one"
     if dot and subset != "*" and subset not in groups:
-        return unknown("subset", subset, groups)
+        return describe_unknown("subset", subset, groups)
     if subset == "*" and UNLABELLED in groups and not catalog[metric].per_sample:
         return f"{name} would skip the samples that have no subset; give each a subset"
     return None
@@ -100,7 +100,7 @@ def _use_fault(gating: Gating, key: str, name: str, metric: Metric) -> str | Non
         return f"{metric_range}, so no change could be beyond {given:g}" if too_wide else None
     if isinstance(given, str) and not isfinite(metric.high):
         return f"{metric_range}, so give it a plain number"
-    if not metric.low <= level_of(given, metric) <= metric.high:
+    if not metric.low <= threshold_value(given, metric) <= metric.high:
         return f"{metric_range}, so {name} is out of its range"
     is_minimum_of_100 = key.endswith("min") and metric.direction == "higher" and metric.high == 100
     if is_minimum_of_100 and not isinstance(given, str) and 0 < given < 1:
@@ -128,10 +128,10 @@ def _direction_fault(gating: Gating, key: str, name: str, metric: Metric) -> str
 def _cannot_fail(key: str, given: float | str, metric: Metric) -> bool:
     """Whether a minimum is the metric's lowest value, or a maximum its highest."""
     limit = metric.low if key.endswith("min") else metric.high
-    return level_of(given, metric) == limit
+    return threshold_value(given, metric) == limit
 
 
-def warnings_on(gating: Gating, catalog: Catalog) -> Iterator[str]:
+def threshold_warnings(gating: Gating, catalog: Catalog) -> Iterator[str]:
     """Yield a warning for each bound that every output meets, or nearly every output."""
     for key in BOUNDS:
         for name, given in getattr(gating, key).items():

@@ -1,16 +1,16 @@
 """Compare one run with another, by tolerance or by a paired test."""
 
-from glyphgate.errors import GlyphgateError, count, some
+from glyphgate.errors import GlyphgateError, count, list_some
 from glyphgate.metrics.common import SPELLING
 from glyphgate.metrics.metric import Metric, value
 from glyphgate.report import resampling
 from glyphgate.report.resampling import Draws
 from glyphgate.scoring.tally import Tally
 from glyphgate.verdict.baseline import DISTANCE_KEYS, SAMPLE_SET_KEYS, Baseline
-from glyphgate.verdict.checklist import comparing
+from glyphgate.verdict.checklist import comparison_items
 from glyphgate.verdict.comparison import Change, Changes, Comparison, Moved
-from glyphgate.verdict.diagnosis import where_it_fell
-from glyphgate.verdict.gating import COMPARING, Gating
+from glyphgate.verdict.diagnosis import describe_drop
+from glyphgate.verdict.gating import COMPARISON_SETTINGS, Gating
 from glyphgate.verdict.pairing import Pairing, pair
 from glyphgate.verdict.targets import Target, default_gates, setting_for, targets, tested
 from glyphgate.verdict.versions import check_versions, redefined
@@ -41,7 +41,7 @@ def compare(
     result = _apply_gates(old.only(pairing.shared), new.only(pairing.shared), gating, what)
     result.scope = pairing.scope()
     if distances:
-        result.scope.append(f"{some(distances)} not compared")
+        result.scope.append(f"{list_some(distances)} not compared")
     return result
 
 
@@ -62,7 +62,7 @@ def check_distances(old: Baseline, pairing: Pairing, gating: Gating, what: str) 
     gated = [name for name in distances if gated_by_default or name in with_tolerance]
     if gated:
         raise GlyphgateError(
-            f"{some(gated)} can be compared with {what} only on equal sets of samples "
+            f"{list_some(gated)} can be compared with {what} only on equal sets of samples "
             f"({'; '.join(pairing.scope())}). To go on without these metrics, give them no "
             "tolerance and add --ignore-changed"
         )
@@ -118,9 +118,9 @@ def _apply_gates(old: Baseline, new: Baseline, gating: Gating, what: str) -> Com
             gain = metric.sign * change.delta
             _judge(change, worse=gain < -tolerance, better=gain > tolerance, strict=gating.strict)
         if change.gate:
-            checked |= {f"{key} {name}" for key in COMPARING for name in target.names()}
+            checked |= {f"{key} {name}" for key in COMPARISON_SETTINGS for name in target.names()}
 
-    result.checked = [item for item in comparing(gating) if item in checked]
+    result.checked = [item for item in comparison_items(gating) if item in checked]
     result.passed = not result.where("failed")
     overall = [target for target in gated if target.subset is None]
     main = overall[0] if overall else Target(None, new.primary)
@@ -129,7 +129,7 @@ def _apply_gates(old: Baseline, new: Baseline, gating: Gating, what: str) -> Com
     if too_few_prompts:
         result.notes.append(
             f"Held by tolerance, as a paired test needs {resampling.FEWEST} prompts: "
-            f"{some(too_few_prompts)}."
+            f"{list_some(too_few_prompts)}."
         )
     result.notes += _low_baseline_notes(result)
     added = [name for name in new.metrics if name not in old.metrics]
@@ -137,7 +137,7 @@ def _apply_gates(old: Baseline, new: Baseline, gating: Gating, what: str) -> Com
         result.notes.append(f"Not in {what}, so not compared: {', '.join(added)}.")
     _rank_samples(result, old, new)
     if SPELLING.name in result.catalog:
-        result.diagnosis = where_it_fell(old.tallies, new.tallies, gating.seed, gating.level)
+        result.diagnosis = describe_drop(old.tallies, new.tallies, gating.seed, gating.level)
     return result
 
 

@@ -70,7 +70,7 @@ class Comparison(Changes):
         """Return the targets whose gate ended as "held", "improved" or "failed"."""
         return [target for target, change in self.changes() if change.gate == gate]
 
-    def in_a_line(self) -> str:
+    def summary_line(self) -> str:
         """Describe the outcome in one line: the first failure, and the subsets that it lies in."""
         failed = self.where("failed")
         if not failed:

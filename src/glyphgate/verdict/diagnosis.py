@@ -22,7 +22,7 @@ _HELD_WITHIN = 2  # a group "held" only if it lost less than this
 _TEXTS = "texts of "  # starts the name of a group by text length, to tell it from a word length
 
 
-def where_it_fell(old: Sequence[Tally], new: Sequence[Tally], seed: int, level: float) -> str:
+def describe_drop(old: Sequence[Tally], new: Sequence[Tally], seed: int, level: float) -> str:
     """Say in a sentence or two which groups of units lost spelling.
 
     Returns "" if no drop is beyond noise. `level` is divided among all the groups.

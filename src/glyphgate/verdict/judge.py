@@ -3,7 +3,12 @@
 from glyphgate.errors import GlyphgateError
 from glyphgate.report.model import Report
 from glyphgate.verdict.baseline_gate import BASELINE, compare_with_baseline
-from glyphgate.verdict.checklist import check_gating, check_has_baseline, checklist, warnings_on
+from glyphgate.verdict.checklist import (
+    check_gating,
+    check_has_baseline,
+    checklist,
+    threshold_warnings,
+)
 from glyphgate.verdict.gating import Gating
 from glyphgate.verdict.thresholds import threshold_gates
 from glyphgate.verdict.verdict import Case, Verdict, decide
@@ -29,5 +34,5 @@ def judge(report: Report, gating: Gating) -> Verdict:
     result, reason = decide(report, cases, asked)
     if result == "no verdict":
         raise GlyphgateError(reason)
-    notes = list(warnings_on(gating, catalog))
+    notes = list(threshold_warnings(gating, catalog))
     return Verdict(report, result, reason, cases, comparisons, notes).with_scope()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from glyphgate.errors import GlyphgateError, count, some
+from glyphgate.errors import GlyphgateError, count, list_some
 from glyphgate.scoring.tally import Tally
 from glyphgate.verdict.baseline import Baseline
 
@@ -32,7 +32,9 @@ class Pairing(NamedTuple):
         if self.added:
             phrases.append(f"{count(len(self.added), 'new sample')} not compared")
         if changed:
-            phrases.append(f"{count(len(changed), 'changed sample')} ignored: {some(changed, 3)}")
+            phrases.append(
+                f"{count(len(changed), 'changed sample')} ignored: {list_some(changed, 3)}"
+            )
         return phrases
 
 
@@ -59,7 +61,9 @@ def pair(
     )
     if not ignore_changed and (pairing.edited or pairing.removed):
         changes = ((pairing.edited, "edited"), (pairing.removed, "removed"))
-        details = [f"{count(len(ids), 'sample')} {how}: {some(ids)}" for ids, how in changes if ids]
+        details = [
+            f"{count(len(ids), 'sample')} {how}: {list_some(ids)}" for ids, how in changes if ids
+        ]
         if len(new) != len(before):
             details.append(f"samples.count was {len(before)} and is {len(new)}")
         raise GlyphgateError(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from glyphgate.errors import some
+from glyphgate.errors import list_some
 from glyphgate.metrics.common import LEADING
 from glyphgate.metrics.metric import Metric
 from glyphgate.verdict.comparison import Comparison
@@ -31,7 +31,7 @@ class Standing(BaseModel):
         if failed:
             if failed == list(gated):
                 return "FAILED: worse"
-            return f"FAILED: worse in {some(map(str, failed), 2)}"
+            return f"FAILED: worse in {list_some(map(str, failed), 2)}"
         if comparison.where("improved"):
             return "better"
         intervals = [change.tested for change in gated.values() if change.delta]

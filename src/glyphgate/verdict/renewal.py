@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from glyphgate.errors import GlyphgateError, count, some
+from glyphgate.errors import GlyphgateError, count, list_some
 from glyphgate.files import short
 from glyphgate.scoring.signature import FAMILIES, Signature
 from glyphgate.scoring.tally import Tally
@@ -40,9 +40,9 @@ def check_renewal(
         samples = [tally.id for tally in old.tallies if tally.id not in digests and left_out(tally)]
     families = [name for name in FAMILIES if name in old.signature and name not in signature]
     if samples:
-        lacking = f"{count(len(samples), 'sample')} ({some(samples, 3)})"
+        lacking = f"{count(len(samples), 'sample')} ({list_some(samples, 3)})"
     elif families:
-        lacking = f"the {some(families)} metrics"
+        lacking = f"the {list_some(families)} metrics"
     else:
         return
     whose = f" of {old.suite}" if is_other_suite else ""
@@ -90,12 +90,14 @@ def describe_renewal(new: Baseline, path: Path, seed: int) -> Renewal | None:
     if comparison:
         changes = old.signature_differences(new.signature, (*SAMPLE_SET_KEYS, *DISTANCE_KEYS))
         if changes:
-            comparison.notes.append(f"The old baseline was scored differently: {some(changes, 3)}.")
+            comparison.notes.append(
+                f"The old baseline was scored differently: {list_some(changes, 3)}."
+            )
         dropped = sorted({tally.id for tally in old.tallies} - {tally.id for tally in new.tallies})
         if dropped:
             comparison.notes.append(
                 f"The suite no longer has {count(len(dropped), 'sample')} of the old baseline: "
-                f"{some(dropped)}."
+                f"{list_some(dropped)}."
             )
     return Renewal(outputs, comparison)
 
@@ -112,7 +114,7 @@ def _compare_outputs(old: Baseline, new: Baseline) -> str:
     if changed:
         return (
             f"not made from the accepted outputs: {len(changed):,} of {len(shared):,} differ from "
-            f"the old baseline's, namely {some(changed, 3)}"
+            f"the old baseline's, namely {list_some(changed, 3)}"
         )
     added = len(new.tallies) - len(shared)
     and_others = f", and from {count(added, 'new sample')}" if added else ""

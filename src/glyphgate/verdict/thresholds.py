@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from glyphgate.errors import GlyphgateError, count, some
+from glyphgate.errors import GlyphgateError, count, list_some
 from glyphgate.metrics.metric import Catalog, Metric, values
 from glyphgate.report.model import Report
 from glyphgate.verdict.gating import Gating
@@ -58,7 +58,7 @@ class Bound(NamedTuple):
         return self.check(report.part(self.target.subset).value(self.target.metric))
 
 
-def level_of(level: float | str, metric: Metric) -> float:
+def threshold_value(level: float | str, metric: Metric) -> float:
     """Return a bound in its metric's unit. A percentage is a share of the metric's top value."""
     return float(level[:-1]) / (100 / metric.high) if isinstance(level, str) else level
 
@@ -72,7 +72,9 @@ def bounds(gating: Gating, catalog: Catalog, groups: Collection[str], each: bool
         for name, level in table.items():
             for target in targets(name, groups):
                 metric = catalog[target.metric]
-                all_bounds.append(Bound(target, metric, is_minimum, level_of(level, metric), each))
+                all_bounds.append(
+                    Bound(target, metric, is_minimum, threshold_value(level, metric), each)
+                )
     return list(dict.fromkeys(all_bounds))
 
 
@@ -86,7 +88,7 @@ def threshold_gates(gating: Gating, catalog: Catalog, groups: Collection[str]) -
     return gates
 
 
-def misses(
+def failed_bounds(
     sample_bounds: list[Bound], subsets: Sequence[str | None], metrics: Mapping[str, float]
 ) -> list[str]:
     """Describe each per-sample bound that one sample fails."""
@@ -120,7 +122,7 @@ def _describe_failing(failing: list[str], judged: int, allowed: int) -> str:
     verb = "fails" if len(failing) == 1 else "fail"
     limit = f"at most {allowed:,} may fail" if allowed else "none is allowed to"
     detail = f"{len(failing):,} of {count(judged, 'sample')} {verb} a threshold, and {limit}"
-    return f"{detail}: {some(failing)}" if failing else detail
+    return f"{detail}: {list_some(failing)}" if failing else detail
 
 
 def _apply(

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from glyphgate.errors import count, some
+from glyphgate.errors import count, list_some
 from glyphgate.report.model import Report
 from glyphgate.verdict.baseline_gate import BASELINE
 from glyphgate.verdict.comparison import Comparison
@@ -139,7 +139,7 @@ def decide(
     unchecked = [item for item in checklist if item not in checked]
     if unchecked:
         return "no verdict", (
-            f"asked for, but never checked: {some(unchecked)}; "
+            f"asked for, but never checked: {list_some(unchecked)}; "
             "a metric is compared only if both runs measured it on the samples that they share"
         )
     if checked or any(case.own and case.status == "passed" for case in cases):
@@ -152,14 +152,14 @@ def _switched_off(cases: Sequence[Case]) -> str | None:
     gates = [case for case in cases if case.kind == "gate"]
     skipped_gates = [gate.name for gate in gates if gate.status in ("not run", "skipped")]
     if skipped_gates:
-        return f"{count(len(skipped_gates), 'gate')} did not run: {some(skipped_gates)}"
+        return f"{count(len(skipped_gates), 'gate')} did not run: {list_some(skipped_gates)}"
     user_tests = [case for case in cases if case.kind == "sample" and case.own]
     xfailed = [case.name for case in (*gates, *user_tests) if case.status == "xfailed"]
     if xfailed:
-        return f"{some(dict.fromkeys(xfailed))} failed, but is marked as expected to"
+        return f"{list_some(dict.fromkeys(xfailed))} failed, but is marked as expected to"
     skipped = [case.name for case in user_tests if case.status in ("not run", "skipped")]
     if skipped:
-        return f"{count(len(skipped), 'sample case')} of your own did not run: {some(skipped)}"
+        return f"{count(len(skipped), 'sample case')} of your own did not run: {list_some(skipped)}"
     if user_tests and all(case.status == "empty" for case in user_tests):
         return "no sample gave your own tests anything to count"
     return None

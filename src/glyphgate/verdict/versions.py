@@ -4,7 +4,7 @@ from glyphgate.errors import GlyphgateError
 from glyphgate.scoring.definition import ScoreDefinition
 from glyphgate.scoring.signature import section
 from glyphgate.verdict.baseline import Baseline
-from glyphgate.verdict.gating import COMPARING, Gating
+from glyphgate.verdict.gating import COMPARISON_SETTINGS, Gating
 from glyphgate.verdict.targets import default_gates
 
 
@@ -46,7 +46,7 @@ def redefined(old: Baseline, new: ScoreDefinition) -> list[str]:
 
 
 def _is_gated(name: str, old: Baseline, new: ScoreDefinition, gating: Gating) -> bool:
-    if name in gating.named_metrics(COMPARING):
+    if name in gating.named_metrics(COMPARISON_SETTINGS):
         return True
     if gating.baseline_test == "paired":
         return not gating.gate and name in default_gates(new.primary, old.metrics)

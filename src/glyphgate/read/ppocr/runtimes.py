@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphgate.devices import missing_code, torch_gpu, why_not_torch, with_index
+from glyphgate.devices import torch_gpu, why_not_torch, why_unsupported, with_index
 from glyphgate.errors import GlyphgateError, cause, require
 from glyphgate.outputs.images import Pixels
 from glyphgate.read.options import EngineOptions
@@ -70,7 +70,7 @@ def choose_backend(options: EngineOptions) -> Backend:
     if options.runtime == "torch":
         require("gpu", "torch", "onnx")
     if options.runtime != "onnxruntime" and wants_gpu and torch_gpu() == "cuda":
-        why_not_gpu = missing_code(options.place)
+        why_not_gpu = why_unsupported(options.place)
         if not why_not_gpu and find_spec("onnx"):
             return Backend("cuda", "torch")
         if not why_not_gpu:
@@ -98,10 +98,10 @@ def precision(backend: Backend, options: EngineOptions) -> str:
 def load(files: Sequence[Path], backend: Backend, options: EngineOptions) -> Runtime:
     """Load the networks. `files` are the ONNX files of the detector and the recogniser."""
     if backend.runtime == "torch":
-        from glyphgate.read.ppocr.on_torch.runtime import OnTorch
+        from glyphgate.read.ppocr.on_torch.runtime import TorchRuntime
 
         place = with_index(options.place) if backend.device == "cuda" else "cpu"
-        runtime = OnTorch(files, place, options.torch_threads, precision(backend, options))
+        runtime = TorchRuntime(files, place, options.torch_threads, precision(backend, options))
         # Only the shipped networks are known to give the same results with padding.
         if options.models or options.language:
             runtime.check_padding()

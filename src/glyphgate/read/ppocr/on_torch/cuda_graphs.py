@@ -19,7 +19,7 @@ class _Recording(NamedTuple):
     output: Any
 
 
-class Graphs:
+class CudaGraphs:
     """The CUDA graphs of one device. All are captured on one stream, and share one memory pool.
 
     Nothing else runs on that stream, so cuBLAS takes its workspace for it from the graphs' pool

@@ -11,7 +11,7 @@ import onnx
 import torch
 from numpy.typing import NDArray
 
-from glyphgate.errors import GlyphgateError, cause, some
+from glyphgate.errors import GlyphgateError, cause, list_some
 from glyphgate.read.ppocr.denormals import without_denormals
 from glyphgate.read.ppocr.on_torch.operators import ON_HOST, OPERATORS
 from glyphgate.read.ppocr.on_torch.padding import Padding
@@ -34,7 +34,7 @@ class Graph:
         unsupported = sorted({node.op_type for node in graph.node} - {"Constant", *OPERATORS})
         if unsupported:
             raise GlyphgateError(
-                f"{path.name} uses {some(unsupported)}, which the torch runtime lacks; "
+                f"{path.name} uses {list_some(unsupported)}, which the torch runtime lacks; "
                 "use --runtime onnxruntime"
             )
         constants = {

@@ -17,7 +17,7 @@ from glyphgate.errors import GlyphgateError
 from glyphgate.networks.torch_state import inference, too_little_memory
 from glyphgate.outputs.images import Pixels
 from glyphgate.read.ppocr.networks import LINE_HEIGHT, Steps, padded_width
-from glyphgate.read.ppocr.on_torch.cuda_graphs import Graphs
+from glyphgate.read.ppocr.on_torch.cuda_graphs import CudaGraphs
 from glyphgate.read.ppocr.on_torch.graph import Graph
 from glyphgate.read.ppocr.on_torch.padding import Padding
 from glyphgate.read.ppocr.search.candidate import Heat
@@ -31,7 +31,7 @@ LINE_WIDTHS = (320, 640, 1024, 1280, 1600, 2400, 4800)
 _GPU_BATCH = 4  # lines; a batch is always filled up, so that the same kernels run every time
 
 
-class OnTorch:
+class TorchRuntime:
     """The torch runtime. `files` are the ONNX files of the detector and the recogniser."""
 
     def __init__(
@@ -43,12 +43,12 @@ class OnTorch:
         self._precision = precision
         self.padding = self.device != "cpu"  # whether inputs are padded to a few fixed sizes
         self.batch = _GPU_BATCH if self.padding else 1
-        self.graphs: Graphs | None = None
+        self.graphs: CudaGraphs | None = None
         self._stream: Any = None
         with inference(device, threads):
             self._detector, self._recogniser = (Graph(file, device) for file in files)
         if self.device == "cuda":
-            self.graphs = Graphs(device)
+            self.graphs = CudaGraphs(device)
             self._stream = torch.cuda.Stream(device)
             self._stream.wait_stream(torch.cuda.current_stream(device))  # until the weights arrive
 

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from glyphgate.errors import GlyphgateError, some
+from glyphgate.errors import GlyphgateError, list_some
 from glyphgate.files import write
 from glyphgate.own_files import OwnFiles
 from glyphgate.publish.cards import SampleScores
@@ -17,7 +17,7 @@ from glyphgate.publish.withdrawal import withdraw_views
 from glyphgate.report.folder import PREVIEWS, REPORT, RunFolder, preview_of, withdrawn_note
 from glyphgate.scoring.score import Score
 from glyphgate.verdict.baseline import Baseline
-from glyphgate.verdict.checklist import check_gating, comparing
+from glyphgate.verdict.checklist import check_gating, comparison_items
 from glyphgate.verdict.compare import compare
 from glyphgate.verdict.comparison import Comparison
 from glyphgate.verdict.gating import Gating
@@ -52,7 +52,7 @@ def compare_runs(paths: Sequence[Path], gating: Gating, out: Path) -> Verdict:
         run.report.label = label
         gate = _gate(label if len(others) > 1 else "paired test", comparison)
         gates.append(gate)
-        result, why = decide(run.report, [gate], comparing(gating))
+        result, why = decide(run.report, [gate], comparison_items(gating))
         if result == "no verdict":
             raise GlyphgateError(why)
         figures = run.report.model_dump(include={"metrics", "intervals"})
@@ -77,7 +77,7 @@ def _gate(name: str, comparison: Comparison) -> Case:
         gate.detail = "no gated metric is worse"
     else:
         gate.status = "failed"
-        gate.detail = comparison.in_a_line()
+        gate.detail = comparison.summary_line()
     return gate
 
 
@@ -172,7 +172,7 @@ def _ranking_reason(runs: list[Standing], failed: list[str]) -> str:
     elif len(failed) == 1:
         subject = f"{failed[0]} is"
     else:
-        subject = f"{some(failed)} are"
+        subject = f"{list_some(failed)} are"
     best = " and ".join(run.label for run in runs if run.rank == 1)
     return f"{subject} worse than {runs[0].label}; ranked first: {best}"
 
