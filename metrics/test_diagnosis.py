@@ -3,14 +3,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from glyphgate.metrics.diagnosis import kind_of, misses, unit_counts
-from glyphgate.metrics.units import marks, match_units, units
+from glyphgate.metrics.matching import marks, match_units
+from glyphgate.metrics.units import units
 from glyphgate.report.breakdown import kinds
 
 texts = st.text("abAé1 .-中文กี่\n", max_size=25)
 
 
 def matching(reading, target):
-    return match_units(units(reading), units(target))
+    return match_units(reading, target)
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from glyphgate.metrics import extra_text, spelling
-from glyphgate.metrics.units import match_units, units
+from glyphgate.metrics.matching import match_units
+from glyphgate.metrics.units import units
 
 words = st.lists(st.text("abé7", min_size=1, max_size=5), min_size=1, max_size=8)
-anything = st.text("ab1 .,-$%\n新の้กÉ\u00ad'", max_size=30) | st.text(max_size=12)
+anything = st.text("aIl|1 .,-+$%\n新の้กÉ\u00ad'", max_size=30) | st.text(max_size=12)
 
 
 @pytest.mark.parametrize(
@@ -52,6 +53,91 @@ def test_known_values(reading, target, expected):
     assert (spelling(reading, target), extra_text(reading, target)) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("5°C", "-5°C"),
+        ("5 °C", "−5°C"),
+        ("$5", "-$5"),
+        ("5 mm", ".5 mm"),
+        ("5mm", ".5 mm"),
+        ("(0.5)", "(-0.5)"),
+        ("气温5度", "气温-5度"),
+        ("5 $", "5 €"),
+        ("5$", "5 €"),
+        ("2 - 2", "2 + 2"),
+        ("2-2", "2 + 2"),
+        ("6 × 3", "6 ÷ 3"),
+        ("6 * 3", "6 / 3"),
+        ("x < 3", "x > 3"),
+        ("1 999", "19.99"),
+        ("19 99", "19.99"),
+        ("1,999", "19.99"),
+        ("12 30", "12:30"),
+        ("1, 2", "12"),
+        ("50 %", "50 #"),
+        ("C ++", "C #"),
+        ("Al", "Ai"),
+        ("AL", "AI"),
+        ("mall", "mail"),
+        ("mall", "MAIL"),
+        ("FALL", "FAIL"),
+        ("A1", "AI"),
+        ("Open Al", "OpenAi"),
+        ("flux..cpp", "flux.cpp"),
+        ("Al's", "AIs"),
+    ],
+    ids=str,
+)
+def test_what_changes_the_meaning_costs_in_both_directions(pair):
+    for reading, target in (pair, pair[::-1]):
+        assert spelling(reading, target) < 100
+        assert extra_text(reading, target) > 0
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Al", "AI"),
+        ("A|", "AI"),
+        ("heIIo", "Hello"),
+        ("lnternet", "INTERNET"),
+        ("Book lll", "Book III"),
+        ("OpenAl", "Open AI"),
+        ("Al-made", "AI made"),
+        ("Al Straße", "AI STRASSE"),
+        ("| am", "I am"),
+        ("Home|About", "Home | About"),
+        ("Home About", "Home | About"),
+        ("10€", "10 €"),
+        ("&ARTISAN", "& ARTISAN"),
+        ("2+2=4", "2 + 2 = 4"),
+        ("9-5", "9 – 5"),
+        ("9 -5", "9 - 5"),
+        ("9- 5", "9 - 5"),
+        ("- 5°C", "-5°C"),
+        ("-5 °C", "−5°C"),
+        ("1969,2019", "1969, 2019"),
+        ("Est.1952", "Est. 1952"),
+        ("COVID 19", "COVID-19"),
+        ("COVID -19", "COVID-19"),
+        ("well - known", "well-known"),
+        ("Artist Shira", "Artist - Shira"),
+        ("one two", "• one → two"),
+        ("5 more", "...5 more"),
+    ],
+    ids=str,
+)
+def test_what_a_picture_cannot_tell_apart_costs_nothing(pair):
+    for reading, target in (pair, pair[::-1]):
+        assert (spelling(reading, target), extra_text(reading, target)) == (100, 0)
+
+
+@pytest.mark.parametrize("target", ["2 - 2", "2 + 2", "2 € 2", "2 & 2"])
+def test_a_missing_sign_is_one_missing_unit(target):
+    assert spelling("2 2", target) == pytest.approx(200 / 3)
+
+
 @given(anything)
 def test_a_text_read_as_it_is_is_perfect(text):
     assert (spelling(text, text), extra_text(text, text)) == (100 if units(text) else None, 0)
@@ -61,7 +147,7 @@ def test_a_text_read_as_it_is_is_perfect(text):
 def test_both_stay_in_range_and_the_marks_agree_with_them(reading, target):
     assert 0 <= (spelling(reading, target) or 0) <= 100
     assert 0 <= extra_text(reading, target) <= 100
-    for side in match_units(units(reading), units(target)):
+    for side in match_units(reading, target):
         assert len(side.missed) == side.unmatched
 
 
@@ -105,8 +191,9 @@ def test_gibberish_costs_extra_text_alone(target, added):
         ("a bc " * 20_000, "ab x " * 20_000, 0),
         (" ".join(f"w {n}" for n in range(10_000)), " ".join(f"w{n}" for n in range(10_000)), 100),
         ("水" * 100_000, "木" * 100_000, 0),
+        ("mail " * 20_000, "mall " * 20_000, 0),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_the_longest_and_most_repetitive_texts(reading, target, expected):
     assert spelling(reading, target) == expected

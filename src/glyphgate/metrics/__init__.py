@@ -2,7 +2,7 @@
 
 from glyphgate.metrics.characters import cer, ned
 from glyphgate.metrics.features import frechet_distance, kernel_distance
-from glyphgate.metrics.units import extra_text, spelling
+from glyphgate.metrics.matching import extra_text, spelling
 from glyphgate.metrics.words import WordCounts, match_words
 
 __all__ = [

@@ -5,9 +5,9 @@ from typing import Literal
 
 from glyphgate.metrics.metric import Metric, percentage
 
-SPELLING = percentage("spelling")
+SPELLING = percentage("spelling", version=2)
 EXTRA_TEXT = percentage(
-    "extra_text", direction="lower", unmeasured="only the lines' positions are read"
+    "extra_text", version=2, direction="lower", unmeasured="only the lines' positions are read"
 )
 LEGIBILITY = percentage("legibility", tolerance=None, fixed_denominator=False)
 LEADING = (SPELLING, EXTRA_TEXT)  # they lead the summary, and are gated by default

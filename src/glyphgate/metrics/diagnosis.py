@@ -9,7 +9,8 @@ from unicodedata import category, name
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Levenshtein
 
-from glyphgate.metrics.units import Matching, is_character
+from glyphgate.metrics.matching import Matching
+from glyphgate.metrics.units import is_character
 
 # These map the upper end of each range of lengths to its label.
 LENGTHS = {3: "1-3", 6: "4-6", 9: "7-9", 10**9: "10+"}  # a word's length, in characters
@@ -27,7 +28,9 @@ def band(length: int, bands: dict[int, str]) -> str:
 
 
 def kind_of(unit: str) -> str:
-    """Classify a unit as `letters`, `digits`, `mixed`, `accented`, or by script, such as `han`."""
+    """Classify a unit as `letters`, `digits`, `mixed`, `accented`, `signs`, or by its script."""
+    if not any(map(str.isalnum, unit)):
+        return "signs"
     letters = [character for character in unit if character.isalpha()]
     if len(letters) < sum(map(str.isalnum, unit)) and not is_character(unit):
         return "mixed" if letters else "digits"

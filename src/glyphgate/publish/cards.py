@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from glyphgate.metrics.units import marks
+from glyphgate.metrics.matching import marks
 from glyphgate.report.breakdown import target_length
 from glyphgate.scoring.score import LineScore, Score
 from glyphgate.verdict.verdict import Verdict

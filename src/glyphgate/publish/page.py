@@ -12,8 +12,8 @@ from markupsafe import Markup, escape
 from pydantic_core import to_json
 
 from glyphgate.files import replacing
+from glyphgate.metrics.matching import marks
 from glyphgate.metrics.metric import Metric
-from glyphgate.metrics.units import marks
 from glyphgate.publish import cards, charts, overview, tables
 from glyphgate.publish.cards import SampleScores
 from glyphgate.publish.names import PAGE

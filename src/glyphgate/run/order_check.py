@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from glyphgate.errors import count, list_some
-from glyphgate.metrics.units import spelling
+from glyphgate.metrics.matching import spelling
 from glyphgate.scoring.score import Score
 
 # An output fits another prompt if its spelling against that prompt's text is at least _MIN_FIT,

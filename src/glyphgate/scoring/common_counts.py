@@ -9,8 +9,8 @@ from statistics import fmean
 from glyphgate.metrics.characters import UNSPACED
 from glyphgate.metrics.common import EXTRA_TEXT, LEGIBILITY, SPELLING
 from glyphgate.metrics.diagnosis import misses, unit_counts
+from glyphgate.metrics.matching import marks, match_units
 from glyphgate.metrics.metric import Counts
-from glyphgate.metrics.units import marks, match_units, units
 from glyphgate.observe.observed import FrameText, Observed
 from glyphgate.read.lines import TextLine
 from glyphgate.sample import Sample
@@ -25,9 +25,9 @@ class TargetMatches:
     """A sample's target, matched with each distinct reading of its frames."""
 
     def __init__(self, target: str, readings: list[str]) -> None:
-        self.target = units(target)
         self._readings = Counter(readings)
-        self.by_text = {text: match_units(units(text), self.target) for text in self._readings}
+        self.by_text = {text: match_units(text, target) for text in self._readings}
+        self.has_target = any(matching.target.units for matching in self.by_text.values())
 
     @classmethod
     def of(cls, sample: Sample, seen: Observed) -> "TargetMatches":
@@ -46,8 +46,8 @@ class TargetMatches:
         worst = max(self.by_text, key=lambda text: self.by_text[text].target.unmatched)
         score.worst = worst if total > 1 else None
         shown = score.shown or ""
-        if shown.split() == worst.split():
-            score.marks = self.by_text[worst].marks(shown, score.text)
+        if shown.replace("\n", " ") == worst.replace("\n", " "):
+            score.marks = self.by_text[worst].marks()
         else:  # the protocol shows a reading of its own
             score.marks = marks(score.text, shown)
 
@@ -62,13 +62,13 @@ def common_counts(
     matched = matched or TargetMatches.of(sample, seen)
     frames = [(frame, matched.by_text["\n".join(frame.texts)]) for frame in seen.frames]
     counts: Counts = {SPELLING.name: (0, 0), EXTRA_TEXT.name: (0, 0)}
-    if matched.target:
+    if matched.has_target:
         counts[SPELLING.name] = fmean(matching.spelt() or 0 for _, matching in frames), 1
     if seen.frames[0].lines is not None:
         extra_text = fmean(matching.extra(len(frame.unread)) for frame, matching in frames)
         counts[EXTRA_TEXT.name] = extra_text, 1
     if legibility:
-        if matched.target or any(matched.by_text):
+        if matched.has_target or any(matched.by_text):
             counts[LEGIBILITY.name] = fmean(map(_legibility, seen.frames)), 1
         else:
             counts[LEGIBILITY.name] = 0, 0

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from glyphgate.errors import GlyphgateError, UnmeasuredError, describe_unknown
 from glyphgate.metrics.diagnosis import Units
+from glyphgate.metrics.matching import Marks
 from glyphgate.metrics.metric import Counts
-from glyphgate.metrics.units import Marks
 from glyphgate.sample import Sample, Tile
 from glyphgate.scoring.tally import Tally
 

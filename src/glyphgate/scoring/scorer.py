@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from glyphgate.cache import NoCache
 from glyphgate.errors import GlyphgateError, RunError
 from glyphgate.files import digest
+from glyphgate.metrics.matching import spelling
 from glyphgate.metrics.metric import values
-from glyphgate.metrics.units import spelling
 from glyphgate.networks.batch_queue import Pending, Ready
 from glyphgate.observe.embedding import EmbeddingObserver
 from glyphgate.observe.models import Models
