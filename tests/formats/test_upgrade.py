@@ -77,9 +77,13 @@ def test_the_first_releases_suite_gives_its_scores(stored):
 
 
 def test_the_second_releases_suite_gives_its_scores_and_names_the_retired_key(stored):
-    done = glyphgate("run", stored / "format-2/suite.toml", "--out=out")
-    done.exits(0, "PASSED", "no effect: reading_method")
-    assert figures()["metrics"] == pytest.approx(figures(stored / "format-2/run")["metrics"], 1e-4)
+    words = "run", stored / "format-2/suite.toml", "--out=out"
+    glyphgate(*words).exits(2, "version 1 of the metric spelling", "--snapshot-update")
+    glyphgate(*words, "--snapshot-update").exits(0)
+    glyphgate(*words).exits(0, "PASSED", "no effect: reading_method")
+    before = figures(stored / "format-2/run")["metrics"]
+    del before["legibility"]  # it is the reader's own confidence, and the reader has changed
+    assert before.items() < figures()["metrics"].items()
 
 
 def test_a_baseline_without_sample_digests_gates_on_what_it_holds(stored, monkeypatch):
@@ -100,13 +104,21 @@ def test_a_baseline_without_sample_digests_gates_on_what_it_holds(stored, monkey
 
 def test_a_baseline_with_sample_digests_gates_a_part():
     stored, path = FIXTURES / "format-2/baseline.json", FIXTURES / "format-1/read.jsonl"
-    run_readings(f"--baseline={stored}", "--strict", "--limit=3", path=path).exits(0, "partial")
+    unchanged = "--baseline-test=paired", "--gate=word_acc"  # `spelling` has been redefined
+    run_readings(f"--baseline={stored}", *unchanged, "--limit=3", path=path).exits(0, "partial")
 
 
-@pytest.mark.parametrize("baseline", ["format-1/rapidocr.json", "format-2/rapidocr-method-1.json"])
-def test_a_baseline_of_reader_version_1_is_refused(baseline):
+@pytest.mark.parametrize(
+    ("baseline", "version"),
+    [
+        ("format-1/rapidocr.json", 1),
+        ("format-2/rapidocr-method-1.json", 1),
+        ("format-2/rapidocr.json", 2),
+    ],
+)
+def test_a_baseline_of_an_earlier_reader_is_refused(baseline, version):
     done = run(FIXTURES / "pictures/signs.jsonl", f"--baseline={FIXTURES / baseline}")
-    done.exits(2).says("version 1", "rapidocr reader", "--snapshot-update")
+    done.exits(2).says(f"version {version} of the rapidocr reader", "--snapshot-update")
 
 
 @pytest.mark.parametrize(
@@ -132,9 +144,15 @@ def test_the_method_becomes_each_readers_own_version(text, version):
 
 
 @pytest.mark.skipif(not shutil.which("tesseract"), reason="tesseract is not installed")
-def test_tesseracts_baseline_still_gates():
+def test_tesseracts_baseline_still_gates_the_metrics_that_have_not_changed():
     baseline = FIXTURES / "format-2/tesseract.json"
-    done = run(FIXTURES / "pictures/signs.jsonl", "--ocr=tesseract", f"--baseline={baseline}")
+    done = run(
+        FIXTURES / "pictures/signs.jsonl",
+        "--ocr=tesseract",
+        f"--baseline={baseline}",
+        "--baseline-test=paired",
+        "--gate=word_acc",
+    )
     if "text.version was" in done.text or "text.weights was" in done.text:
         pytest.skip("the baseline was made with another build of Tesseract")
     done.exits(0, "PASSED")

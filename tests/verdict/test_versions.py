@@ -61,6 +61,7 @@ def test_another_reader_version_is_refused_before_any_work_and_the_command_renew
     edit(older_reader)
     words = manifest, WITH_BASELINE, "--generator=synthetic", "--outputs=new", "--min=spelling=90"
     done = run(*words).exits(2).says("b.json", "version 0", "rapidocr reader", "glyphgate 0.")
+    done.says("point --outputs and --generator", "thresholds")
     assert not list(Path().glob("new/*.png"))
     glyphgate(*printed_command(done.last)).exits(0, "the same outputs")
     run(*words).exits(0, "PASSED")
@@ -100,10 +101,7 @@ def test_the_renewal_command_works_under_pytest():
     edit(older_protocol)
     code, text = warm.call("pytest", ["--glyphgate-min=spelling=90"])
     words = printed_command(text, "pytest")
-    assert (code, words) == (
-        2,
-        ["test_gate.py", "--glyphgate-min=spelling=90", "--snapshot-update"],
-    )
+    assert (code, words[-2:]) == (2, ["--glyphgate-min=spelling=90", "--snapshot-update"])
     assert warm.call("pytest", words)[0] == 0
     assert json.loads(BASELINE.read_text())["signature"]["version"] == "1"
 
@@ -140,6 +138,65 @@ def test_compare_and_merge_refuse_a_redefined_metric():
         run_readings(f"--shard={number}/2", out=f"s{number}").exits(0)
     edit(lambda stored: older_metric("cer")(stored["merge"]["plan"]), Path("s1/report.json"))
     glyphgate("merge", "s1", "s2", "--out=out").exits(2, "versions.cer")
+
+
+TWO_SUITES = """
+import pytest
+
+@pytest.mark.glyphgate("read.jsonl", readings="read.jsonl", baseline="b.json")
+class TestOutdated:
+    pass
+
+@pytest.mark.glyphgate("other.jsonl", readings="other.jsonl", baseline="other.json")
+class TestWorse:
+    pass
+
+def test_unrelated(snapshot):
+    assert snapshot == open("value").read()
+"""
+
+
+def test_the_renewal_command_leaves_other_tests_baselines_and_snapshots_alone():
+    readings()
+    readings(path="other.jsonl")
+    Path("test_gate.py").write_text(TWO_SUITES)
+    Path("value").write_text("right")
+    assert warm.call("pytest", ["--snapshot-update"])[0] == 0
+    others = [Path("other.json"), Path("__snapshots__/test_gate.ambr")]
+    before = [path.read_bytes() for path in others]
+
+    edit(older_protocol)
+    readings(wrong=[1, 2], path="other.jsonl")
+    Path("value").write_text("broken")
+    _, text = warm.call("pytest", ["test_gate.py::TestOutdated"])
+    assert warm.call("pytest", printed_command(text, "pytest"))[0] == 0
+    assert json.loads(BASELINE.read_text())["signature"]["version"] == "1"
+    assert [path.read_bytes() for path in others] == before
+
+
+def test_the_renewal_command_names_only_the_outdated_one_of_several_suites():
+    for name in ("old", "worse"):
+        readings(path=f"{name}.jsonl")
+        Path(f"{name}.toml").write_text(f'samples = "{name}.jsonl"\nreadings = "{name}.jsonl"')
+    words = "run", "old.toml", "worse.toml", "--baseline=kept", "--min=spelling=50", "--out=out"
+    glyphgate(*words, "--snapshot-update").exits(0)
+    before = Path("kept/worse.json").read_bytes()
+
+    edit(older_protocol, Path("kept/old.json"))
+    readings(wrong=[1, 2], path="worse.jsonl")
+    refusal = next(line for line in glyphgate(*words).exits(2).text.splitlines() if "Renew" in line)
+    glyphgate(*printed_command(refusal)).exits(0, "wrote the baseline")
+    assert Path("kept/worse.json").read_bytes() == before
+    glyphgate(*words).exits(1)
+
+
+@pytest.mark.usefixtures("accepted")
+def test_outdated_shards_are_to_be_scored_again_and_never_renew_a_newer_baseline():
+    for number in (1, 2):
+        run_readings(f"--shard={number}/2", out=f"s{number}").exits(0)
+    edit(lambda stored: stored["catalog"]["spelling"].update(version=99))
+    done = glyphgate("merge", "s1", "s2", WITH_BASELINE, "--out=out").exits(2, "shards again")
+    assert "--snapshot-update" not in done.last
 
 
 def test_a_renewal_says_whether_it_is_made_from_the_accepted_pictures():

@@ -1,5 +1,6 @@
 """Options as flags of the `glyphgate` command and of pytest."""
 
+import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -29,16 +30,23 @@ def typed_options(namespace: object, prefix: str = "") -> dict[str, Any]:
 
 
 def as_flags(options: Mapping[str, Any], prefix: str = "") -> list[str]:
-    """Turn the result of `typed_options` back into flags, to show the user a command."""
+    """Turn options back into flags, to show the user a command."""
     words = []
     for name, value in options.items():
         option = OPTIONS[name]
         flag = option.flag(prefix)
         if option.form == "switch":
-            words.append(flag)
+            if value:
+                words.append(flag)
             continue
         equals = "=" if flag.startswith("--") else ""
+        if isinstance(value, dict):
+            value = [f"{key}={_as_typed(entry)}" for key, entry in value.items()]
         items = value if isinstance(value, list) else [value]
         for item in items:
             words.append(f"{flag}{equals}{item}")
     return words
+
+
+def _as_typed(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)

@@ -145,16 +145,34 @@ def _deselected(marked: MarkedRun, chosen: set[pytest.Item], running: set[Role])
 
 
 def _command(marked: MarkedRun, config: pytest.Config) -> Command:
-    """Return the command that runs this suite again. Under pytest, it names only its modules."""
+    """Return a command that runs this suite again, and nothing else.
+
+    The user will add `--snapshot-update` to it, which would also replace the baselines and the
+    snapshots of any other suite or test that it selected.
+    """
     typed = invocation(config)
-    if typed.command:
-        options = dict(typed.options)
-        if typed.command[1] == "merge":
-            options.pop("merge", None)  # the shards' folders are already in `typed.command`
+    if not typed.command:
+        suite = [f"--glyphgate-suite={typed.suite}"] if typed.suite else []
+        tests = dict.fromkeys(
+            _selector(test, typed.home) for test in marked.tests if ROLE in test.stash
+        )
+        return Command(["pytest", *tests, *suite], typed.options, PYTEST_PREFIX)
+    program, command, *inputs = typed.command
+    if command == "merge":  # the shards' folders are among the inputs
+        options = {name: value for name, value in typed.options.items() if name != "merge"}
         return Command(typed.command, options)
-    modules = dict.fromkeys(os.path.relpath(test.path, typed.home) for test in marked.tests)
-    suite = [f"--glyphgate-suite={typed.suite}"] if typed.suite else []
-    return Command(["pytest", *modules, *suite], typed.options, PYTEST_PREFIX)
+    if len(inputs) == 1:
+        return Command(typed.command, typed.options)
+    # Each of several suites has its own folders, and only the gates that fit it.
+    number = [spec["source"] for spec in typed.specs].index(marked.spec.source)
+    options = {**marked.spec.typed, "out": str(marked.run.out)}
+    return Command([program, command, inputs[number]], options)
+
+
+def _selector(test: pytest.Function, home: str) -> str:
+    """Return the argument with which pytest selects all cases of a test function."""
+    classes = [node.name for node in test.listchain() if isinstance(node, pytest.Class)]
+    return "::".join([os.path.relpath(test.path, home), *classes, test.originalname])
 
 
 def _is_baseline_gate(test: pytest.Function) -> bool:

@@ -7,17 +7,22 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from glyphgate.errors import GlyphgateError
+from glyphgate.options.declarations import OPTIONS
 from glyphgate.options.flags import as_flags
 from glyphgate.run.ledger import EARLY_STOP_BASELINE, Ledger
 from glyphgate.run.plan import RunPlan
+from glyphgate.scoring.signature import section
 from glyphgate.scoring.tally import Tally
 from glyphgate.suite.settings import Settings
 from glyphgate.suite.suite import Suite
 from glyphgate.verdict.baseline import Baseline
 from glyphgate.verdict.baseline_gate import check_comparable
+from glyphgate.verdict.gating import BOUNDS
 from glyphgate.verdict.renewal import check_renewal
 from glyphgate.verdict.sequential import SequentialTest
 from glyphgate.verdict.versions import OtherVersionError
+
+_NAME_A_CANDIDATE = ("outputs", "readings", "generator", "checkpoint")
 
 
 class SampleSet(Protocol):
@@ -82,12 +87,12 @@ def check_baselines(
         try:
             shared = check_comparable(old, plan, digests, samples.is_left_out, settings, path)
         except OtherVersionError as error:
+            if settings.merge and _is_older(plan, old):
+                raise GlyphgateError(f"{error}. Score the shards again") from error
             baseline_is_larger = any(map(samples.is_left_out, old.tallies))
             command = baselines.command.renewal_command(drop_limit=baseline_is_larger)
-            raise GlyphgateError(
-                f"{error}. Renew the baseline from the model or the outputs that you accepted, not "
-                f"from a new candidate: {command}"
-            ) from error
+            advice = _renewal_advice(baselines.command, settings)
+            raise GlyphgateError(f"{error}. {advice}: {command}") from error
         shared_ids.append(shared)
 
     prompts = set()
@@ -109,3 +114,28 @@ def check_baselines(
             watched = watched.only(shared_ids[0])
         SequentialTest(watched, settings)  # it raises if a gated metric cannot be watched
         ledger.put(EARLY_STOP_BASELINE, watched.text().encode())
+
+
+def _renewal_advice(command: Command, settings: Settings) -> str:
+    advice = (
+        "Renew the baseline from the model or the outputs that you accepted, not from a new "
+        "candidate"
+    )
+    typed = [OPTIONS[name] for name in _NAME_A_CANDIDATE if name in command.options]
+    if typed:
+        advice += f", so point {' and '.join(one.flag(command.prefix) for one in typed)} at those"
+    if settings.named_metrics(BOUNDS):
+        advice = f"Your thresholds may need new values too. {advice}"
+    return advice
+
+
+def _is_older(plan: RunPlan, baseline: Baseline) -> bool:
+    """Whether shards were scored by an older version of their reader or of a metric."""
+    ours, theirs = (
+        str(section(signature, "text").get("reader_version"))
+        for signature in (plan.signature, baseline.signature)
+    )
+    shared = set(plan.catalog) & set(baseline.catalog)
+    return (len(ours), ours) < (len(theirs), theirs) or any(
+        plan.catalog[name].version < baseline.catalog[name].version for name in shared
+    )

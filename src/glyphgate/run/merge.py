@@ -12,7 +12,6 @@ from glyphgate.errors import GlyphgateError, RunError, list_some
 from glyphgate.formats.documents import validated
 from glyphgate.report.folder import FEATURES, RunFolder, preview_of
 from glyphgate.run.ledger import REFERENCES, Ledger, features_entry, score_entry, sources_entry
-from glyphgate.run.plan import RunPlan
 from glyphgate.run.score import store
 from glyphgate.run.shard_metadata import ShardMetadata
 from glyphgate.sample import Sample, identity
@@ -107,12 +106,11 @@ class Shards:
         """Excuse any absent sample if an option left some out, as shards do not record which."""
         return bool(self.metadata.plan.left_out)
 
-    def plan(self, needed: Collection[str]) -> RunPlan:
-        """Return the shards' plan. Raises if they did not measure all the `needed` metrics."""
+    def check_measured(self, needed: Collection[str]) -> None:
+        """Raise if the shards did not measure all the `needed` metrics."""
         absent = sorted(set(needed) - set(self.metadata.plan.metrics))
         if absent:
             raise GlyphgateError(f"{absent[0]} is needed, but the shards did not measure it")
-        return self.metadata.plan
 
     def copy_into(self, ledger: Ledger, out: Path) -> None:
         """Fill the ledger and the run folder `out`, as scoring the samples would have done."""

@@ -97,11 +97,13 @@ class Run:
         outlines = self.baselines.outlines(self.settings)
         needed = self.settings.named_metrics().union(*(old.metrics for old in outlines.values()))
         if shards:
-            plan = shards.plan(needed)
+            plan = shards.metadata.plan
         else:
             workers = self._resources.workers
             plan = plan_run(suite, self._scorer, self._supplier.source, needed, workers)
         check_baselines(self.baselines, outlines, suite, shards or suite, plan, self.ledger)
+        if shards:
+            shards.check_measured(needed)
         # Only a run that was not refused may write anything.
         if shards:
             shards.copy_into(self.ledger, self.out)
