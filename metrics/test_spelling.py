@@ -67,6 +67,7 @@ def test_known_values(reading, target, expected):
         ("5$", "5 €"),
         ("2 - 2", "2 + 2"),
         ("2-2", "2 + 2"),
+        ("5% - 3%", "5% + 3%"),
         ("6 × 3", "6 ÷ 3"),
         ("6 * 3", "6 / 3"),
         ("x < 3", "x > 3"),
@@ -125,6 +126,10 @@ def test_what_changes_the_meaning_costs_in_both_directions(pair):
         ("Artist Shira", "Artist - Shira"),
         ("one two", "• one → two"),
         ("5 more", "...5 more"),
+        ("Est 1921", "Est —1921—"),
+        ("Top 3 • 5 eggs", "Top 3\n- 5 eggs"),
+        ("Top 3 - 5 eggs", "Top 3\n- 5 eggs"),
+        ("1/2 price", "½ price"),
     ],
     ids=str,
 )
@@ -133,9 +138,10 @@ def test_what_a_picture_cannot_tell_apart_costs_nothing(pair):
         assert (spelling(reading, target), extra_text(reading, target)) == (100, 0)
 
 
-@pytest.mark.parametrize("target", ["2 - 2", "2 + 2", "2 € 2", "2 & 2"])
+@pytest.mark.parametrize("target", ["2 - 2", "2 + 2", "2 € 2", "2 & 2", "5% - 3%", "5€ / 3€"])
 def test_a_missing_sign_is_one_missing_unit(target):
-    assert spelling("2 2", target) == pytest.approx(200 / 3)
+    first, _, last = target.split()
+    assert spelling(f"{first} {last}", target) == pytest.approx(200 / 3)
 
 
 @given(anything)

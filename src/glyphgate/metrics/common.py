@@ -9,7 +9,7 @@ SPELLING = percentage("spelling", version=2)
 EXTRA_TEXT = percentage(
     "extra_text", version=2, direction="lower", unmeasured="only the lines' positions are read"
 )
-LEGIBILITY = percentage("legibility", tolerance=None, fixed_denominator=False)
+LEGIBILITY = percentage("legibility", version=2, tolerance=None, fixed_denominator=False)
 LEADING = (SPELLING, EXTRA_TEXT)  # they lead the summary, and are gated by default
 
 

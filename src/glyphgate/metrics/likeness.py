@@ -10,9 +10,10 @@ _IN_A_NUMBER = re.compile(r"(?<=\d)[^\w]+(?=\d)|(?<![\w.])-?[^\w\s.-]?\.?(?=\d)"
 
 
 def skeleton(key: str, bar: str) -> str:
-    """Return what all the units that could look like this one have in common.
+    """Return a rough form of a unit, for searching: units that look alike have the same one.
 
-    `bar` is what a "|" stands for: "l" where it is a letter, or "" where it only separates.
+    Punctuation is dropped, and "i" becomes "l". `bar` says what a "|" becomes: "l" to take it for
+    a letter, or "" to take it for a separator.
     """
     key = key.replace("i", "l").replace("|", bar)
     return key if key.isalnum() else "".join(filter(is_significant, key))
@@ -29,16 +30,17 @@ def look_alike(a: str, b: str) -> bool:
     a, b = _one_letter_per_character(a), _one_letter_per_character(b)
     if len(a) != len(b):
         return False
-    # These are the strokes that would be true letters, going by the case of the letter before.
-    true_letters = ("", "")
+    # After a small letter, a stroke is expected to be an "l", and after a capital an "I". Two
+    # strokes differ if each is what its own text leads one to expect.
+    expected = ("", "")
     for x, y in zip(a, b, strict=True):
         if x in _STROKES and y in _STROKES:
-            if x != y and (x, y) == true_letters:
+            if x != y and (x, y) == expected:
                 return False
         elif x.casefold() != y.casefold():
             return False
         else:
-            true_letters = (_stroke_in_the_case_of(x), _stroke_in_the_case_of(y))
+            expected = (_stroke_in_the_case_of(x), _stroke_in_the_case_of(y))
     return True
 
 

@@ -23,6 +23,7 @@ _DETACHED_SIGN = re.compile(r"(?:^|\s)([-.])\s+$")  # a minus or a point, apart 
 
 def match_runs(target: Side, read: Side) -> None:
     """Match the runs of leftover units that say the same on both sides."""
+    # A "|" is first taken for a letter, as in "A|", and then for a separator, as in "Home|About".
     bars = ["l"]
     if any("|" in unit for side in (target, read) for unit in side.left):
         bars.append("")
@@ -123,7 +124,7 @@ def _forgive_spacing(first: _Runs, second: _Runs) -> None:
 
 def _match_run(runs: _Runs, start: int, other: _Runs) -> None:
     """Match the run at `start` with the nearest equal run on the other side, if there is one."""
-    tried_alone = set()
+    tried_alone = set()  # a unit that is written like one that has failed would fail too
     for other_start in other.starts_spelling(runs.keys[start], runs.depths[start]):
         if other.keys[other_start] == runs.keys[start]:
             unit = other.side.cut.units[other_start]
@@ -149,7 +150,11 @@ def _match_run(runs: _Runs, start: int, other: _Runs) -> None:
 
 
 def _versions(side: Side, run: range) -> Iterator[tuple[str, range]]:
-    """Yield a run's text and its units. Then add the "-" or "." before it, as in "- 5"."""
+    """Yield each way to write a run, as its text and the units that it uses up.
+
+    The first is the run alone. The second includes a "-" or "." that stands before it, so that
+    "- 5" can match "-5".
+    """
     text = side.written(run)
     yield text, run
     detached = _DETACHED_SIGN.search(side.cut.units[run.start].before[-4:])

@@ -18,6 +18,7 @@ _PLAIN = str.maketrans(
     dict.fromkeys("\u2018\u2019\u201a\u201b\u2032\u02bc\u2039\u203a", "'")
     | dict.fromkeys("\u201c\u201d\u201e\u201f\u00ab\u00bb", '"')
     | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
+    | {"\u2044": "/"}  # NFKC writes a fraction such as ½ with this slash
 )
 _CHARACTER = re.compile(f"[{UNSPACED}]")
 # The combining marks of the scripts without spaces. Each belongs to the character before it.
@@ -88,11 +89,13 @@ def cut_into_units(text: str) -> CutText:
     before = ""
     previous_end = 0
     for index, (piece, span) in enumerate(pieces):
-        if span[0] > previous_end:
+        gap = text[previous_end : span[0]]
+        if gap:
             before += " "
         previous_end = span[1]
         lead, core, trail = _without_outer_punctuation(piece)
-        if piece in _OPERATORS and 0 < index < len(pieces) - 1:
+        is_bullet = "\n" in gap
+        if piece in _OPERATORS and not is_bullet and 0 < index < len(pieces) - 1:
             following, _ = pieces[index + 1]
             if cut.units and _is_between_numbers(cut.units[-1].key + before, following):
                 lead, core, trail = "", piece, ""
@@ -132,10 +135,13 @@ def _without_outer_punctuation(piece: str) -> tuple[str, str, str]:
     # A decimal point and a minus belong to their number. The last dot of an ellipsis does not.
     if piece[start].isdigit() and piece[:start].endswith(".") and not piece[:start].endswith(".."):
         start -= 1
-    if piece[:start].endswith("-") and _NUMBER_START.match(piece, start):
+    between_dashes = piece[end:].startswith("-")  # as in "-1921-", where they only decorate
+    if piece[:start].endswith("-") and _NUMBER_START.match(piece, start) and not between_dashes:
         start -= 1
     return piece[:start], piece[start:end], piece[end:]
 
 
 def _is_between_numbers(preceding: str, following: str) -> bool:
-    return preceding.rstrip()[-1].isdigit() and bool(_NUMBER_START.match(following))
+    last = preceding.rstrip()[-1]
+    ends_a_number = last.isdigit() or last in "%\u00b0" or category(last) == "Sc"
+    return ends_a_number and bool(_NUMBER_START.match(following))
