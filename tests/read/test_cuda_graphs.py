@@ -12,6 +12,7 @@ from glyphgate import EngineOptions, Evaluator, GlyphgateError, load_samples
 from glyphgate.errors import RunError
 from glyphgate.read import languages
 from glyphgate.read.ppocr import runtimes
+from glyphgate.read.ppocr.networks import END_PADDING
 from glyphgate.read.reader import Backend
 
 torch = pytest.importorskip("torch")
@@ -20,6 +21,8 @@ pytest.importorskip("onnx")
 import fake_cuda  # noqa: E402
 
 from glyphgate.read.ppocr.on_torch.runtime import LINE_WIDTHS, VIEW_SIZES, TorchRuntime  # noqa: E402
+
+HEIGHTS = (32, 48)
 
 SHIPPED = [next((languages.RAPIDOCR / "models").glob(f"*{n}*.onnx")) for n in ("det", "rec")]
 on_a_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
@@ -63,7 +66,7 @@ def test_views_of_any_size_share_a_few_graphs(runtime):
 def test_lines_of_any_width_share_a_few_graphs(runtime):
     widths = range(320, 4801, 32)
     for width in widths:
-        ((best, _),) = runtime.classify([view(48, width)])
+        ((best, _),) = runtime.classify([view(48, width - END_PADDING)])
         assert len(best) == width // 8
     assert runtime.graphs.captures == len(LINE_WIDTHS) <= 10
     assert runtime.graphs.replays == len(widths) - len(LINE_WIDTHS)
@@ -75,8 +78,8 @@ def test_a_view_that_fits_no_graph_runs_at_its_own_size(runtime):
 
 
 def test_all_graphs_are_captured_on_one_stream_into_one_pool(runtime, cuda):
-    runtime.warm_up()
-    assert len(cuda.captures) == len(VIEW_SIZES) + len(LINE_WIDTHS)
+    runtime.warm_up(HEIGHTS)
+    assert len(cuda.captures) == len(VIEW_SIZES) + len(HEIGHTS) * len(LINE_WIDTHS)
     graphs = runtime.graphs
     assert set(cuda.captures) == {(graphs._stream, graphs._pool, "thread_local")}
     assert (cuda.current, runtime.execution) == ("default", "with CUDA graphs")
@@ -102,7 +105,7 @@ def test_a_gpu_without_room_for_the_largest_view_still_reads_small_ones(runtime)
         return pixels[:, :1]
 
     runtime._detector = cramped
-    runtime.warm_up()
+    runtime.warm_up(HEIGHTS)
     assert_blue_is_found(runtime, view(512, 512))
     assert "out of memory" in runtime.execution
 
@@ -123,7 +126,7 @@ def test_a_thread_beside_a_trainers_replays_but_never_captures(runtime):
         pool.submit(runtime.detect, view(64, 64)).result()
         assert runtime.graphs.captures == 0
         assert "outside the main thread" in runtime.execution
-        runtime.warm_up()
+        runtime.warm_up(HEIGHTS)
         pool.submit(runtime.detect, view(64, 64)).result()
     assert runtime.graphs.replays == 1
 
@@ -261,16 +264,16 @@ def test_real_pictures_read_alike_in_a_few_graphs(real_data, cuda, monkeypatch):
     monkeypatch.setattr(graphs, "_captured", captured)
     ours, theirs = (one.score(files, samples).scores for one in (evaluator, Evaluator()))
     assert [score.reading for score in ours] == [score.reading for score in theirs]
-    assert graphs.captures <= len(VIEW_SIZES) + len(LINE_WIDTHS)
+    assert graphs.captures <= len(VIEW_SIZES) + len(HEIGHTS) * len(LINE_WIDTHS)
     assert graphs.replays > 10 * graphs.captures
 
 
 @on_a_gpu
 def test_on_a_gpu_every_graph_is_captured_in_little_memory():
     runtime, before = load("cuda"), torch.cuda.memory_reserved()
-    runtime.warm_up()
+    runtime.warm_up(HEIGHTS)
     assert runtime.execution == "with CUDA graphs"
-    assert runtime.graphs.captures == len(VIEW_SIZES) + len(LINE_WIDTHS)
+    assert runtime.graphs.captures == len(VIEW_SIZES) + len(HEIGHTS) * len(LINE_WIDTHS)
     assert torch.cuda.memory_reserved() - before < 2.5 * 2**30
 
 

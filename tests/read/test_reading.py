@@ -1,6 +1,7 @@
 """The default reader on difficult lettering. Every picture here is drawn rightly."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -123,23 +124,35 @@ def test_legibility_gates_only_when_asked():
     )
 
 
+def verdicts(manifest, *options):
+    """The four counts that `calibrate` prints for a labelled set, each with its whole."""
+    done = glyphgate("calibrate", manifest, "--ocr=rapidocr", *options).exits(0)
+    (row,) = (line for line in done.text.splitlines() if line.startswith("rapidocr"))
+    return [tuple(map(int, pair)) for pair in re.findall(r"(\d+) of (\d+)", row)]
+
+
 def test_a_quarter_of_the_real_pictures(real_data):
     """In both directions: a flawless picture should score 100, and a flawed one should not."""
     folder = real_data / "data/real"
     lines = (folder / "labelled.jsonl").read_text("utf-8").splitlines()
-    labelled = [json.loads(line) for line in lines[::4]]
-    found = scores(jsonl("m.jsonl", labelled), outputs=folder)
-    perfect = {name for name, score in found.items() if score.spelling == 100}
-    flawless = {row["id"] for row in labelled if not row["wrong"]}
-    assert (len(labelled), len(flawless)) == (28, 12)
-    assert len(flawless - perfect) <= 1, "flawless pictures were marked down"
-    assert len(perfect - flawless) <= 1, "flawed pictures passed"
+    found = verdicts(jsonl("m.jsonl", map(json.loads, lines[::4])), f"--outputs={folder}")
+    (marked_down, flawless), _, _, (passed, flawed) = found
+    assert (flawless, flawed) == (12, 16)
+    assert marked_down <= 1
+    assert passed <= 1
+
+
+@pytest.mark.full
+def test_all_the_real_pictures(real_data):
+    found = verdicts(real_data / "data/real/labelled.jsonl")
+    assert [whole for _, whole in found[2:]] == [150, 46]
+    assert all(count <= most for (count, _), most in zip(found, (5, 13, 8, 2), strict=True)), found
 
 
 @pytest.mark.full
 def test_the_hard_images(real_data):
     found = scores(real_data / "data/hard/readable.jsonl").values()
-    assert [score.spelling for score in found] == [100] * 45
+    assert [(score.spelling, score.extra_text) for score in found] == [(100, 0)] * 45
     for score in scores(real_data / "data/hard/flawed.jsonl").values():
         assert score.extra_text > 0 or score.legibility < 95, score.id
 
@@ -150,5 +163,5 @@ def test_images_of_real_models(real_data):
     words = images / "drawn.jsonl", "--ocr=rapidocr", f"--requested={images}/requested.jsonl"
     done = glyphgate("calibrate", *words).exits(0, "100% of 10")
     (row,) = (line.split() for line in done.text.splitlines() if line.startswith("rapidocr"))
-    assert float(row[2]) >= 98.1
-    assert float(row[6]) <= 2.1
+    assert float(row[2]) >= 98.5
+    assert float(row[6]) <= 2.0

@@ -19,7 +19,10 @@ onnx = pytest.importorskip("onnx")
 
 SHIPPED = [next((languages.RAPIDOCR / "models").glob(f"*{n}*.onnx")) for n in ("det", "rec")]
 PAGE = np.asarray(picture("north harbour"))
-LINES = [np.asarray(picture(word, (100 + 60 * n, 48), font=30)) for n, word in enumerate(WORDS)]
+LINES = [
+    np.asarray(picture(word, (100 + 60 * n, 32 if n % 3 == 1 else 48), font=24))
+    for n, word in enumerate(WORDS)
+]
 DEVICES = [
     "cpu",
     pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),

@@ -9,7 +9,7 @@ from glyphgate import EngineOptions, Instruction
 from glyphgate.read.answers import NoReadingError
 from glyphgate.read.checked_reader import CheckedReader
 from glyphgate.read.ppocr import runtimes
-from glyphgate.read.ppocr.denormals import without_denormals
+from glyphgate.read.ppocr.onnx_edits import without_denormals
 from glyphgate.read.registry import ENGINES
 from glyphgate.read.vision_language import Chat, Transformers
 

@@ -3,6 +3,8 @@
 It holds no tests. For each marker, glyphgate's plugin adds the cases of the samples and the gates.
 """
 
+import gc
+
 import pytest
 
 from glyphgate.plugin.invocation import invocation
@@ -18,3 +20,8 @@ def pytest_configure(config: pytest.Config) -> None:
     for spec in specs:  # each suite gets an empty test class with its marker
         name = f"Test_{spec.name}"
         globals()[name] = pytest.mark.glyphgate(spec)(type(name, (), {}))
+
+
+def pytest_unconfigure() -> None:
+    """Spare a worker the collection of garbage as it exits, for which the run would wait."""
+    gc.freeze()

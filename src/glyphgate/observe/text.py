@@ -17,7 +17,15 @@ from glyphgate.observe.observer import Observer
 from glyphgate.outputs.clips import Clip, Frame
 from glyphgate.outputs.images import Pixels, as_jpeg
 from glyphgate.read.checked_reader import CheckedReader
-from glyphgate.read.geometry import LEAST_CONFIDENCE, Quad, box_quad, clipped, cut, straightened
+from glyphgate.read.geometry import (
+    LEAST_CONFIDENCE,
+    Quad,
+    box_quad,
+    clipped,
+    cut,
+    sides,
+    straightened,
+)
 from glyphgate.read.lines import Polygon, TextLine
 from glyphgate.sample import Line
 
@@ -127,8 +135,7 @@ class TextObserver(Observer[Reading]):
             readings = iter(self._ocr.read_crops(regions) if regions else ())
             lines = self._queue_whole(pixels) if self._needs.whole else None
             crops = tuple(
-                replace(next(readings), polygon=polygon) if polygon else TextLine("")
-                for polygon in polygons
+                TextLine("") if quad is None else _placed(next(readings), quad) for quad in quads
             )
             queued = _QueuedFrame(frame.number, lines, crops)
         self._previous = pixels, polygons
@@ -181,17 +188,29 @@ def _tracked_box(line: Line, clip: Clip, frame: Frame) -> tuple[float, float, fl
     )
 
 
+def _placed(line: TextLine, quad: Quad) -> TextLine:
+    """Give the reading of a region its place in the frame. It came in the pixels of the crop."""
+    axes = (quad[[1, 3]] - quad[0]) / np.reshape(sides(quad), (2, 1))
+    places = line.character_polygons and tuple(
+        _rounded(quad[0] + np.array(polygon) @ axes) for polygon in line.character_polygons
+    )
+    return replace(line, polygon=_rounded(quad), character_polygons=places)
+
+
 def _tidy(line: TextLine, placement: Placement) -> TextLine:
     """Strip a line's text, move it to the frame's coordinates, and make its numbers plain."""
     text = line.text.strip()
-    characters = line.characters
-    if characters:
-        start = len(line.text) - len(line.text.lstrip())
-        characters = tuple(map(float, characters[start : start + len(text)]))
+    start = len(line.text) - len(line.text.lstrip())
+    kept = slice(start, start + len(text))
+    characters = line.characters and tuple(map(float, line.characters[kept]))
+    places = line.character_polygons and tuple(
+        _rounded(in_frame(polygon, placement)) for polygon in line.character_polygons[kept]
+    )
     return replace(
         line,
         text=text,
         characters=characters,
+        character_polygons=places,
         polygon=None if line.polygon is None else _rounded(in_frame(line.polygon, placement)),
         confidence=None if line.confidence is None else float(line.confidence),
     )

@@ -1,7 +1,9 @@
 """Call a `Reader` and an `Engine` in the same way."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from glyphgate.networks.threads import in_threads
 from glyphgate.outputs.images import Pixels
 from glyphgate.read.lines import Detection, TextLine
 from glyphgate.read.order import reading_order
@@ -12,7 +14,7 @@ def read_images(reader: Reader | Engine, images: Sequence[Pixels]) -> list[list[
     """Return each image's lines, in reading order."""
     if isinstance(reader, Reader):
         return reader.read(images)
-    return [_read_with_engine(reader, image) for image in images]
+    return [_as_lines(found, reader) for found in in_threads(reader.read, images, reader.threads)]
 
 
 def can_read_crops(reader: Reader | Engine) -> bool:
@@ -27,8 +29,13 @@ def read_crops(reader: Reader | Engine, crops: Sequence[Pixels]) -> list[TextLin
     return reader.read_crops(crops)
 
 
-def _read_with_engine(engine: Engine, image: Pixels) -> list[TextLine]:
-    lines = [line for line in engine.read(image) if line.text.strip() or line.unread]
+def _as_lines(found: list[Detection], engine: Engine) -> list[TextLine]:
+    lines = [
+        # An OCR library often gives its corners as an array, which cannot be sorted or hashed.
+        replace(line, polygon=tuple((float(x), float(y)) for x, y in line.polygon))
+        for line in found
+        if line.text.strip() or line.unread
+    ]
     if not engine.ordered:
         lines = _in_reading_order(lines, engine.cutoff)
     return list(lines)

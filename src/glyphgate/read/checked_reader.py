@@ -41,7 +41,7 @@ class CheckedReader:
     @cached_property
     def backend(self) -> Backend:
         with fatal(self._cannot_start):
-            return self.reader.backend()
+            return self.reader.runs_on()
 
     @cached_property
     def fault(self) -> str | None:

@@ -76,7 +76,7 @@ class EasyOCR(Engine):
             setattr(self._reader, part, getattr(network, "module", network))
         return str(self._reader.device).partition(":")[0]
 
-    def backend(self) -> Backend:
+    def runs_on(self) -> Backend:
         place = self.options.place
         return Backend(torch_device(place).partition(":")[0], "torch", why_not_torch(place))
 

@@ -14,6 +14,7 @@ class TextLine:
     confidence: float | None = None  # 0 to 1
     characters: tuple[float, ...] | None = None  # a confidence for each character of the text
     unread: bool = False  # there is writing here, but it cannot be read
+    character_polygons: tuple[Polygon, ...] | None = None  # four corners for each character
 
     def reaches(self, cutoff: float) -> bool:
         """Whether its confidence is at least `cutoff`. A line without a confidence always is."""

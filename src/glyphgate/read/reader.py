@@ -60,7 +60,7 @@ class ReaderBase(ABC):
     def close(self) -> None:  # noqa: B027 - optional
         """Stop whatever `load` started."""
 
-    def backend(self) -> Backend:
+    def runs_on(self) -> Backend:
         """Return where the reader will run, as far as that is known before it loads."""
         return Backend(self.options.device)
 
@@ -109,6 +109,7 @@ class Engine(ReaderBase):
     """
 
     ordered: bool = False  # set this to keep the order in which `read` returns the lines
+    threads: int = 1  # how many threads may call `read` at once, for the images of one `batch`
 
     @abstractmethod
     def read(self, image: Pixels) -> list[Detection]:

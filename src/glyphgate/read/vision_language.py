@@ -92,7 +92,7 @@ class Transformers(_VisionLanguage):
             revision = folder.name
         return self._signature_with(model=model, revision=revision, precision=self._settings.dtype)
 
-    def backend(self) -> Backend:
+    def runs_on(self) -> Backend:
         place = self.options.place
         return Backend(torch_device(place).partition(":")[0], "torch", why_not_torch(place))
 
@@ -166,11 +166,11 @@ class Chat(_VisionLanguage):
     def signature(self) -> dict[str, str]:
         return self._signature_with(model=self._model, revision=self._settings.revision)
 
-    def backend(self) -> Backend:
+    def runs_on(self) -> Backend:
         return Backend("a server", self._client.server)
 
     def load(self) -> str:
-        return self.backend().device
+        return self.runs_on().device
 
     def answer(self, image: Pixels, instruction: Instruction) -> tuple[str, bool]:
         picture = io.BytesIO()

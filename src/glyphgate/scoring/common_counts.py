@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import compress
 from statistics import fmean
+from unicodedata import category
 
 from glyphgate.metrics.characters import UNSPACED
 from glyphgate.metrics.common import EXTRA_TEXT, LEGIBILITY, SPELLING
@@ -85,12 +86,15 @@ def _legibility(frame: FrameText) -> float:
 
 
 def _worst_letters(line: TextLine) -> Iterator[float]:
-    """Yield, for each word, the lowest confidence among its letters and digits."""
+    """Yield, for each word, the lowest confidence in it. Punctuation is left out."""
     characters = line.characters or ()
     for word in _WORD.finditer(line.text):
         confidences = characters[word.start() : word.end()]
         if not word[0].isalnum():
-            confidences = tuple(compress(confidences, map(str.isalnum, word[0])))
+            # A malformed letter is often read as a symbol, so symbols within a word count.
+            has_letter = any(map(str.isalnum, word[0]))
+            counted = (has_letter and category(c)[0] != "P" for c in word[0])
+            confidences = tuple(compress(confidences, counted))
         if confidences:
             yield min(confidences)
 

@@ -1,49 +1,49 @@
 """The default engine: the PP-OCRv6 networks that `rapidocr` ships.
 
 RapidOCR's own pipeline enlarges every small image, and pads lines to their batch's width. This
-engine does neither, so it is quicker, and a line's reading depends on that line alone.
+engine does neither, so it is quicker, and a line's reading depends on that line alone. `search`
+decides what the networks are shown.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Collection, Sequence
+from functools import cached_property, partial
 from pathlib import Path
-
-import numpy as np
 
 from glyphgate.errors import GlyphgateError
 from glyphgate.files import sha256
 from glyphgate.forks import never_free_in_a_child
 from glyphgate.networks import weights
+from glyphgate.networks.threads import in_threads
 from glyphgate.outputs.images import Pixels
 from glyphgate.read import languages
-from glyphgate.read.geometry import LEAST_CONFIDENCE, Quad, sides
-from glyphgate.read.lines import Detection, Polygon, TextLine
+from glyphgate.read.geometry import LEAST_CONFIDENCE
+from glyphgate.read.lines import Detection, TextLine
+from glyphgate.read.options import EngineOptions
 from glyphgate.read.ppocr import runtimes
-from glyphgate.read.ppocr.networks import PPNetworks
-from glyphgate.read.ppocr.search.candidate import Candidate, Recognition
-from glyphgate.read.ppocr.search.crops import read_any_orientation
-from glyphgate.read.ppocr.search.search import Search
+from glyphgate.read.ppocr.networks import LINE_HEIGHT, LOW_LINE, PPNetworks
+from glyphgate.read.ppocr.search.search import find_lines, read_line
+from glyphgate.read.ppocr.text_lines import detections
 from glyphgate.read.reader import Backend, Engine
 
 _SHIPPED_LANGUAGES = (None, "en", "ch")
 # The recogniser lists these currency signs, which are all but the five commonest. But it reads
 # them as look-alikes or as nothing.
 _NEVER_READ = re.compile("[\u00a4\u20a0-\u20ab\u20ad-\u20bf]")
-_CJK = re.compile("[\u3040-\u9fff]")
-_FULL_WIDTH_TO_ASCII = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
-# In Arabic, numbers and Latin words keep their order. Every other character is a run of its own.
-_LEFT_TO_RIGHT = re.compile(
-    r"[0-9A-Za-z\u0660-\u0669\u06f0-\u06f9]+(?:[ .,:/%-][0-9A-Za-z]+)*|.", re.S
-)
+_BATCH = 16  # images; the cores of a CPU read them side by side
 
 
 class PPOCR(Engine):
     """A detector that finds lines, and a recogniser that reads each."""
 
-    reader_version = "2"
+    reader_version = "3"
     unsupported_options = ("extra", "source")
     cutoff = LEAST_CONFIDENCE
+
+    def __init__(self, options: EngineOptions) -> None:
+        super().__init__(options)
+        if options.threads > 1 and options.device == "cpu":
+            self.batch = _BATCH
 
     @property
     def doubts(self) -> bool:
@@ -102,16 +102,18 @@ class PPOCR(Engine):
     def signature(self) -> dict[str, str]:
         return {
             "weights": "+".join(sha256(file)[:12] for file in self._files),
-            "precision": runtimes.precision(self.backend(), self.options),
+            "precision": runtimes.precision(self.runs_on(), self.options),
         }
 
-    def backend(self) -> Backend:
+    def runs_on(self) -> Backend:
         return runtimes.choose_backend(self.options)
 
     def load(self) -> str:
-        runtime = runtimes.load(self._files, self.backend(), self.options)
+        runtime = runtimes.load(self._files, self.runs_on(), self.options)
         never_free_in_a_child(runtime)
-        self._networks = PPNetworks(runtime, self._characters)
+        self.threads = runtime.threads
+        shipped = not (self.options.models or self._published_recogniser)
+        self._networks = PPNetworks(runtime, self._characters, LOW_LINE if shipped else LINE_HEIGHT)
         return runtime.device
 
     @property
@@ -119,72 +121,26 @@ class PPOCR(Engine):
         return self._networks.runtime.execution
 
     def warm_up(self) -> None:
-        self._networks.runtime.warm_up()
+        self._networks.runtime.warm_up({self._networks.least_height, LINE_HEIGHT})
 
     def read(self, image: Pixels) -> list[Detection]:
-        lines = Search(image, self._networks).lines()
-        return [detection for line in lines for detection in self._detections(line)]
+        arabic = self._published_recogniser == "arabic"
+        lines = find_lines(image, self._networks)
+        return [detection for line in lines for detection in detections(line, arabic)]
 
     def read_crops(self, crops: Sequence[Pixels]) -> list[tuple[str, float]]:
-        recognitions = self._networks.recognise(crops)
-        return [(recognition.text, recognition.confidence) for recognition in recognitions]
+        return [(line.text, line.confidence or 0.0) for line in self.read_lines(crops)]
 
     def read_lines(self, crops: Sequence[Pixels]) -> list[TextLine]:
-        lines = []
-        for reading in read_any_orientation(crops, self._networks):
-            text, confidence, characters, _ = self._tidied(reading.recognition)
-            lines.append(TextLine(text, None, confidence, characters))
-        return lines
-
-    def _detections(self, line: Candidate) -> Iterator[Detection]:
-        """Yield the line, and an unread detection for each stretch that the recogniser skipped."""
-        text, confidence, characters, skipped = self._tidied(line.recognition)
-        unread = _is_illegible(line)
-        yield Detection(text, _polygon(line.quad), confidence, characters, unread)
-        if confidence >= self.cutoff and not unread and not line.bent:
-            for start, end in skipped:
-                yield Detection("", _polygon(_stretch_of(line.quad, start, end)), 0.0, unread=True)
-
-    def _tidied(self, recognition: Recognition) -> Recognition:
-        """Strip a reading's outer spaces, narrow its full-width letters, and reorder Arabic."""
-        text = recognition.text.strip()
-        start = len(recognition.text) - len(recognition.text.lstrip())
-        # Widely spaced Latin letters are read as their full-width forms.
-        if not text.isascii() and not _CJK.search(text):
-            text = text.translate(_FULL_WIDTH_TO_ASCII)
-        order = list(range(len(text)))
-        # A recogniser goes from left to right, even through Arabic.
-        if self._published_recogniser == "arabic" and re.search("[\u0621-\u064a]", text):
-            runs = list(_LEFT_TO_RIGHT.finditer(text))
-            order = [n for run in reversed(runs) for n in range(run.start(), run.end())]
-        characters = tuple(round(recognition.characters[start + n], 3) for n in order)
-        return recognition._replace(text="".join(text[n] for n in order), characters=characters)
-
-
-def _stretch_of(quad: Quad, start: float, end: float) -> Quad:
-    """Return the part of a line between two shares of its length."""
-    top_left, top_right, bottom_right, bottom_left = quad
-    top = top_right - top_left
-    bottom = bottom_right - bottom_left
-    return np.array(
-        [
-            top_left + top * start,
-            top_left + top * end,
-            bottom_left + bottom * end,
-            bottom_left + bottom * start,
+        arabic = self._published_recogniser == "arabic"
+        read = in_threads(partial(read_line, networks=self._networks), crops, self.threads)
+        lines = [detections(line, arabic)[0] for line in read]
+        return [
+            TextLine(
+                line.text,
+                confidence=line.confidence,
+                characters=line.characters,
+                character_polygons=line.character_polygons,
+            )
+            for line in lines
         ]
-    )
-
-
-def _polygon(quad: Quad) -> Polygon:
-    return tuple(map(tuple, quad.tolist()))
-
-
-def _is_illegible(line: Candidate) -> bool:
-    """Whether the detector is sure of a long and large enough line that reads as nothing."""
-    short, long = sorted(sides(line.quad))
-    recognition = line.recognition
-    reads_as_nothing = recognition.confidence < LEAST_CONFIDENCE or (
-        not recognition.letters and len(recognition.text) < 0.5 * long / short
-    )
-    return reads_as_nothing and line.score >= 0.75 and long >= 1.8 * short and short >= 14

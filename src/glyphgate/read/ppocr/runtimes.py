@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from glyphgate.devices import torch_gpu, why_not_torch, why_unsupported, with_index
 from glyphgate.errors import GlyphgateError, cause, require
+from glyphgate.networks.threads import in_threads
 from glyphgate.outputs.images import Pixels
 from glyphgate.read.options import EngineOptions
-from glyphgate.read.ppocr.denormals import without_denormals
-from glyphgate.read.ppocr.networks import LINE_HEIGHT, Runtime, Steps, padded_width
-from glyphgate.read.ppocr.search.candidate import Heat
+from glyphgate.read.ppocr.networks import Heat, Runtime, Steps, padded_width
+from glyphgate.read.ppocr.onnx_edits import for_low_lines, without_denormals
 from glyphgate.read.reader import Backend
 
 Tensor = NDArray[np.float32]
@@ -32,30 +32,31 @@ class _Network(NamedTuple):
 
 
 class _ArrayRuntime:
-    """A runtime whose networks take and return NumPy arrays. It reads one line at a time."""
+    """A runtime whose networks take and return NumPy arrays. Each line is a call of its own."""
 
     execution = ""
 
-    def __init__(self, detector: _Network, recogniser: _Network) -> None:
+    def __init__(self, detector: _Network, recogniser: _Network, threads: int = 1) -> None:
+        self.threads = threads
         self._detector = detector
         self._recogniser = recogniser
         self.device = "cuda" if detector.device == recogniser.device == "cuda" else "cpu"
 
-    def warm_up(self) -> None:
+    def warm_up(self, line_heights: Collection[int]) -> None:
         pass
 
     def detect(self, image: Pixels) -> Heat:
         return np.array(self._detector.run(_tensor(image))[0, 0])
 
     def classify(self, lines: Sequence[Pixels]) -> list[Steps]:
-        steps_by_line = []
-        for line in lines:
-            padded = np.zeros((1, 3, LINE_HEIGHT, padded_width(line)), np.float32)
-            padded[..., : line.shape[1]] = _tensor(line)
-            probabilities = self._recogniser.run(padded)[0]
-            best = probabilities.argmax(axis=1)
-            steps_by_line.append((best, probabilities[np.arange(len(best)), best]))
-        return steps_by_line
+        return in_threads(self._classify_line, lines, self.threads)
+
+    def _classify_line(self, line: Pixels) -> Steps:
+        padded = np.zeros((1, 3, len(line), padded_width(line)), np.float32)
+        padded[..., : line.shape[1]] = _tensor(line)
+        probabilities = self._recogniser.run(padded)[0]
+        best = probabilities.argmax(axis=1)
+        return best, probabilities[np.arange(len(best)), best]
 
 
 def _tensor(image: Pixels) -> Tensor:
@@ -107,13 +108,14 @@ def load(files: Sequence[Path], backend: Backend, options: EngineOptions) -> Run
             runtime.check_padding()
         return runtime
     detector = without_denormals(files[0])
-    recogniser = files[1]
+    recogniser = for_low_lines(files[1])
     if backend.runtime == "openvino":
         threads = options.threads
         return _ArrayRuntime(_on_openvino(detector, threads), _on_openvino(recogniser, threads))
     return _ArrayRuntime(
         _on_onnxruntime(detector, backend.device, options),
         _on_onnxruntime(recogniser, backend.device, options),
+        threads=options.threads if backend.device == "cpu" else 1,
     )
 
 
@@ -123,6 +125,7 @@ def metadata(path: Path) -> dict[str, str]:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
+    options.add_session_config_entry("session.disable_prepacking", "1")  # it will never run
     options.log_severity_level = 3
     try:
         session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
@@ -141,7 +144,7 @@ def _onnxruntime() -> Any:
     return onnxruntime
 
 
-def _on_onnxruntime(model: Path | bytes, device: str, options: EngineOptions) -> _Network:
+def _on_onnxruntime(model: bytes, device: str, options: EngineOptions) -> _Network:
     onnxruntime = _onnxruntime()
     providers: list[Any] = ["CPUExecutionProvider"]
     if device == "cuda":
@@ -150,10 +153,10 @@ def _on_onnxruntime(model: Path | bytes, device: str, options: EngineOptions) ->
         cuda = {"use_tf32": 0, "cudnn_conv_algo_search": "HEURISTIC", "device_id": options.gpu or 0}
         providers.insert(0, (_CUDA, cuda))
     session_options = onnxruntime.SessionOptions()
-    session_options.intra_op_num_threads = options.threads
+    # The inputs are too small for threads to share one well. So each thread makes its own calls.
+    session_options.intra_op_num_threads = 1
     session_options.log_severity_level = 3
-    # Two networks take turns, and the idle one's spinning threads would slow the other.
-    session_options.add_session_config_entry("session.force_spinning_stop", "1")
+    session_options.enable_mem_pattern = False  # shapes vary too much for a plan to pay
     session = onnxruntime.InferenceSession(model, session_options, providers)
     session.disable_fallback()  # if the GPU fails, the run must not carry on quietly on the CPU
     input_name = session.get_inputs()[0].name
@@ -175,7 +178,7 @@ def _openvino() -> Any:
     return openvino.Core()
 
 
-def _on_openvino(model: Path | bytes, threads: int) -> _Network:
+def _on_openvino(model: bytes, threads: int) -> _Network:
     core = _openvino()
     if "BF16" not in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
         raise GlyphgateError("this CPU has no bfloat16 instructions; use the default profile")

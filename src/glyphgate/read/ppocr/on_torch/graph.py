@@ -12,9 +12,9 @@ import torch
 from numpy.typing import NDArray
 
 from glyphgate.errors import GlyphgateError, cause, list_some
-from glyphgate.read.ppocr.denormals import without_denormals
 from glyphgate.read.ppocr.on_torch.operators import ON_HOST, OPERATORS
 from glyphgate.read.ppocr.on_torch.padding import Padding
+from glyphgate.read.ppocr.onnx_edits import without_denormals
 
 Constants = dict[str, NDArray[Any]]
 

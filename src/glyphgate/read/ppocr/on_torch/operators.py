@@ -99,8 +99,10 @@ def _average_pool(
 ) -> Any:
     if pads[:2] != pads[2:]:
         raise NotImplementedError("unequal padding")
+    # A low line leaves the recogniser fewer rows to average than its window has.
+    window = (min(kernel_shape[0], x.shape[2]), kernel_shape[1])
     return functional.avg_pool2d(
-        x, kernel_shape, strides, pads[:2], bool(ceil_mode), bool(count_include_pad)
+        x, window, strides, pads[:2], bool(ceil_mode), bool(count_include_pad)
     )
 
 

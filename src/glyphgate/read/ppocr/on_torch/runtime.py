@@ -3,8 +3,9 @@
 Pixels go to the device as bytes, and the recogniser sends back only each step's best class.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,10 @@ from numpy.typing import NDArray
 from glyphgate.errors import GlyphgateError
 from glyphgate.networks.torch_state import inference, too_little_memory
 from glyphgate.outputs.images import Pixels
-from glyphgate.read.ppocr.networks import LINE_HEIGHT, Steps, padded_width
+from glyphgate.read.ppocr.networks import END_PADDING, Heat, Steps, padded_width
 from glyphgate.read.ppocr.on_torch.cuda_graphs import CudaGraphs
 from glyphgate.read.ppocr.on_torch.graph import Graph
 from glyphgate.read.ppocr.on_torch.padding import Padding
-from glyphgate.read.ppocr.search.candidate import Heat
 
 Size = tuple[int, int]  # height and width
 
@@ -33,6 +33,8 @@ _GPU_BATCH = 4  # lines; a batch is always filled up, so that the same kernels r
 
 class TorchRuntime:
     """The torch runtime. `files` are the ONNX files of the detector and the recogniser."""
+
+    threads = 1
 
     def __init__(
         self, files: Sequence[Path], device: str, threads: int | None, precision: str
@@ -82,7 +84,7 @@ class TorchRuntime:
         if not self.padding and self.graphs:
             self.graphs.give_up("padding changes what these networks give")
 
-    def warm_up(self) -> None:
+    def warm_up(self, line_heights: Collection[int]) -> None:
         if not (self.graphs and self.padding):
             return
         try:
@@ -90,8 +92,9 @@ class TorchRuntime:
                 # The largest come first, so that the others fit in the memory that those took.
                 for size in reversed(VIEW_SIZES):
                     self._detect(np.zeros((*size, 3), np.uint8))
-                widths = reversed(LINE_WIDTHS)
-                self._classify([np.zeros((LINE_HEIGHT, width, 3), np.uint8) for width in widths])
+                widths = [width - END_PADDING for width in LINE_WIDTHS]
+                sizes = sorted(product(line_heights, widths), reverse=True)
+                self._classify([np.zeros((*size, 3), np.uint8) for size in sizes])
         except torch.OutOfMemoryError:  # the caller's pictures may well be smaller
             self._drop_graphs()
 
@@ -145,24 +148,25 @@ class TorchRuntime:
         return [steps[index] for index in range(len(lines))]
 
     def _batches(self, lines: Sequence[Pixels]) -> list[tuple[int, list[int]]]:
-        """Group lines by the width at which they run. Return each batch's width and indices."""
-        by_width: dict[int, list[int]] = {}
+        """Group lines by the size at which they run. Return each batch's width and indices."""
+        by_size: dict[Size, list[int]] = {}
         for index, line in enumerate(lines):
             width = padded_width(line)
             if self.padding:
                 width = next(fixed for fixed in LINE_WIDTHS if width <= fixed)
-            by_width.setdefault(width, []).append(index)
+            by_size.setdefault((len(line), width), []).append(index)
         return [
             (width, indices[start : start + self.batch])
-            for width, indices in by_width.items()
+            for (_, width), indices in by_size.items()
             for start in range(0, len(indices), self.batch)
         ]
 
     def _start_batch(self, lines: Sequence[Pixels], width: int) -> Any:
         """Start the recogniser on one batch. Pass the result to `_finish_downloads`."""
-        pixels = np.zeros((self.batch, LINE_HEIGHT, width, 3), np.uint8)
+        height = len(lines[0])
+        pixels = np.zeros((self.batch, height, width, 3), np.uint8)
         # For each row: the size at which it goes into the recogniser, and the width of its pixels.
-        sizes = np.tile(np.array([LINE_HEIGHT, width, 0], np.int32), (self.batch, 1))
+        sizes = np.tile(np.array([height, width, 0], np.int32), (self.batch, 1))
         for row, line in enumerate(lines):
             pixels[row, :, : line.shape[1]] = line
             sizes[row, 1:] = padded_width(line), line.shape[1]

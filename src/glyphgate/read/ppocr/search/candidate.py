@@ -1,104 +1,97 @@
-"""A line that a look has found, and measures of how far its reading can be trusted."""
+"""A line that has been read, and what the search knows of an image so far."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import fmean
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from glyphgate.metrics.units import is_significant
 from glyphgate.outputs.images import Pixels
-from glyphgate.read.geometry import Quad, sides
+from glyphgate.read.ppocr.networks import Recognition
+from glyphgate.read.ppocr.search.chains import Blobs
+from glyphgate.read.ppocr.search.ink import Ink
+from glyphgate.read.ppocr.search.regions import Outline
+from glyphgate.read.ppocr.search.strips import Strip
+from glyphgate.read.ppocr.search.tuning import TUNING
 
-Heat = NDArray[np.float32]  # for each pixel, the chance that it is in the core of a line
-
-SURE = 0.9  # a reading with this confidence needs no second look
-
-
-class Recognition(NamedTuple):
-    """The recogniser's reading of one crop."""
-
-    text: str = ""
-    confidence: float = 0.0
-    characters: tuple[float, ...] = ()  # the confidence of each character
-    # The start and end of any writing that was not read, as shares of the crop's width.
-    skipped: tuple[tuple[float, float], ...] = ()
-
-    @property
-    def letters(self) -> int:
-        """The number of letters and digits."""
-        return sum(character.isalnum() for character in self.text)
-
-    @property
-    def evidence(self) -> float:
-        """Roughly the number of letters that were read with confidence.
-
-        A certain letter adds 1 and a guess adds nothing. A lone letter counts for less, because
-        it is often just a shape.
-        """
-        total = sum(
-            max(0.0, 2 * confidence - 1)
-            for character, confidence in zip(self.text, self.characters, strict=True)
-            if character.isalnum()
-        )
-        return total * self.confidence * (1 if self.letters > 1 else 0.6)
+# An accent may be a piece of something else, however sure the recogniser is of it.
+_ACCENTED = re.compile("[\u00c0-\u017f]")
 
 
-class Networks(Protocol):
-    """The detector and the recogniser, on any runtime."""
-
-    def heat(self, image: Pixels) -> Heat:
-        """Run the detector on an image whose sides are multiples of 32."""
-
-    def recognise(self, crops: Sequence[Pixels]) -> list[Recognition]:
-        """Run the recogniser on crops that each hold one upright line."""
-
-
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Candidate:
-    """A line that was found and read. A later look may replace it with a better one."""
+    """A strip and its reading. The selector may prefer another reading of the same place."""
 
-    quad: Quad  # starts at the text's own top left, so it also gives the line's direction
+    strip: Strip
+    crop: Strip  # the strip with the margins that it was read with
     recognition: Recognition
-    score: float  # the detector's confidence
-    zoom: float  # the zoom of the look that found the line
-    bent: bool = False  # for a bent line, `quad` is only a bounding box
 
     @property
-    def thickness(self) -> float:
-        return min(sides(self.quad))
+    def text(self) -> str:
+        return self.recognition.text
 
-    @property
-    def area(self) -> float:
-        return float(np.prod(sides(self.quad)))
+    @cached_property
+    def confidence(self) -> float:
+        return self.recognition.confidence
 
-    @property
-    def centre(self) -> NDArray[np.float32]:
-        return np.asarray(self.quad.mean(axis=0))
-
-    @property
-    def slanted(self) -> bool:
-        across, down = abs(self.quad[1] - self.quad[0])
-        return bool(down > 0.25 * across)
+    @cached_property
+    def letters(self) -> list[float]:
+        """The confidence of each letter, digit and sign."""
+        return [c.confidence for c in self.recognition.characters if is_significant(c.text)]
 
     @property
     def sure(self) -> bool:
         """Whether this is a confident reading of two or more letters."""
-        return self.recognition.confidence >= SURE and self.recognition.letters > 1
+        return len(self.letters) > 1 and fmean(self.letters) >= TUNING.sure
 
     @property
-    def sure_letter(self) -> bool:
-        """Whether this is a very confident reading of a single letter."""
-        return self.recognition.confidence >= 0.97 and self.recognition.letters == 1
+    def doubtful(self) -> bool:
+        """Whether another crop might read otherwise. A lone character has no context to help it."""
+        recognition = self.recognition
+        may_lack_a_letter = (
+            recognition.least_blank < TUNING.doubtful_blank
+            or recognition.longest_run > TUNING.longest_run
+            or recognition.steps_per_character < TUNING.least_steps
+        )
+        if len(self.letters) < 2:
+            return bool(self.letters)
+        return (
+            may_lack_a_letter
+            or bool(_ACCENTED.search(self.text))
+            or min(self.letters) < TUNING.sure
+        )
 
-    def overlap_ratio(self, other: "Candidate") -> float:
-        """Return the share of the smaller of the two lines that lies inside the other."""
-        return overlap(self.quad, other.quad) / max(1, min(self.area, other.area))
+    @cached_property
+    def centres(self) -> NDArray[np.float32]:
+        """The middle of each letter, digit and sign, in the image."""
+        middles = [c.position for c in self.recognition.characters if is_significant(c.text)]
+        return np.asarray(self.crop.places([(x, x) for x in middles]).mean(axis=1))
+
+    @property
+    def clear(self) -> bool:
+        """Whether it has letters, and none of them is in any doubt."""
+        return min(self.letters, default=0) >= TUNING.clear
 
 
-def overlap(a: Quad, b: Quad) -> float:
-    """Return the area that two convex outlines have in common."""
-    if (a.min(axis=0) > b.max(axis=0)).any() or (a.max(axis=0) < b.min(axis=0)).any():
-        return 0.0
-    return float(cv2.intersectConvexConvex(a, b)[0])
+@dataclass(frozen=True, eq=False)
+class Known:
+    """All that a pass may go by."""
+
+    image: Pixels
+    ink: Ink
+    blobs: list[Blobs]
+    lines: list[Candidate] = field(default_factory=list)  # those that are chosen so far
+    outlines: list[Outline] = field(default_factory=list)  # all that the detector has given
+    first_zoom: float = 0.0
+
+    @property
+    def has_words(self) -> bool:
+        return any(line.sure for line in self.lines)
+
+    @property
+    def settled(self) -> list[Strip]:
+        """The strips that were read with confidence."""
+        return [line.strip for line in self.lines if line.sure or line.clear]

@@ -4,60 +4,37 @@ A detector marks such text with a shapeless patch, so the path is fitted to the 
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphgate.outputs.images import Pixels
-from glyphgate.read.geometry import Quad, box_quad
+from glyphgate.read.ppocr.search.strips import Quads
+from glyphgate.read.ppocr.search.tuning import TUNING
 
 Array = NDArray[np.float64]
 Offsets = NDArray[np.complexfloating]  # x + iy
 
-# These are measured in line heights.
-_GAP = 2.0  # a wider gap separates two lines on one circle
-_MARGIN = 0.3  # added on every side of a line
-_SHORTEST = 3  # a wave must be twice this long, and an arc half this long
+_SHORTEST = 3  # in line heights; a wave must be twice this long, and an arc half this long
+_MOST_POINTS = 1200  # with more, BLAS starts threads that spin on the cores that the networks need
 
 
-class Path(NamedTuple):
-    """The centre line of bent text, with one point for each pixel of its length."""
-
-    points: Array
-    reach: float  # how far the text extends to each side, in pixels
-
-    def _parallels(self, offsets: Array) -> NDArray[np.float32]:
-        """Return a copy of the path for each offset, shifted sideways by that many pixels."""
-        along = np.gradient(self.points, axis=0)
-        normals = along[:, ::-1] * (-1, 1) / np.hypot(*along.T)[:, None]
-        return np.asarray(self.points + offsets[:, None, None] * normals, np.float32)
-
-    def unrolled(self, image: Pixels) -> Pixels:
-        """Return the pixels along the path as a straight strip."""
-        where = self._parallels(np.arange(-self.reach, self.reach))
-        strip = cv2.remap(image, where, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
-        return np.asarray(strip, np.uint8)
-
-    def pieces(self) -> list[Quad]:
-        """Return short straight pieces that together cover the text."""
-        steps = np.linspace(0, len(self.points) - 1, 2 + int(len(self.points) / self.reach / 2))
-        upper, lower = self._parallels(np.array([-self.reach, self.reach]))[:, steps.astype(int)]
-        return list(np.stack([upper[:-1], upper[1:], lower[1:], lower[:-1]], axis=1))
-
-    def box(self) -> Quad:
-        """Return a bounding box. It is level, since bent text has no single direction."""
-        corners = np.concatenate(self.pieces())
-        return box_quad([*corners.min(axis=0), *corners.max(axis=0)])
+def _cells(points: Array, height: float) -> Quads:
+    """Cut the band along a centre line into short cells. The points are one pixel apart."""
+    along = np.gradient(points, axis=0)
+    normals = along[:, ::-1] * (-1, 1) / np.hypot(*along.T)[:, None]
+    reach = normals * (0.5 + TUNING.arc_margin) * height
+    steps = np.linspace(0, len(points) - 1, 3 + int(len(points) / height)).astype(int)
+    upper, lower = (points - reach)[steps], (points + reach)[steps]
+    return np.stack([upper[:-1], upper[1:], lower[1:], lower[:-1]], axis=1).astype(np.float32)
 
 
-def paths(marks: list[Array]) -> Iterator[Path]:
-    """Yield the bent lines that a group of marks may form. Each mark is given as its pixels.
+def bands(marks: list[Array]) -> Iterator[Quads]:
+    """Yield the cells of each bent line that some marks may form. A mark is given as its pixels.
 
     A wave and a circle are both fitted, and judged by how thin a band around each holds the ink.
     """
     points = np.concatenate(marks)
+    points = points[:: 1 + len(points) // _MOST_POINTS]
     middle = points.mean(axis=0)
     # The wave is fitted along the ink's principal axis, which is made to point to the right.
     along = np.linalg.eigh(np.cov((points - middle).T))[1][:, 1]
@@ -65,35 +42,28 @@ def paths(marks: list[Array]) -> Iterator[Path]:
         along *= -1
     axes = np.array([along, along[::-1] * (-1, 1)])
     x, y = ((points - middle) @ axes.T).T
-    wave = np.polynomial.Polynomial.fit(x, y, 6)
-    shift, wave_height = _band(y - wave(x))
-    centre, ring = _fit_ring(marks)
-    _, ring_height = _band(np.abs(ring))
     _, straight_height = _band(y)
-    if min(wave_height, ring_height) > 0.62 * straight_height:
+    wave = np.polynomial.Polynomial.fit(x, y, min(6, len(marks) // 2 + 1))
+    shift, wave_height = _band(y - wave(x))
+    offsets = points[:, 0] + 1j * points[:, 1]
+    centre = _fit_centre(offsets)
+    ring = offsets - centre
+    _, ring_height = _band(np.abs(ring))
+    if min(wave_height, ring_height) > TUNING.bent_band * straight_height:
         return  # a rectangle holds the marks nearly as well
     if ring_height < 1.15 * wave_height:
         yield from _arcs(centre, ring)
     elif np.ptp(x) > 2 * _SHORTEST * wave_height:
-        steps = np.linspace(x.min() - _MARGIN * wave_height, x.max() + _MARGIN * wave_height, 400)
+        steps = np.linspace(
+            x.min() - TUNING.arc_margin * wave_height,
+            x.max() + TUNING.arc_margin * wave_height,
+            400,
+        )
         curve = np.column_stack([steps, shift + wave(steps.clip(x.min(), x.max()))]) @ axes + middle
         # Resample the curve, so that its points are one pixel apart.
         lengths = np.concatenate([[0], np.hypot(*np.diff(curve, axis=0).T).cumsum()])
         even = [np.interp(np.arange(lengths[-1]), lengths, axis) for axis in curve.T]
-        yield Path(np.column_stack(even), (0.5 + _MARGIN) * wave_height)
-
-
-def _fit_ring(marks: list[Array]) -> tuple[complex, Offsets]:
-    """Fit a circle to the marks. Return its centre, and their pixels as offsets from the centre.
-
-    Marks that lie well inside the circle are left out, since they are the middle of a badge.
-    """
-    for _ in range(2):
-        points = np.concatenate(marks) @ (1, 1j)
-        centre = _fit_centre(points[:: 1 + len(points) // 2000])
-        radius = np.median(abs(points - centre))
-        marks = [mark for mark in marks if abs(mark @ (1, 1j) - centre).max() > 0.8 * radius]
-    return centre, np.concatenate(marks) @ (1, 1j) - centre
+        yield _cells(np.column_stack(even), wave_height)
 
 
 def _fit_centre(points: Offsets) -> complex:
@@ -105,7 +75,7 @@ def _fit_centre(points: Offsets) -> complex:
     )[0]
     centre = complex(x, y)
     # For a short arc of thick letters, that first guess lies too near the arc, so refine it.
-    for _ in range(8):
+    for _ in range(4):
         direction = (centred - centre) / abs(centred - centre).clip(1e-6)
         x, y, _ = np.linalg.lstsq(
             np.column_stack([direction.real, direction.imag, ones]), abs(centred - centre)
@@ -114,31 +84,30 @@ def _fit_centre(points: Offsets) -> complex:
     return centre + complex(points.mean())
 
 
-def _arcs(centre: complex, ring: Offsets) -> Iterator[Path]:
-    """Split the ink on a circle into lines at its gaps, and yield a path for each.
+def _arcs(centre: complex, ring: Offsets) -> Iterator[Quads]:
+    """Yield the cells of the line that some ink on a circle forms.
 
-    A badge has two lines on one circle, and the lower one runs the other way round.
+    Ink that fills most of the circle may be a badge's two lines, of which the lower one runs the
+    other way round. So it is also tried as two.
     """
-    radius, height = _band(np.abs(ring))
     ring = ring[np.argsort(np.angle(ring))]
     gaps = np.diff(np.angle(ring), append=np.angle(ring[0]) + 2 * np.pi)
     first = int(gaps.argmax()) + 1  # start after the widest gap
     ring = np.roll(ring, -first)
     gaps = np.roll(gaps, -first)[:-1]
-    runs = np.split(ring, np.flatnonzero(gaps * radius > _GAP * height) + 1)
-    if len(runs) == 1 and gaps.sum() > 1.4 * np.pi:
-        # Text that fills most of the circle may be two lines, so also try it as two.
+    runs = [ring]
+    if gaps.sum() > 1.4 * np.pi:
         runs += np.split(ring, [gaps.argmax() + 1])
     for run in runs:
         radius, height = _band(np.abs(run))
         angles = np.unwrap(np.angle(run))
-        slack = _MARGIN * height / radius
+        slack = TUNING.arc_margin * height / radius
         if radius > height and np.ptp(angles) * radius > _SHORTEST * height / 2:
             steps = np.arange(angles[0] - slack, angles[-1] + slack, 1 / radius)
             if np.sin(steps).mean() > 0.3:  # the line is on the lower part of the circle
                 steps = steps[::-1]
             points = centre + radius * np.exp(1j * steps)
-            yield Path(np.column_stack([points.real, points.imag]), (0.5 + _MARGIN) * height)
+            yield _cells(np.column_stack([points.real, points.imag]), height)
 
 
 def _band(offsets: Array) -> tuple[float, float]:

@@ -1,22 +1,23 @@
 """Find the marks on an image without a network. They show where text may be, and its size."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from glyphgate.outputs.images import Pixels
-from glyphgate.read.geometry import Quad, connected_groups
+from glyphgate.read.geometry import connected_groups
+from glyphgate.read.ppocr.search.components import Components, components
+from glyphgate.read.ppocr.search.strips import Strip
+from glyphgate.read.ppocr.search.tuning import TUNING
 
-Boxes = NDArray[np.int32]  # rows of left, top, right, bottom
+Boxes = NDArray[Any]  # rows of left, top, right, bottom
 
-_FAINTEST_EDGE = 8  # in grey levels, on a background without noise
 _SMALLEST_MARK = 5  # in pixels; anything smaller is a speck
 _MOST_MARKS = 4000  # more than this are a texture, or a page so full that one look must do
-# The most edge pixels that a letter has for each pixel of its box's perimeter. Even an intricate
-# Han character has fewer.
-_MOST_EDGE_DENSITY = 12
 
 
 def bounding_box(boxes: Boxes) -> Boxes:
@@ -34,74 +35,93 @@ def letter_sizes(boxes: Boxes) -> NDArray[np.float64]:
 def similar_in_size(boxes: Boxes) -> bool:
     """Whether most marks have about the same size. Letters do, and the shapes in artwork do not."""
     low, median, high = np.percentile(letter_sizes(boxes), [25, 50, 90])
-    return bool(high < 2.5 * median and low > 0.45 * median)
+    return bool(max(high / median, median / low) < TUNING.size_spread)
 
 
-class Ink:
-    """The marks of an image. On a plain background, each mark is roughly one letter.
+class Marks:
+    """The connected groups of the edge pixels that are stronger than a threshold."""
 
-    With `strong`, only the image's strongest edges count, which finds letters on a texture.
+    def __init__(self, strength: NDArray[np.uint8], threshold: float) -> None:
+        self._strength = strength
+        self._threshold = threshold
 
-    Attributes:
-        marks: The box of each mark.
-        busy: Whether the image is noisy or has very many marks. Faint text may then have no
-            mark, and a mark may be anything.
-        plain: Whether the image is not busy, and every mark is simple enough to be a letter.
-    """
+    @cached_property
+    def _components(self) -> Components:
+        found = components((self._strength > int(self._threshold)).view(np.uint8), connectivity=8)
+        return found.those((found.boxes[:, 2:] - found.boxes[:, :2]).max(axis=1) >= _SMALLEST_MARK)
 
-    def __init__(self, image: Pixels, strong: bool = False) -> None:
+    @property
+    def simple(self) -> bool:
+        """Whether there are few enough marks, and each is simple enough, to be letters."""
+        boxes, areas = self._components.boxes, self._components.areas
+        perimeters = 2 * (boxes[:, 2:] - boxes[:, :2]).sum(axis=1)
+        too_dense = areas > TUNING.most_edge_density * perimeters
+        return len(boxes) <= _MOST_MARKS and not too_dense.any()
+
+    @cached_property
+    def marks(self) -> Boxes:
+        boxes = self._components.boxes
+        return boxes if len(boxes) > _MOST_MARKS else _without_holes(boxes)
+
+
+class Ink(Marks):
+    """The marks of an image. On a plain background, each mark is roughly one letter."""
+
+    def __init__(self, image: Pixels) -> None:
         gradient = cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         red, green, blue = cv2.split(gradient)
         strength = np.asarray(cv2.max(cv2.max(red, green), blue), np.uint8)
         noise = float(np.percentile(strength[::4, ::4], 30))
-        threshold = _FAINTEST_EDGE + 3 * noise
-        if strong:
-            threshold = max(threshold, 0.45 * float(strength.max()))
-        self._edges = (strength > int(threshold)).view(np.uint8)
-        # Each row has a mark's left, top, width, height and pixel count. Row 0 is the background.
-        stats = cv2.connectedComponentsWithStats(self._edges)[2][1:].astype(np.int32)
-        stats = stats[stats[:, 2:4].max(axis=1) >= _SMALLEST_MARK]
-        boxes = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
-        too_many = len(boxes) > _MOST_MARKS
-        simple = stats[:, 4] <= 2 * _MOST_EDGE_DENSITY * stats[:, 2:4].sum(axis=1)
-        self.busy = too_many or (noise > _FAINTEST_EDGE and not strong)
-        self.plain = not self.busy and bool(simple.all())
-        self.marks: Boxes = boxes if too_many else _without_holes(boxes)
+        super().__init__(strength, TUNING.faintest_edge + 3 * noise)
+        # In a picture that is not plain, faint text may have no mark, and a mark may be anything.
+        self.plain = noise <= TUNING.faintest_edge and self.simple
 
-    def points(self, marks: Boxes) -> list[NDArray[np.float64]]:
-        """Return the x and y of the pixels of each given mark."""
-        points = []
-        for left, top, right, bottom in marks.tolist():
-            _, labels, stats, _ = cv2.connectedComponentsWithStats(
-                self._edges[top:bottom, left:right]
-            )
-            # Neighbours may reach into the mark's box, so take the largest component.
-            label = 1 + (stats[1:, 2] * stats[1:, 3]).argmax()
-            points.append(np.argwhere(labels == label)[:, ::-1] + np.array([left, top], float))
-        return points
+    @property
+    def is_blank(self) -> bool:
+        return not len(self._components.boxes)
+
+    @cached_property
+    def strong(self) -> Marks:
+        """The marks of the strongest edges alone, which finds letters on a texture."""
+        threshold = max(self._threshold, TUNING.strong_edge * float(self._strength.max()))
+        return Marks(self._strength, threshold)
+
+    @cached_property
+    def is_lettering(self) -> bool:
+        """Whether the image seems to have nothing but letters of one size, on a plain ground."""
+        return self.plain and len(self.marks) > 0 and similar_in_size(self.marks)
+
+    @property
+    def is_page(self) -> bool:
+        return self.is_lettering and len(self.marks) >= TUNING.page_marks
 
 
 def within(
-    marks: Boxes, quads: Sequence[Quad], most_thickness: float = np.inf
+    marks: Boxes, lines: Sequence[Strip], most_thickness: float = np.inf, reach: float = 1.3
 ) -> NDArray[np.bool_]:
-    """Return a mask of the marks that lie in any of the lines that `quads` outline.
+    """Return a mask of the marks that lie in any of the lines.
 
-    A line is ignored if it is more than `most_thickness` times as thick as its marks are large.
+    A mark does not count if it is more than `reach` times as thick as the line. A whole line does
+    not count if it is more than `most_thickness` times as thick as four fifths of its marks.
     """
-    centres = (marks[:, :2] + marks[:, 2:]) / 2
-    spans = marks[:, 2:] - marks[:, :2]
-    in_any = np.zeros(len(marks), bool)
-    for quad in quads:
-        axes = quad[[1, 3]] - quad[0]
-        along = (centres - quad[0]) @ axes.T / np.maximum(1e-6, (axes * axes).sum(axis=1))
-        thickness = np.hypot(*axes.T).min()
-        # A mark that is thicker than the line is a frame, or a larger letter.
-        inside = ((along >= 0) & (along <= 1)).all(axis=1) & (spans.min(axis=1) <= 1.3 * thickness)
-        if not inside.any():
-            continue
-        if thickness <= most_thickness * np.percentile(spans[inside].max(axis=1), 80):
-            in_any |= inside
-    return in_any
+    if not len(lines) or not len(marks):
+        return np.zeros(len(marks), bool)
+    cells = np.concatenate([line.cells for line in lines])
+    centres = (marks[:, :2] + marks[:, 2:]).astype(np.float32) / 2
+    widths, heights = (marks[:, 2:] - marks[:, :2]).T
+    inside = np.ones((len(cells), len(marks)), bool)  # a row for each cell
+    axes = cells[:, [1, 3]] - cells[:, :1]
+    lengths = np.linalg.norm(axes, axis=2).clip(1e-3)
+    for axis, length in zip(axes.swapaxes(0, 1), lengths.T[..., None], strict=True):
+        along = axis @ centres.T - (axis * cells[:, 0]).sum(axis=1, keepdims=True)
+        inside &= (along >= 0) & (along <= length**2)
+    thickness = np.array([line.thickness for line in lines for _ in line.cells])
+    # A mark that is thicker than the line is a frame, or a larger letter.
+    inside &= np.minimum(widths, heights) <= reach * thickness[:, None]
+    if most_thickness < np.inf:
+        fill_it = inside & (np.maximum(widths, heights) * most_thickness >= thickness[:, None])
+        inside &= 5 * fill_it.sum(axis=1, keepdims=True) >= inside.sum(axis=1, keepdims=True)
+    return np.asarray(inside.any(axis=0))
 
 
 def _without_holes(boxes: Boxes) -> Boxes:
@@ -124,5 +144,5 @@ def clusters(boxes: Boxes) -> Iterator[list[int]]:
     gaps = np.maximum(boxes[:, None, :2] - boxes[:, 2:], boxes[:, :2] - boxes[:, None, 2:])
     smaller = np.minimum.outer(sizes, sizes)
     larger = np.maximum.outer(sizes, sizes)
-    linked = (gaps.max(axis=2) <= 1.5 * smaller) & (larger < 4 * smaller)
+    linked = (gaps.max(axis=2) <= TUNING.letter_gap * smaller) & (larger < 4 * smaller)
     yield from sorted(connected_groups(linked), key=len, reverse=True)

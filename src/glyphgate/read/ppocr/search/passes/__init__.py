@@ -1,0 +1,1 @@
+"""The passes of the search. Each proposes regions or strips to read, and none runs a network."""
