@@ -68,6 +68,8 @@ class SampleScorer:
         self._selected = selected
         self._supplied: dict[str, Supplied | None] = {}  # by id, for the samples being scored
         self._newest: tuple[bytes, Score] | None = None  # saves parsing what was just written
+        self._costly = bool(plan.origin or plan.remote)  # whether it generates, or asks a server
+        self._timed_out = False  # whether any work of the current batch has timed out
         if plan.embedded or not suite.settings.readings:
             resources.time_limit.start_watchdog(clean_up=bool(plan.origin))
 
@@ -120,8 +122,12 @@ class SampleScorer:
         samples = self._suite.schedule[number * size : (number + 1) * size]
         if self._selected is not None:
             samples = [sample for sample in samples if sample.id in self._selected]
+        self._timed_out = False
         for sample, line in zip(samples, self._score_together(samples), strict=True):
-            self._ledger.put(score_entry(self._suite.numbers[sample.id]), line)
+            # A network does a whole batch's work within one sample's time limit. If that was too
+            # short, the samples are left to be scored one by one.
+            if self._costly or not self._timed_out:
+                self._ledger.put(score_entry(self._suite.numbers[sample.id]), line)
         return b""
 
     def _score_alone(self, sample: Sample) -> bytes:
@@ -133,8 +139,7 @@ class SampleScorer:
 
     def _score_together(self, samples: Sequence[Sample]) -> Iterator[bytes]:
         """Score the samples together, and yield each score as JSON."""
-        costly = self._plan.origin or self._plan.remote
-        why_stopped = self._ledger.get(STOPPED) if costly else None
+        why_stopped = self._ledger.get(STOPPED) if self._costly else None
         if why_stopped:
             raise RunError(why_stopped.decode())
         self._obtainer.request(samples)
@@ -158,6 +163,7 @@ class SampleScorer:
         except (RunError, KeyboardInterrupt):
             raise
         except SampleTimeout:
+            self._timed_out = True
             timed_out = f"timed out after {seconds:g} s; see --timeout"
             if self._obtainer.loading_generator:
                 raise RunError(f"loading the generator {timed_out}") from None
