@@ -48,7 +48,7 @@ def delimited_rows(path: Path, columns: Columns) -> Iterator[Row]:
         fields = columns.row(where, {headers[index]: cells[index] for index in named}).fields
         for name, cell in fields.items():
             if name in _LIST_FIELDS:
-                fields[name] = _list_or_text(cell, where)
+                fields[name] = list_or_text(cell, where)
         yield Row(where, fields)
 
 
@@ -129,7 +129,7 @@ def _check_no_quotes_lost(where: str, raw: str) -> None:
         )
 
 
-def _list_or_text(cell: str, where: str) -> object:
+def list_or_text(cell: str, where: str) -> object:
     """Parse a cell that holds a list, written as JSON or, as pandas does, as Python.
 
     Any other cell is returned as it is. `[sic]` and `[1]` are text, not lists.

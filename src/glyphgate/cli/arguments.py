@@ -87,7 +87,12 @@ def _parser() -> argparse.ArgumentParser:
     merge.add_argument("--out", required=True, metavar="DIR", help="the merged run's folder")
 
     calibrate = command("calibrate", "measure the OCR engines on known text")
-    calibrate.add_argument("manifest", nargs="?", help="media with the text that is really drawn")
+    calibrate.add_argument(
+        "manifest",
+        nargs="?",
+        help="media with the text that is really drawn; or with the text that was asked for, and "
+        "its wrongly drawn words under `wrong`",
+    )
     calibrate.add_argument(
         "--ocr",
         action="append",

@@ -2,13 +2,16 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from statistics import fmean
 
 from glyphgate.benchmarks import sources
+from glyphgate.benchmarks.sources import SampleList
 from glyphgate.cache import Cache
+from glyphgate.cli import labels
 from glyphgate.cli.calibration import CONTRASTS, FAIR, SIZES, KnownPicture, Trial, notices, rendered
 from glyphgate.cli.doctor import bare_settings, for_engine
 from glyphgate.errors import GlyphgateError, count, list_some
@@ -29,6 +32,10 @@ _REFUSALS_SHOWN = 20
 
 def main(args: argparse.Namespace) -> int:
     """Measure each engine, and print a table with a row for each."""
+    if args.manifest:
+        wrong = labels.wrong_units(_manifest(args.manifest).samples)
+        if wrong:
+            return _judge_by_labels(args, wrong)
     rows = []
     notes = []
     for name, models in _engines(bare_settings(args), args.ocr):
@@ -64,6 +71,34 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
+def _judge_by_labels(args: argparse.Namespace, wrong: Mapping[str, Counter[str]]) -> int:
+    """Print how often each engine's `spelling` disagrees with the labels, in both directions."""
+    if args.requested:
+        raise GlyphgateError(
+            f"{args.manifest} has `wrong`, so its text is what was requested; drop --requested"
+        )
+    rows = []
+    notes = []
+    pictures = list(_pictures(args))
+    for name, models in _engines(bare_settings(args), args.ocr):
+        print(f"Reading with {name} ...", file=sys.stderr)
+        trial = Trial().add(models, pictures)
+        judged = [
+            labels.judge(sample, wrong[sample.id], trial.readings[sample.id])
+            for sample in (picture.drawn for picture in pictures)
+            if sample.id in trial.readings
+        ]
+        for subset, some in labels.by_subset(judged).items():
+            rows.append([name, printable(subset), *labels.figures(some)])
+        notes += [*labels.disagreements(name, judged), *_refusals(trial)]
+    if not rows:
+        raise GlyphgateError("no engine works; see glyphgate doctor")
+    print(f"\n{count(len(pictures), 'labelled picture')} from {args.manifest}\n")
+    print(*terminal_table([["engine", "pictures", *labels.HEAD], *rows]), "", sep="\n")
+    print(*map(printable, notes), "Lower is better in every column.", sep="\n")
+    return 0
+
+
 def _format_mean(trial: Trial, measure: str, digits: int = 1) -> str:
     mean = trial.mean(measure)
     return "" if mean is None else f"{mean:.{digits}f}"
@@ -89,8 +124,12 @@ def _findings(name: str, trial: Trial) -> list[str]:
     imperfect = [f"{sample} {value:.0f}" for sample, value in spellings if value < 100]
     if imperfect:
         notes.append(f"Worst spelling by {name}: {list_some(imperfect)}")
+    return notes + _refusals(trial)
+
+
+def _refusals(trial: Trial) -> list[str]:
     refused = [f"Refused {sample}: {reason}" for sample, reason in trial.refused.items()]
-    notes += refused[:_REFUSALS_SHOWN]
+    notes = refused[:_REFUSALS_SHOWN]
     if len(refused) > _REFUSALS_SHOWN:
         notes.append(f"... and {len(refused) - _REFUSALS_SHOWN:,} more")
     return notes
@@ -111,12 +150,16 @@ def _engines(settings: Settings, named: list[str] | None) -> Iterator[tuple[str,
             yield engine_settings.engine, models
 
 
+def _manifest(path: str) -> SampleList:
+    return sources.load([anchored(path, Path())], {}, None)
+
+
 def _pictures(args: argparse.Namespace) -> Iterator[KnownPicture]:
-    manifest = sources.load([anchored(args.manifest, Path())], {}, None)
+    manifest = _manifest(args.manifest)
     folder = OutputFolder(user_path(args.outputs or manifest.folder or "outputs"))
     requested = []
     if args.requested:
-        requested = sources.load([anchored(args.requested, Path())], {}, None).samples
+        requested = _manifest(args.requested).samples
     asked = {sample.id: sample.text for sample in requested}
     for sample in manifest.samples:
         yield KnownPicture(from_file(folder.find(sample)), sample, asked.get(sample.id, ""))
