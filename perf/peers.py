@@ -1,6 +1,6 @@
 """What users write today: a loop over an OCR library with its defaults.
 
-python peers.py rapidocr|paddleocr|easyocr MANIFEST [MODEL_FOLDER]
+python peers.py rapidocr|flushed|paddleocr|easyocr MANIFEST [MODEL_FOLDER]
 """
 
 import json
@@ -13,6 +13,19 @@ def rapidocr(_):
 
     engine = RapidOCR(params={"Global.log_level": "error"})
     return lambda bgr: engine(bgr).txts or ()
+
+
+def flushed(_):
+    """The same with denormal floats flushed to zero, which is the fastest such loop."""
+    import onnxruntime
+
+    class Options(onnxruntime.SessionOptions):
+        def __init__(self):
+            super().__init__()
+            self.add_session_config_entry("session.set_denormal_as_zero", "1")
+
+    onnxruntime.SessionOptions = Options  # RapidOCR imports this name, and has no such setting
+    return rapidocr(None)
 
 
 def paddleocr(models):
@@ -41,7 +54,7 @@ def easyocr(models):
 def pictures(path):
     import cv2
 
-    if path.suffix == ".png":
+    if path.suffix in (".png", ".jpg", ".webp"):
         yield cv2.imread(str(path))
         return
     capture = cv2.VideoCapture(str(path))
@@ -51,7 +64,8 @@ def pictures(path):
 
 if __name__ == "__main__":
     name, manifest, models = [*sys.argv[1:], None][:3]
-    read = {"rapidocr": rapidocr, "paddleocr": paddleocr, "easyocr": easyocr}[name](models)
+    loops = {loop.__name__: loop for loop in (rapidocr, flushed, paddleocr, easyocr)}
+    read = loops[name](models)
     for row in map(json.loads, Path(manifest).read_text().splitlines()):
         (path,) = Path(manifest).parent.glob(f"{row['id']}.*")
         readings = [" ".join(read(picture)) for picture in pictures(path)]

@@ -1,6 +1,7 @@
 """Time glyphgate beside its peers, as whole processes on the same cores, and print the ratios.
 
-python perf/speed.py [pages] [clips] [evaluator] [warm] [dormant] [scale] [engines] [frechet]
+python perf/speed.py [real --real MANIFEST] [pages] [clips] [evaluator] [warm] [dormant]
+                     [scale] [engines] [frechet]
 """
 
 import argparse
@@ -48,6 +49,21 @@ def faster(work, ours, theirs, note=""):
     row(work, ours, theirs, f"{theirs / ours:.1f} x as fast", note)
 
 
+def real():
+    """40 pictures at even steps through a manifest. The runs take turns, and medians are shown."""
+    if not ARGS.real:
+        return
+    manifest = workloads.spread(WORK / "real", ARGS.real.resolve(), 40)
+    two, one, theirs = alternating(
+        ARGS.rounds,
+        lambda: glyphgate(manifest, "-n2").seconds,
+        lambda: glyphgate(manifest).seconds,
+        lambda: timed(sys.executable, HERE / "peers.py", "flushed", manifest).seconds,
+    )
+    faster("40 real pictures", one, theirs, score("spelling"))
+    faster("The same, with -n 2", two, theirs)
+
+
 def pages():
     manifest = workloads.pages(WORK / f"pages{ARGS.pages}", ARGS.pages)
     for profile in (
@@ -71,13 +87,19 @@ def evaluator():
     from glyphgate import EngineOptions, Evaluator
     from glyphgate.devices import cores
     from glyphgate.read.checked_reader import CheckedReader
+    from glyphgate.read.prompted import Instruction
 
     images, texts = zip(*map(workloads.dense_page, range(16)), strict=True)
     scorer, alone = Evaluator(), CheckedReader("rapidocr", EngineOptions(threads=cores()))
+
+    def read_as_a_batch():
+        for queued in [alone.queue(image, Instruction()) for image in images]:
+            queued.result()
+
     ours, theirs = alternating(
         3,
         lambda: timeit(lambda: scorer.score(images, texts), number=1),
-        lambda: timeit(lambda: list(map(alone.read, images)), number=1),
+        lambda: timeit(read_as_a_batch, number=1),
     )
     row(
         "16 pages in Evaluator, against its reader", ours, theirs, f"{ours / theirs:.2f} x the time"
@@ -164,13 +186,15 @@ def frechet():
 
 PARTS = {
     part.__name__: part
-    for part in (pages, clips, evaluator, engines, warm, dormant, scale, frechet)
+    for part in (real, pages, clips, evaluator, engines, warm, dormant, scale, frechet)
 }
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--work", type=Path, default="glyphgate-runs/perf")
+    parser.add_argument("--real", type=Path, help="a manifest of real pictures")
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--pages", type=int, default=200)
     parser.add_argument("--clips", type=int, default=90)
     parser.add_argument("--paddle-python", default=sys.executable)

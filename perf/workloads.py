@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shutil
 from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
 from functools import partial
@@ -123,6 +124,20 @@ def copies(folder, manifest, number):
         (folder / f"{n}{file.suffix}").write_bytes(file.read_bytes() + str(n).encode())
         rows.append({"id": n, "text": sample.texts, "output": f"{n}{file.suffix}"})
     return _manifest(folder / "copies.jsonl", rows)
+
+
+def spread(folder, manifest, number):
+    """Copies of `number` of a manifest's pictures, taken at even steps."""
+    samples, pictures = load_samples(manifest), OutputFolder(manifest.parent)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    rows = []
+    for n in range(number):
+        sample = samples[n * len(samples) // number]
+        file = pictures.find(sample)
+        shutil.copyfile(file, folder / f"{n}{file.suffix}")
+        rows.append({"id": n, "text": sample.texts})
+    return _manifest(folder / "spread.jsonl", rows)
 
 
 def first(manifest, number):
