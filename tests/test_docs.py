@@ -9,11 +9,14 @@ import tomllib
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from support import ROOT, glyphgate, jsonl, picture, report, scores, suite
 
 import glyphgate as package
 from glyphgate.cli.arguments import parse
+from glyphgate.read.checked_reader import CheckedReader
+from glyphgate.read.registry import ENGINES
 from glyphgate.scoring.registry import every_protocol
 from glyphgate.suite.layers import layer, merged
 from glyphgate.suite.settings import Settings
@@ -107,6 +110,14 @@ def test_the_protocol_example():
     seen = SimpleNamespace(text="OPEN now")
     scored = names["Capitals"]().score(package.Sample(id="a", text="OPEN NOW"), seen)
     assert scored.counts == {"capitals_kept": (1, 2)}
+
+
+def test_the_reader_example(monkeypatch):
+    names = {}
+    exec(blocks("python", "architecture")[1], names)
+    monkeypatch.setattr(ENGINES, "load", lambda _: names["MyReader"])
+    reader = CheckedReader("mine", package.EngineOptions())
+    assert [line.text for line in reader.read(np.asarray(picture("harbour")))] == ["harbour"]
 
 
 def test_the_test_module():
