@@ -135,6 +135,12 @@ def test_a_word_on_its_side_is_not_taken_for_stacked_letters(reader, face, angle
     assert texts(reader, page((sprite("GARDEN", 70, face, angle), (320, 320)))) == ["GARDEN"]
 
 
+@pytest.mark.parametrize("angle", [25, 40, -38])
+def test_a_long_slanted_line_is_read_to_its_end(reader, angle):
+    image = page((sprite("Warm milk tonight", 48, angle=angle), (320, 320)))
+    assert texts(reader, image) == ["Warm", "milk", "tonight"]
+
+
 def test_a_banner_gets_a_view_of_its_own_shape():
     assert Region(np.array([0, 0, 6000, 200]), zoom=0.5).shape == (4096, 384)
     assert Region(np.array([0, 0, 200, 2400]), zoom=0.5).shape == (128, 1024)

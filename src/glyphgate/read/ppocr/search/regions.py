@@ -132,7 +132,9 @@ class View(NamedTuple):
             growth = TUNING.unclip * long / (2 * (long + strip.thickness))
             grown = strip.grown(growth, growth * strip.thickness / strip.height)
             room = np.array([x, y, heat.shape[1] - x - width, heat.shape[0] - y - height])
-            cut = bool((self.inner_edges & (room < min(width, height))).any())
+            # The box around a slanted line is far thicker than the line.
+            thickness = min(width, height, 1.5 * strip.thickness * zoom)
+            cut = bool((self.inner_edges & (room < thickness)).any())
             areas.append((Outline(grown, zoom, cut), float(around.max())))
         return areas
 
