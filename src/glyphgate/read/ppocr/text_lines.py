@@ -19,6 +19,7 @@ _FULL_WIDTH_TO_ASCII = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _LEFT_TO_RIGHT = re.compile(
     r"[0-9A-Za-z\u0660-\u0669\u06f0-\u06f9]+(?:[ .,:/%-][0-9A-Za-z]+)*|.", re.S
 )
+_LATE = 0.13  # in heights of the line
 
 
 def detections(line: Candidate, arabic: bool) -> list[Detection]:
@@ -63,7 +64,8 @@ def _spans(characters: tuple[Character, ...], height: float) -> list[tuple[float
     """Return each character's start and end. All lengths are shares of the line's width.
 
     The recogniser gives only a character's middle. It reaches halfway to its neighbours, but no
-    farther than the letters of its line usually do.
+    farther than the letters of its line usually do. A word's first letter is reported late, so it
+    also takes some of the space before it.
     """
     if not characters:
         return []
@@ -73,7 +75,9 @@ def _spans(characters: tuple[Character, ...], height: float) -> list[tuple[float
     halfway = (middles[1:] + middles[:-1]) / 2
     starts = np.maximum(middles - reach, [0, *halfway])
     ends = np.minimum(middles + reach, [*halfway, 1])
-    return list(zip(starts.tolist(), ends.tolist(), strict=True))
+    opens_a_word = [before.text == " " for before in characters[:-1]]
+    starts -= _LATE * height * np.array([not unspaced(characters[0].text), *opens_a_word])
+    return list(zip(starts.clip(0).tolist(), ends.tolist(), strict=True))
 
 
 def _outline(line: Candidate) -> Quad:
