@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from glyphgate.metrics.diagnosis import kind_of, misses, unit_counts
-from glyphgate.metrics.matching import marks, match_units
+from glyphgate.metrics.alignment import Alignment, marks
+from glyphgate.metrics.diagnosis import kind_of, unit_counts
+from glyphgate.metrics.matching import match_units
 from glyphgate.metrics.units import units
 from glyphgate.report.breakdown import kinds
 
@@ -36,7 +37,7 @@ def test_the_kinds_and_the_misses_add_up_to_spelling(reading, target):
     by_kind = kinds(unit_counts([(found, 1)])).values()
     assert sum(asked for _, asked in by_kind) == len(units(target))
     assert sum(asked - matched for matched, asked in by_kind) == found.target.unmatched
-    assert len(misses(found)) == found.target.unmatched
+    assert len(Alignment(reading, [target]).misses()) == found.target.unmatched
 
 
 @given(texts, texts)
@@ -49,5 +50,5 @@ def test_what_is_marked_is_what_cost_points(reading, target):
 
 
 def test_a_miss_is_absent_or_misspelt():
-    found = matching("room 79 gorden 欢迎广临", "garden room 14 today 欢迎光临")
-    assert dict(misses(found)) == {"garden": "gorden", "14": "79", "today": "", "光": "广"}
+    found = Alignment("room 79 gorden 欢迎广临", ["garden room 14 today 欢迎光临"])
+    assert dict(found.misses()) == {"garden": "gorden", "14": "79", "today": "", "光": "广"}

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from glyphgate.metrics import extra_text, spelling
-from glyphgate.metrics.matching import match_units
+from glyphgate.metrics.alignment import Alignment
 from glyphgate.metrics.units import units
 
 words = st.lists(st.text("abé7", min_size=1, max_size=5), min_size=1, max_size=8)
@@ -153,8 +153,9 @@ def test_a_text_read_as_it_is_is_perfect(text):
 def test_both_stay_in_range_and_the_marks_agree_with_them(reading, target):
     assert 0 <= (spelling(reading, target) or 0) <= 100
     assert 0 <= extra_text(reading, target) <= 100
-    for side in match_units(reading, target):
-        assert len(side.missed) == side.unmatched
+    aligned = Alignment(reading, [target])
+    assert len(aligned.missed()) == aligned.matching.target.unmatched
+    assert len(aligned.extra()) + len(aligned.misspelt) == aligned.matching.read.unmatched
 
 
 @given(words, st.randoms())

@@ -15,10 +15,13 @@ from pathlib import Path
 from glyphgate import EngineOptions, load_samples
 from glyphgate.cli import labels
 from glyphgate.devices import cores
+from glyphgate.observe.observed import FrameText
 from glyphgate.outputs.clips import open_clip
 from glyphgate.outputs.locate import OutputFolder
 from glyphgate.read.checked_reader import CheckedReader
 from glyphgate.read.ppocr.search import search
+from glyphgate.read.prompted import Instruction
+from glyphgate.scoring.aligned import align_sample
 
 
 def set_aside(folder):
@@ -47,6 +50,22 @@ def judged(pictures):
     ]
 
 
+def unasked(pictures):
+    """For each flawless picture: its id, whether it is labelled as gibberish, and its alignment."""
+    for sample, wrong, pixels in pictures:
+        if not wrong:
+            frame = FrameText(0, tuple(READER.queue(pixels, Instruction()).result()))
+            (aligned,) = align_sample(sample, [frame.above(READER.reader.cutoff, 0)])
+            yield sample.id, sample.extra.get("other") == "gibberish", aligned
+
+
+def unasked_figures(flawless):
+    junk = [aligned.gibberish() > 0 for _, labelled, aligned in flawless if labelled]
+    clean = [aligned.gibberish() > 0 for _, labelled, aligned in flawless if not labelled]
+    disordered = [aligned.verbatim() < 1 for *_, aligned in flawless if aligned.spelling() == 1]
+    return [f"{sum(flags)} of {len(flags)}" for flags in (junk, clean, disordered)]
+
+
 def split(results, aside):
     held = [one for one in results if one.sample.id in aside]
     return held, [one for one in results if one.sample.id not in aside]
@@ -63,6 +82,12 @@ def main():
     row("All", *labels.figures(results))
     for name, part in zip(("Set aside", "Tuned on"), split(results, aside), strict=True):
         row(name, *labels.figures(part))
+    print()
+    flawless = list(unasked(everything))
+    row("flawless pictures", "gibberish seen", "others flagged", "right spelling, not verbatim")
+    row("All", *unasked_figures(flawless))
+    row("Set aside", *unasked_figures([one for one in flawless if one[0] in aside]))
+    row("Tuned on", *unasked_figures([one for one in flawless if one[0] not in aside]))
     if not ARGS.passes:
         return
     renders = list(pictures(ARGS.renders)) if ARGS.renders else []

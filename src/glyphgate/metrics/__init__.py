@@ -1,7 +1,9 @@
 """Pure functions of strings and arrays. Nothing here imports torch or pytest."""
 
+from glyphgate.metrics.alignment import verbatim
 from glyphgate.metrics.characters import cer, ned
 from glyphgate.metrics.features import frechet_distance, kernel_distance
+from glyphgate.metrics.junk import gibberish
 from glyphgate.metrics.matching import extra_text, spelling
 from glyphgate.metrics.words import WordCounts, match_words
 
@@ -10,8 +12,10 @@ __all__ = [
     "cer",
     "extra_text",
     "frechet_distance",
+    "gibberish",
     "kernel_distance",
     "match_words",
     "ned",
     "spelling",
+    "verbatim",
 ]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from unicodedata import normalize
+from unicodedata import name, normalize
 
 from rapidfuzz.distance import Levenshtein
 
@@ -12,6 +12,7 @@ UNSPACED = (
     "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 )
 _UNSPACED_OR_FULL_WIDTH = re.compile(f"[{UNSPACED}\u3000-\u303f\uff00-\uffef]")
+_SCRIPTS = {"CJK": "Han", "IDEOGRAPHIC": "Han", "HIRAGANA": "Kana", "KATAKANA": "Kana"}
 
 
 def composed(text: str) -> str:
@@ -84,3 +85,9 @@ def substring_distance(pattern: str, text: str) -> int:
         falls = (grows << 1) & level & all_bits
         least = min(least, distance)
     return least
+
+
+def script_of_letter(letter: str) -> str:
+    """Return the everyday name of a letter's script, such as "Han" or "Cyrillic"."""
+    first = name(letter, "other").replace("-", " ").split()[0]
+    return _SCRIPTS.get(first, first.capitalize())

@@ -6,11 +6,14 @@ from typing import Literal
 from glyphgate.metrics.metric import Metric, percentage
 
 SPELLING = percentage("spelling", version=2)
-EXTRA_TEXT = percentage(
-    "extra_text", version=2, direction="lower", unmeasured="only the lines' positions are read"
-)
+VERBATIM = percentage("verbatim")
+_ONLY_CROPS = "only the lines' positions are read"
+EXTRA_TEXT = percentage("extra_text", version=2, direction="lower", unmeasured=_ONLY_CROPS)
+GIBBERISH = percentage("gibberish", direction="lower", unmeasured=_ONLY_CROPS)
 LEGIBILITY = percentage("legibility", version=2, tolerance=None, fixed_denominator=False)
-LEADING = (SPELLING, EXTRA_TEXT)  # they lead the summary, and are gated by default
+
+COMMON = (SPELLING, EXTRA_TEXT, VERBATIM, GIBBERISH)  # listed first, and gated by default
+FLAWS = (SPELLING, VERBATIM, GIBBERISH)  # a sample that is perfect in these is flawless
 
 
 def _distance(name: str, family: Literal["fid", "dino"], tolerance: float, low: float) -> Metric:

@@ -1,23 +1,20 @@
-"""Diagnose a reading: which kinds of unit it missed, and what it had in their place."""
+"""Diagnose a reading: which kinds of unit it missed, and which characters it confused."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
-from unicodedata import category, name
+from unicodedata import category
 
-from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Levenshtein
 
+from glyphgate.metrics.characters import script_of_letter
 from glyphgate.metrics.matching import Matching
 from glyphgate.metrics.units import is_character
 
 # These map the upper end of each range of lengths to its label.
 LENGTHS = {3: "1-3", 6: "4-6", 9: "7-9", 10**9: "10+"}  # a word's length, in characters
 TARGET_LENGTHS = {3: "1-3", 10: "4-10", 30: "11-30", 100: "31-100", 10**9: "101+"}  # in units
-_SCRIPTS = {"CJK": "han", "IDEOGRAPHIC": "han", "HIRAGANA": "kana", "KATAKANA": "kana"}
-_MIN_SIMILARITY = 50  # the similarity from which one word may be a misspelling of another
-_MAX_SEARCHED = 200  # with more unmatched units on either side, comparing all pairs is skipped
 
 Units = dict[str, tuple[float, float]]  # (matched, asked for) by kind of unit and by word length
 
@@ -35,9 +32,8 @@ def kind_of(unit: str) -> str:
     if len(letters) < sum(map(str.isalnum, unit)) and not is_character(unit):
         return "mixed" if letters else "digits"
     for letter in letters or unit:
-        script = name(letter, "other").replace("-", " ").split()[0]
-        if script != "LATIN":
-            return _SCRIPTS.get(script, script.lower())
+        if script_of_letter(letter) != "Latin":
+            return script_of_letter(letter).lower()
     plain = all(map(str.isascii, letters)) and not any(category(c)[0] == "M" for c in unit)
     return "letters" if plain else "accented"
 
@@ -64,52 +60,6 @@ def unit_counts(frames: Sequence[tuple[Matching, float]]) -> Units:
                 matched[group] -= times * share
     # Adding 0.0 turns -0.0 into 0.0.
     return {group: (round(matched[group], 6) + 0.0, asked[group]) for group in asked}
-
-
-def misses(matching: Matching) -> list[tuple[str, str]]:
-    """Pair each missed unit of the target with its misspelling, or with "" if it is absent."""
-    if not matching.target.unmatched:
-        return []
-    target, read = matching.target.units, matching.read.units
-    misspellings = dict.fromkeys(matching.target.missed, "")
-    spare = {index: read[index] for index in matching.read.missed}
-
-    # First take the unit that was read at the same position.
-    if spare:
-        for index, read_index in _substitutions(target, read):
-            both_unmatched = index in misspellings and read_index in spare
-            if both_unmatched and _is_misspelling(target[index], read[read_index]):
-                misspellings[index] = spare.pop(read_index)
-
-    # Then take the most similar spare unit, wherever it stands.
-    if len(misspellings) <= _MAX_SEARCHED and len(spare) <= _MAX_SEARCHED:
-        for index in misspellings:
-            if misspellings[index] or not spare:
-                continue
-            closest = process.extractOne(
-                target[index], spare, scorer=fuzz.ratio, score_cutoff=_MIN_SIMILARITY + 10
-            )
-            if closest:
-                _, _, read_index = closest
-                misspellings[index] = spare.pop(read_index)
-    return [(target[index], misspelling) for index, misspelling in misspellings.items()]
-
-
-def _substitutions(target: list[str], read: list[str]) -> Iterator[tuple[int, int]]:
-    """Align the two lists, and yield the indices of each pair in which one replaces the other."""
-    for edit in Levenshtein.editops(target, read, score_hint=64):
-        if edit.tag == "replace":
-            yield edit.src_pos, edit.dest_pos
-
-
-def _is_misspelling(asked: str, read: str) -> bool:
-    """Whether `read` can be a misspelling of `asked`.
-
-    A number or a very short unit may share no character with its misspelling, so for those it is
-    enough that the lengths are equal.
-    """
-    short = len(asked) == len(read) and (len(asked) <= 2 or kind_of(asked) == "digits")
-    return short or fuzz.ratio(asked, read) >= _MIN_SIMILARITY
 
 
 def confusions(asked: str, read: str) -> Iterator[tuple[str, str]]:

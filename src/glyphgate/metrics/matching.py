@@ -4,25 +4,22 @@ Units are matched exactly and in any order. Those that are left over can still m
 only in what OCR cannot judge: spacing, and letters of one shape.
 """
 
-from collections import Counter
+from collections import defaultdict
 from typing import NamedTuple
 
 from glyphgate.metrics.likeness import look_alike
 from glyphgate.metrics.side import Side
-from glyphgate.metrics.spacing import match_runs
-
-Marks = tuple[list[tuple[int, int]], list[tuple[int, int]]]  # spans in a target and in a reading
+from glyphgate.metrics.spacing import Join, match_runs
+from glyphgate.metrics.units import Span
 
 
 class Matching(NamedTuple):
-    """The result of matching a reading's units with a target's."""
+    """How many of each unit a reading shares with a target. An `Alignment` says which they are."""
 
     read: Side
     target: Side
-
-    def marks(self) -> Marks:
-        """Locate the unmatched units in the target and in the reading."""
-        return self.target.missed_spans(), self.read.missed_spans()
+    joins: list[Join]  # the units that match although they are not equal
+    as_separators: dict[int, Span]  # units of the target that the reading has as separators
 
     def spelt(self) -> float | None:
         """Return the share of the target's units that were read, or None if it has no units."""
@@ -42,32 +39,39 @@ def match_units(reading: str, target: str) -> Matching:
     """Match the units of two texts one to one."""
     read, asked = Side(reading), Side(target)
     read.left, asked.left = read.left - asked.left, asked.left - read.left
-    if read.left and asked.left:
-        match_runs(asked, read)
-    _match_separators(asked, read)
+    joins = match_runs(asked, read) if read.left and asked.left else []
+    as_separators = _match_separators(asked, read)
     _match_separators(read, asked)
-    return Matching(read, asked)
+    return Matching(read, asked, joins, as_separators)
 
 
-def _match_separators(side: Side, other: Side) -> None:
+def _match_separators(side: Side, other: Side) -> dict[int, Span]:
     """Match leftover units with what the other text has as mere separators.
 
     A lone "|" may be the word "I". And the "-" of "2 - 2" is a unit only while it stands between
-    its numbers, which the order of reading can change.
+    its numbers, which the order of reading can change. Returns the place of the separator that
+    each unit has matched, by the unit's index.
     """
-    spare = Counter(piece for piece in other.cut.separators if piece in ("-", "*", "/", "|"))
-    if not spare:
-        return
-    for index, unit in enumerate(side.cut.units):
-        for separator in spare:
-            if spare[separator] and side.is_free(index) and look_alike(unit.cased, separator):
-                spare[separator] -= 1
-                side.take(range(index, index + 1))
-
-
-def marks(target: str, reading: str) -> Marks:
-    """Return the spans of the target that were missed, and the extra spans of the reading."""
-    return match_units(reading, target).marks()
+    matched: dict[int, Span] = {}
+    for sign in "-*/|":
+        spare = [separator for separator in other.cut.separators if separator.text == sign]
+        if not spare:
+            continue
+        alike = [n for n, unit in enumerate(side.cut.units) if look_alike(unit.cased, sign)]
+        # Those with the same unit on both sides go first, and those with none in common last.
+        for left, right in ((1, 1), (1, 0), (0, 1), (0, 0)):
+            by_neighbours = defaultdict(list)
+            for separator in reversed(spare):
+                around = other.units[max(0, separator.position - left) : separator.position + right]
+                by_neighbours[tuple(around)].append(separator)
+            for index in filter(side.is_free, alike):
+                around = side.units[max(0, index - left) : index]
+                around += side.units[index + 1 : index + 1 + right]
+                if by_neighbours[tuple(around)]:
+                    matched[index] = by_neighbours[tuple(around)].pop().span
+                    side.take(range(index, index + 1))
+            spare = [separator for group in by_neighbours.values() for separator in group]
+    return matched
 
 
 def spelling(reading: str, target: str) -> float | None:

@@ -1,7 +1,6 @@
 """One side of a matching: a target or a reading."""
 
 from collections import Counter
-from functools import cached_property
 
 from glyphgate.metrics.units import cut_into_units
 
@@ -10,6 +9,7 @@ class Side:
     """The units of a target or of a reading, and how many of each have no match."""
 
     def __init__(self, text: str) -> None:
+        self.text = text
         self.cut = cut_into_units(text)
         self.units = [unit.key for unit in self.cut.units]
         self.left = Counter(self.units)  # how many of each unit are left over
@@ -18,25 +18,6 @@ class Side:
     @property
     def unmatched(self) -> int:
         return self.left.total()
-
-    @cached_property
-    def missed(self) -> list[int]:
-        """The indices of the unmatched units. Among equal units, the last count as unmatched."""
-        if not self.left:
-            return []
-        left = dict(self.left)
-        candidates = [index for index, unit in enumerate(self.units) if unit in left]
-        missed = []
-        for index in reversed(candidates):
-            unit = self.units[index]
-            if index not in self.joined and left[unit] > 0:
-                left[unit] -= 1
-                missed.append(index)
-        return missed[::-1]
-
-    def missed_spans(self) -> list[tuple[int, int]]:
-        """Return the start and end in the text of each piece that holds an unmatched unit."""
-        return list(dict.fromkeys(self.cut.units[index].span for index in self.missed))
 
     def is_free(self, index: int) -> bool:
         """Whether the unit at `index` may be one of those that are left over."""

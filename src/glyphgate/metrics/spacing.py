@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
+from typing import NamedTuple
 
 from glyphgate.metrics.likeness import differ_only_in_spacing, look_alike, skeleton
 from glyphgate.metrics.side import Side
@@ -21,14 +22,20 @@ _TRIES_IN_ALL = 100_000
 _DETACHED_SIGN = re.compile(r"(?:^|\s)([-.])\s+$")  # a minus or a point, apart from its number
 
 
-def match_runs(target: Side, read: Side) -> None:
-    """Match the runs of leftover units that say the same on both sides."""
+class Join(NamedTuple):
+    """A run of the target and a run of the reading that say the same."""
+
+    target: range
+    read: range
+
+
+def match_runs(target: Side, read: Side) -> list[Join]:
+    """Match the runs of leftover units that say the same on both sides, and return them."""
     # A "|" is first taken for a letter, as in "A|", and then for a separator, as in "Home|About".
     bars = ["l"]
     if any("|" in unit for side in (target, read) for unit in side.left):
         bars.append("")
-    for bar in bars:
-        _forgive_spacing(_Runs(target, bar), _Runs(read, bar))
+    return [join for bar in bars for join in _forgive_spacing(_Runs(target, bar), _Runs(read, bar))]
 
 
 class _Runs:
@@ -111,19 +118,24 @@ def _equal_runs(a: _Runs, start_a: int, b: _Runs, start_b: int) -> tuple[range, 
             end_a += 1
 
 
-def _forgive_spacing(first: _Runs, second: _Runs) -> None:
+def _forgive_spacing(target: _Runs, read: _Runs) -> Iterator[Join]:
     """Match the runs of leftover units that spell the same letters on both sides."""
-    starts = [(first, second, start) for start in first.starts]
-    starts += [(second, first, start) for start in second.starts]
+    starts = [(target, read, start) for start in target.starts]
+    starts += [(read, target, start) for start in read.starts]
     # Long units go first, because a short one is more often spelt by chance inside another's run.
     starts.sort(key=lambda entry: -len(entry[0].keys[entry[2]]))
     for runs, other, start in starts:
-        if runs.side.is_free(start):
-            _match_run(runs, start, other)
+        matched = _match_run(runs, start, other) if runs.side.is_free(start) else None
+        if matched:
+            run, other_run = matched
+            yield Join(run, other_run) if runs is target else Join(other_run, run)
 
 
-def _match_run(runs: _Runs, start: int, other: _Runs) -> None:
-    """Match the run at `start` with the nearest equal run on the other side, if there is one."""
+def _match_run(runs: _Runs, start: int, other: _Runs) -> tuple[range, range] | None:
+    """Match the run at `start` with the nearest equal run on the other side, and return both.
+
+    Returns None if there is no such run.
+    """
     tried_alone = set()  # a unit that is written like one that has failed would fail too
     for other_start in other.starts_spelling(runs.keys[start], runs.depths[start]):
         if other.keys[other_start] == runs.keys[start]:
@@ -146,7 +158,8 @@ def _match_run(runs: _Runs, start: int, other: _Runs) -> None:
                 ):
                     runs.side.take(taken)
                     other.side.take(other_taken)
-                    return
+                    return taken, other_taken
+    return None
 
 
 def _versions(side: Side, run: range) -> Iterator[tuple[str, range]]:

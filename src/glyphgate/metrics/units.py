@@ -32,6 +32,8 @@ _SIGNS = "%#&@\u2030+=<>\u00b1\u00d7\u00f7\u2213\u2217\u221a\u221e\u2248\u2260\u
 _OPERATORS = ("-", "*", "/")  # between two numbers these are signs, and elsewhere they separate
 _NUMBER_START = re.compile(r"-?[^\w\s.-]?\.?\d")  # such as 5, -5, .5 or -$5
 
+Span = tuple[int, int]  # the start and the end of a part of a text
+
 
 class Unit(NamedTuple):
     """One unit of a text."""
@@ -39,14 +41,22 @@ class Unit(NamedTuple):
     key: str  # what is compared: the unit with its case folded
     cased: str  # the same with its case kept
     before: str  # the spaces, punctuation and symbols between the previous unit and this one
-    span: tuple[int, int]  # its place in the original text, with its outer punctuation
+    span: Span  # its place in the original text, with its outer punctuation
+
+
+class Separator(NamedTuple):
+    """A piece between units that only separates them, such as "-" or "|"."""
+
+    text: str
+    span: Span
+    position: int  # the number of units before it
 
 
 class CutText(NamedTuple):
-    """A text's units, and the pieces between them that only separate, such as "-" and "|"."""
+    """A text's units, and the separators between them."""
 
     units: list[Unit]
-    separators: list[str]
+    separators: list[Separator]
 
 
 def _plain(text: str) -> str:
@@ -103,14 +113,29 @@ def cut_into_units(text: str) -> CutText:
             cut.units.append(Unit(_folded(core), core, before + lead, span))
             before = trail
             if trail in _OPERATORS:
-                cut.separators.append(trail)
+                cut.separators.append(Separator(trail, (span[1] - 1, span[1]), len(cut.units)))
         else:
             before += piece
-            cut.separators.append(piece)
+            cut.separators.append(Separator(piece, span, len(cut.units)))
     return cut
 
 
-def _pieces(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
+def bare_span(text: str, unit: Unit) -> Span:
+    """Return a unit's place in the text that it was cut from, without its outer punctuation."""
+    start, end = unit.span
+    if text[start:end] == unit.cased:
+        return unit.span
+    # Normalising may change a character's length, so each is traced back to where it came from.
+    forms = [normalize("NFKD", _plain(character)) for character in text[start:end]]
+    origins = [start + index for index, form in enumerate(forms) for _ in form]
+    wanted = normalize("NFKD", unit.cased)
+    offset = "".join(forms).find(wanted)
+    if offset < 0:
+        return unit.span
+    return origins[offset], origins[offset + len(wanted) - 1] + 1
+
+
+def _pieces(text: str) -> Iterator[tuple[str, Span]]:
     """Yield each word or unspaced character in plain form, with its span in the original text."""
     for match in _PIECE.finditer(text):
         if match[0].isascii():

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
-from unicodedata import category, name
+from unicodedata import category
 
+from glyphgate.metrics.characters import script_of_letter
 from glyphgate.metrics.units import normalised, units
 
 _GREEK_WORD = re.compile("[\u03ac-\u03ce]{2,}")
@@ -27,8 +28,7 @@ def script_of(character: str) -> str:
         return "currency signs" if category(character) == "Sc" else "symbols"
     if "\u1ea0" <= character <= "\u1ef9" or character in "ơư":
         return "Vietnamese"
-    first = name(character, "unnamed").split()[0].split("-")[0]
-    return {"CJK": "Han", "HIRAGANA": "Kana", "KATAKANA": "Kana"}.get(first, first.capitalize())
+    return script_of_letter(character)
 
 
 def characters_of(scripts: Collection[str]) -> list[str]:
