@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from glyphgate.scoring.protocol import Protocol as Protocol
     from glyphgate.scoring.protocol import Scored as Scored
     from glyphgate.scoring.score import Score as Score
+    from glyphgate.scoring.word import Word as Word
     from glyphgate.verdict.verdict import Verdict as Verdict
 
 _MODULES = {
@@ -52,6 +53,7 @@ _MODULES = {
     "sample": ["Line", "Sample"],
     "scoring.protocol": ["Protocol", "Scored"],
     "scoring.score": ["Score"],
+    "scoring.word": ["Word"],
     "verdict.verdict": ["Verdict"],
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}

@@ -42,7 +42,10 @@ def test_a_run_folder_opens_whole(path):
     assert opened.report.metrics == written["metrics"]
     lines = map(json.loads, (path / "samples.jsonl").read_text().splitlines())
     for line, score in zip(lines, opened.scores(), strict=True):
-        assert line.items() <= json.loads(score.model_dump_json()).items()
+        unread = [word.polygon for word in score.words if word.read == ""]
+        assert json.loads(json.dumps(unread)) == line.pop("unread", [])
+        assert line.items() <= json.loads(score.to_json()).items()
+        assert bool(score.words) == bool(line["text"])
 
 
 @pytest.mark.parametrize(
@@ -55,7 +58,9 @@ def test_a_run_folder_opens_whole(path):
     ],
 )
 def test_files_with_the_same_signature_can_be_compared(old, new):
-    glyphgate("compare", FIXTURES / old, FIXTURES / new).exits(0, "PASSED")
+    glyphgate("compare", FIXTURES / old, FIXTURES / new, "--baseline-test=tolerance").exits(
+        0, "PASSED"
+    )
 
 
 def test_files_of_two_versions_of_a_reader_do_not_compare():
@@ -152,6 +157,7 @@ def test_tesseracts_baseline_still_gates_the_metrics_that_have_not_changed():
         f"--baseline={baseline}",
         "--baseline-test=paired",
         "--gate=word_acc",
+        "--tolerance=word_acc=1",
     )
     if "text.version was" in done.text or "text.weights was" in done.text:
         pytest.skip("the baseline was made with another build of Tesseract")

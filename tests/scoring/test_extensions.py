@@ -23,7 +23,7 @@ def test_thresholds_options_and_the_page():
     streets("--min=capitals=0.9", "--max=*.quiet=0.2", quiet=[0]).exits(0, "PASSED")
     assert (report()["metrics"]["spelling"], rows()["s0"]["metrics"]["quiet"]) == (100, 0.5)
     assert "capitals" in Path("out/report.html").read_text()
-    streets("--sample-max=quiet=0", quiet=[0]).exits(1, "FAILED s0")
+    streets("--sample-max=quiet=0", quiet=[0]).exits(1).says("s0", "quiet is 0.5")
     streets("--protocol-options=shortest=6", "--min=capitals=1", quiet=[0]).exits(0)
     assert report()["signature"]["text"]["shortest"] == 6
     streets("--protocol-options=shortst=6").exits(2).says("'shortst'", "'shortest'")
@@ -52,7 +52,8 @@ def test_stored_runs_open_without_the_package_of_their_protocol(monkeypatch):
     monkeypatch.delenv("PYTHONPATH")
     streets().exits(2).says("streets", "not exist")
     for old in ("old", "b.json"):
-        glyphgate("compare", old, "new").exits(1, "FAILED: capitals ", "quiet")
+        glyphgate("compare", old, "new").exits(1, "FAILED: capitals ")
+        assert "| quiet |" in Path("glyphgate-runs/comparison/summary.md").read_text()
     glyphgate("merge", "s1", "s2", "--out=merged").exits(1, "capitals is 0.6250")
 
 

@@ -67,7 +67,7 @@ def test_a_polygon_is_straightened(degrees):
     polygon = [[point.real, point.imag] for point in corners]
     found = one([{"text": "GARDEN", "polygon": polygon}]).metrics
     assert found.pop("legibility") > 90
-    assert found == {"spelling": 100, "sen_acc": 1, "ned": 1}
+    assert found == {"spelling": 100, "verbatim": 100, "sen_acc": 1, "ned": 1}
 
 
 def test_a_position_partly_outside_is_clipped_and_one_wholly_outside_is_an_error():

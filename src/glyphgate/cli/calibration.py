@@ -22,6 +22,7 @@ from glyphgate.observe.text import TextObserver
 from glyphgate.outputs.output import Output, from_value
 from glyphgate.read.answers import NoReadingError
 from glyphgate.sample import Line, Sample
+from glyphgate.scoring.aligned import align_sample
 from glyphgate.scoring.common_counts import common_counts
 from glyphgate.scoring.readable import UnreadableError, check_readable
 
@@ -60,7 +61,7 @@ class Trial:
     def add(self, models: Models, pictures: Iterable[KnownPicture]) -> "Trial":
         """Read the pictures, record the results and return this trial.
 
-        Only the middle frame of a clip is read.
+        Of a whole clip, only the middle frame is read.
         """
         for picture in pictures:
             sample = picture.drawn
@@ -82,7 +83,8 @@ class Trial:
             self.readings[sample.id] = seen.text
             measured = {"seconds": time.perf_counter() - start}
             measured["f1"] = token_f1(seen.text, sample.text)
-            for name, (share, counted) in common_counts(sample, seen, ocr.reader.doubts).items():
+            counts = common_counts(align_sample(sample, seen.frames), ocr.reader.doubts)
+            for name, (share, counted) in counts.items():
                 if counted:
                     measured[name] = 100 * share
             if sample.text.strip():

@@ -67,7 +67,7 @@ def _wrong_units_of(sample: Sample) -> Counter[str]:
 
 def judge(sample: Sample, wrong: Counter[str], reading: str) -> Judged:
     target = match_units(reading, sample.text).target
-    missed = Counter(target.units[index] for index in target.missed)
+    missed = +target.left
     return Judged(
         sample,
         wrong=wrong.total(),

@@ -171,7 +171,7 @@ class Evaluation(Report):
                 score, _, preview = entry.measured
                 if score.media:
                     write(out / PREVIEWS / score.media.preview, preview)
-            claimed.publish(verdict, lambda: (s.model_dump_json().encode() for s in self.scores))
+            claimed.publish(verdict, lambda: (score.to_json() for score in self.scores))
         return verdict
 
     def save_baseline(self, path: str | Path) -> str | None:

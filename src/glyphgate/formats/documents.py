@@ -36,10 +36,8 @@ def read_document(
 
 
 def validated(model: type[Stored], document: object, where: object) -> Stored:
-    """Check a stored document, as JSON or already parsed, against its model."""
+    """Check a parsed document against its model."""
     try:
-        if isinstance(document, bytes):
-            return model.model_validate_json(document)
         return model.model_validate(document)
     except ValidationError as error:
         raise GlyphgateError(f"{where} is damaged: {describe_invalid(error)}") from error

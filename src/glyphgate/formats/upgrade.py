@@ -7,16 +7,20 @@ file are passed through unchanged, so that validation can name the damage.
 |---|---|---|
 | baseline | 2 | `catalog`, and each sample's digest, units and reading |
 | baseline | 3 | `reader_version` in the signature, `release`, and digests of the outputs |
-| run folder | 2 | `reader_version` in the signature, and digests of the outputs |
+| run folder | 2 | `reader_version` in the signature, digests of the outputs, and `words` |
 
 Run folders of format 1 may or may not have a `catalog` and the samples' units.
 """
 
+import json
+from collections.abc import Iterable
 from typing import Any
 
 from glyphgate.errors import GlyphgateError
 from glyphgate.formats.documents import Document
-from glyphgate.scoring.common_counts import TargetMatches
+from glyphgate.observe.observed import FrameText
+from glyphgate.read.lines import TextLine
+from glyphgate.scoring.aligned import align_stored, record_misses, record_words
 from glyphgate.scoring.registry import make_protocol
 from glyphgate.scoring.score import Score
 from glyphgate.scoring.signature import section
@@ -52,11 +56,39 @@ def report(document: Document) -> Document:
     return upgraded
 
 
-def score(stored: Score) -> Score:
-    """Upgrade a line of `samples.jsonl`. The first release did not store what was missed."""
-    if "units" not in stored.model_fields_set and stored.reading is not None:
-        TargetMatches(stored.text, [stored.reading]).diagnose(stored)
+def score(stored: Score, line: bytes) -> Score:
+    """Upgrade a score that was parsed from a `line` of `samples.jsonl`.
+
+    Its words are aligned anew from its reading. The first release did not store what was missed.
+    """
+    if "words" in stored.model_fields_set or stored.reading is None:
+        return stored
+    frames = _frames_of(stored, json.loads(line).get("unread") or ())
+    record_words(stored, align_stored(stored.text, frames), is_clip=bool(stored.lines))
+    if "units" not in stored.model_fields_set:
+        record_misses(
+            stored, align_stored(stored.text, [FrameText(0, (TextLine(stored.reading),))])
+        )
     return stored
+
+
+def _frames_of(stored: Score, unread: Iterable[Any]) -> list[FrameText]:
+    """Rebuild what was read in each frame, with the lines' places where those were stored."""
+    frames: dict[int, list[TextLine]] = {}
+    for requested in stored.lines:
+        for frame in requested.frames:
+            line = TextLine(frame.reading, tuple(frame.polygon or ()) or None)
+            if line not in frames.setdefault(frame.frame, []):
+                frames[frame.frame].append(line)
+    if not frames:
+        lines = [TextLine(text, tuple(corners)) for text, corners in stored.detections]
+        frames[0] = lines or [TextLine(stored.reading or "")]
+    middle = list(frames)[len(frames) // 2]  # only its illegible writing was stored
+    illegible = tuple(TextLine("", tuple(map(tuple, corners))) for corners in unread)
+    return [
+        FrameText(number, tuple(lines), unread=illegible if number == middle else ())
+        for number, lines in frames.items()
+    ]
 
 
 def suite_file(keys: Document) -> tuple[Document, list[str]]:

@@ -5,7 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from glyphgate.errors import GlyphgateError, list_some
+from pydantic import ValidationError
+
+from glyphgate.errors import GlyphgateError, describe_invalid, list_some
 from glyphgate.formats import upgrade
 from glyphgate.formats.documents import read_document, validated
 from glyphgate.report.model import Report
@@ -97,4 +99,7 @@ def withdrawn_note(runs: Iterable[RunFolder]) -> str:
 
 
 def _parsed(line: bytes, where: str) -> Score:
-    return upgrade.score(validated(Score, line, where))
+    try:
+        return upgrade.score(Score.from_json(line), line)
+    except ValidationError as error:
+        raise GlyphgateError(f"{where} is damaged: {describe_invalid(error)}") from error

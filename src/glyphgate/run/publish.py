@@ -112,7 +112,7 @@ def _write_folder(view: RunView, verdict: Verdict, folder: ClaimedFolder) -> Pat
     plan = view.plan()
     for_merge = None
     if verdict.report.shard and plan:
-        keys = (Score.model_validate_json(line).sources for line in view.lines())
+        keys = (Score.from_json(line).sources for line in view.lines())
         metadata = ShardMetadata.of(plan, view.collected.settings, source_tables(view.ledger, keys))
         for_merge = ShardExtras(metadata, view.features() if plan.distances else None)
     began = bool(verdict.report.samples or (plan and plan.origin))

@@ -68,7 +68,7 @@ class Run:
     def score(self, sample: Sample) -> Score:
         with self._stopping_on_a_fault():
             if self._shards:
-                return Score.model_validate_json(self._score_json(sample))
+                return Score.from_json(self._score_json(sample))
             return self._sample_scorer.score(sample, self._patience)
 
     @cached_property
@@ -123,7 +123,7 @@ class Run:
         # Drop these cached properties. Their file listings take memory that the tallies now need.
         for name in ("_sample_scorer", "_supplier"):
             vars(self).pop(name, None)
-        scores = (Score.model_validate_json(self._score_json(sample)) for sample in self.suite.part)
+        scores = (Score.from_json(self._score_json(sample)) for sample in self.suite.part)
         report = sum_scores(self.suite.name, self.settings, plan, scores, self.ledger)
         if plan.distances and not report.errors:
             if not self._shards:

@@ -37,7 +37,7 @@ def store(measured: Measurement, ledger: Ledger, out: Path) -> bytes:
         ledger.put(features_entry(score.number), pack(measured.features))
     if score.media and measured.preview and not has_preview(out, score.media.preview):
         write(out / PREVIEWS / score.media.preview, measured.preview)
-    return score.model_dump_json().encode()
+    return score.to_json()
 
 
 class SampleScorer:
@@ -81,7 +81,7 @@ class SampleScorer:
             newest_line, newest_score = newest
             if newest_line is line:
                 return newest_score
-        return Score.model_validate_json(line)
+        return Score.from_json(line)
 
     def ensure_scored(self, sample: Sample, patience: float) -> bytes:
         """Return a sample's score as JSON.

@@ -68,7 +68,7 @@ def stored_report(ledger: Ledger, lines: Iterable[bytes]) -> Report | None:
         if not stored:
             return None
         ledger.report = Report.model_validate_json(stored)
-        scores = map(Score.model_validate_json, lines)
+        scores = map(Score.from_json, lines)
         ledger.report.tallies = [score.tally() for score in scores if score.error is None]
     # A test may change the report that it is given, and that must not change the verdict. The
     # tallies are many, so only their list is copied.

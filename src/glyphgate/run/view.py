@@ -77,7 +77,7 @@ class RunView:
 
     def score(self, number: int) -> Score | None:
         stored = self.ledger.get(score_entry(number))
-        return Score.model_validate_json(stored) if stored else None
+        return Score.from_json(stored) if stored else None
 
     def lines(self) -> Iterator[bytes]:
         """Yield the scores so far as JSON, in manifest order."""
@@ -113,7 +113,7 @@ class RunView:
             catalog=run.catalog,
             metrics=[],
         )
-        scores = map(Score.model_validate_json, self.lines())
+        scores = map(Score.from_json, self.lines())
         report = sum_scores(run.name, run.settings, plan, scores, self.ledger)
         if report.complete and plan.distances:
             report.complete, report.incomplete = False, "no gate ran, so no distance was measured"

@@ -8,12 +8,13 @@ from glyphgate.metrics.common import LEGIBILITY
 from glyphgate.metrics.features import cosines
 from glyphgate.observe.models import Models
 from glyphgate.observe.observed import Observed
-from glyphgate.read.lines import Polygon
 from glyphgate.sample import Sample
-from glyphgate.scoring.common_counts import TargetMatches, common_counts, doubtful
+from glyphgate.scoring.aligned import align_sample, record_misses, record_words
+from glyphgate.scoring.common_counts import common_counts, doubtful
+from glyphgate.scoring.layout import corners
 from glyphgate.scoring.plan import Plan
 from glyphgate.scoring.protocol import Protocol
-from glyphgate.scoring.score import Corners, Score
+from glyphgate.scoring.score import Score
 
 
 def count_text(
@@ -22,20 +23,25 @@ def count_text(
     """Count the protocol's metrics and the common ones, and note what was read where."""
     # The protocol's rules apply to the answer exactly as the reader gave it, so it counts first.
     scored = protocol.score(sample, seen)
-    seen = seen.without(protocol.needs(sample).instruction)
-    matched = TargetMatches.of(sample, seen)
-    with_legibility = LEGIBILITY.name in plan.measured
-    score.counts |= common_counts(sample, seen, with_legibility, matched) | scored.counts
+    needs = protocol.needs(sample)
+    seen = seen.without(needs.instruction)
+    frames = align_sample(sample, seen.frames)
+    score.counts |= common_counts(frames, LEGIBILITY.name in plan.measured) | scored.counts
     score.reading = plain_spaces(seen.text) if scored.reading is None else scored.reading
-    matched.diagnose(score)
+    record_words(score, frames, is_clip=needs.frames is not None)
+    record_misses(score, frames)
     score.lines = list(scored.lines)
     score.remarks = list(scored.remarks)
+    for unlisted in sorted({name for frame in frames for name in frame.junk.unlisted}):
+        score.remarks.append(
+            f"There is no word list for {unlisted}, so unasked text in it counts as gibberish "
+            "only if the reader is unsure of it"
+        )
 
     middle = seen.frames[len(seen.frames) // 2]
     if not scored.lines:
         located = [line for line in middle.lines or () if line.polygon]
-        score.detections = [(line.text, _corners(line.polygon or ())) for line in located]
-    score.unread = [_corners(line.polygon) for line in middle.unread if line.polygon]
+        score.detections = [(line.text, corners(line.polygon or ())) for line in located]
     doubts = [(line.text, doubtful(line)) for line in middle.read]
     score.doubtful = [(text, places) for text, places in doubts if places]
 
@@ -59,7 +65,3 @@ def count_similarities(
             rows = frames[metric.family].matrix
             if len(rows) > 1:
                 score.counts[name] = (float(cosines(rows[:-1], rows[1:]).mean()), 1)
-
-
-def _corners(polygon: Polygon) -> Corners:
-    return [(int(x), int(y)) for x, y in polygon]

@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from glyphgate.devices import choose_device, why_not_torch
 from glyphgate.errors import GlyphgateError, RunError, list_some
+from glyphgate.metrics import word_lists
 from glyphgate.metrics.common import LEGIBILITY
 from glyphgate.metrics.metric import Catalog, Metric
 from glyphgate.observe.models import Models
@@ -15,7 +16,7 @@ from glyphgate.sample import Sample, identity
 from glyphgate.scoring.definition import ScoreDefinition
 from glyphgate.scoring.protocol import Protocol
 from glyphgate.scoring.settings import ScoringSettings
-from glyphgate.scoring.signature import FAMILIES, LANGUAGES, section
+from glyphgate.scoring.signature import FAMILIES, LANGUAGES, WORD_LIST, section
 
 _NO_CONFIDENCES = "only the default engine gives a confidence for each character"
 _DEFAULT_FAMILIES = ("text", "clip", "fid")  # measured where possible, if the user names no family
@@ -99,6 +100,7 @@ def make_plan(
         if family == "text":
             assert isinstance(options, dict)
             signature[family] = _reader_signature(protocol, samples, settings, models) | options
+            signature[WORD_LIST] = word_lists.signature()
             if settings.positions == "ignore":
                 section(signature, family)["positions"] = "ignore"
             if settings.readings or not models.ocr.reader.doubts:

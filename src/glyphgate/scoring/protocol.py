@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from glyphgate.metrics.common import DISTANCES, LEADING, LEGIBILITY
+from glyphgate.metrics.common import COMMON, DISTANCES, LEGIBILITY
 from glyphgate.metrics.metric import Catalog, Counts, Metric
 from glyphgate.observe.observed import Needs, Observed
 from glyphgate.sample import Sample
@@ -29,8 +29,8 @@ class Scored:
 class Protocol(ABC):
     """A way to score text. Thresholds, baselines, shards and the page work with any protocol.
 
-    glyphgate adds `spelling`, `extra_text`, `legibility` and the distances between sets, so a
-    protocol need not count those.
+    glyphgate adds `spelling`, `extra_text`, `verbatim`, `gibberish`, `legibility` and the distances
+    between sets, so a protocol need not count those.
     """
 
     name: ClassVar[str]
@@ -55,7 +55,7 @@ class Protocol(ABC):
     def catalog(self) -> Catalog:
         """The protocol's own metrics and those that all protocols have, by name."""
         distances = (metric for pair in DISTANCES.values() for metric in pair)
-        return {metric.name: metric for metric in (*LEADING, *self.metrics, LEGIBILITY, *distances)}
+        return {metric.name: metric for metric in (*COMMON, *self.metrics, LEGIBILITY, *distances)}
 
     def needs(self, sample: Sample) -> Needs:
         """Return what must be read in the sample's output, such as which frames and regions."""

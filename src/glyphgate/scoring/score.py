@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydantic import BaseModel, Field
 
 from glyphgate.errors import GlyphgateError, UnmeasuredError, describe_unknown
+from glyphgate.metrics.alignment import Marks
 from glyphgate.metrics.diagnosis import Units
-from glyphgate.metrics.matching import Marks
 from glyphgate.metrics.metric import Counts
 from glyphgate.sample import Sample, Tile
 from glyphgate.scoring.tally import Tally
+from glyphgate.scoring.word import Corners, Words
 
 _EXCERPT = 300  # characters of a reading that a baseline keeps
-
-Corners = list[tuple[int, int]]
+# No other JSON has such spacing, so this is never a key of a nested object, or a reordered one.
+_WORDS_KEY = b',  "words":'
 
 
 class UndefinedError(GlyphgateError):
@@ -52,6 +53,11 @@ def collapse(right: Sequence[bool]) -> int | None:
     return max(index for index, is_right in enumerate(right) if is_right) + 1
 
 
+def is_excerpt(reading: str) -> bool:
+    """Whether a reading in a baseline is only the start of what was read."""
+    return len(reading) > _EXCERPT
+
+
 class Media(BaseModel):
     """An output's size, length, motion and preview."""
 
@@ -82,6 +88,10 @@ class Score(BaseModel):
     text: str
     reading: str | None = None
     worst: str | None = None  # a clip's reading in the frame that misses most
+    # Frame by frame: the asked units in the target's order, and then the other read ones.
+    words: Words = Field(default_factory=Words)
+    # The number of each sampled frame, as in `words`, and its reading with a row for each line.
+    frame_readings: list[tuple[int | None, str]] = Field(default_factory=list)
     misses: list[tuple[str, str, float]] = Field(default_factory=list)  # asked, read, how often
     # The stretches of `text`, and of the `shown` reading, that cost points.
     marks: Marks = Field(default_factory=lambda: ([], []))
@@ -94,7 +104,6 @@ class Score(BaseModel):
     reference: str | None = None  # the digest of its real image
     media: Media | None = None
     detections: list[tuple[str, Corners]] = Field(default_factory=list)
-    unread: list[Corners] = Field(default_factory=list)  # writing that could not be read
     # Lines that were read, each with the indices of the characters that the reader was unsure of.
     doubtful: list[tuple[str, list[int]]] = Field(default_factory=list)
     lines: list[LineScore] = Field(default_factory=list)
@@ -121,6 +130,21 @@ class Score(BaseModel):
             prompt=sample.prompt,
             tile=sample.tile,
         )
+
+    @classmethod
+    def from_json(cls, line: bytes) -> Self:
+        """Parse what `to_json` has written, or any other JSON of a score."""
+        start = line.find(_WORDS_KEY)
+        if start < 0 or not line[-4:].rstrip().endswith(b"]}"):
+            return cls.model_validate_json(line)
+        score = cls.model_validate_json(line[:start] + b"}")
+        score.words = Words(line[start + len(_WORDS_KEY) : line.rindex(b"}")])
+        return score
+
+    def to_json(self) -> bytes:
+        """Return the score as one line of JSON. Its words come last, and are not parsed."""
+        fields = self.__pydantic_serializer__.to_json(self, exclude={"words"})
+        return b"".join([fields[:-1], _WORDS_KEY, self.words.json, b"}"])
 
     def tally(self) -> Tally:
         """Return the part of the score that reports and baselines keep."""

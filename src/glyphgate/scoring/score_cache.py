@@ -51,7 +51,7 @@ class ScoreCache:
 
     def get(self, key: str) -> Score | None:
         cached = self._cache.get(key, Observation)
-        return Score.model_validate_json(cached.blob) if cached else None
+        return Score.from_json(cached.blob) if cached else None
 
     def put(self, key: str, score: Score) -> None:
-        self._cache.put(key, Observation(blob=score.model_dump_json().encode()))
+        self._cache.put(key, Observation(blob=score.to_json()))

@@ -6,6 +6,7 @@ from pydantic import JsonValue
 
 FAMILIES = ("text", "clip", "fid", "dino")
 LANGUAGES = "languages"  # under `text`: the weights for each `lang` that has a reader of its own
+WORD_LIST = "word_list"  # the lists that `gibberish` is judged by
 
 
 # The protocol, its version and the samples, and a section for each family of metrics.

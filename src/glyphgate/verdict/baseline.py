@@ -15,7 +15,7 @@ from glyphgate.formats.documents import read_document, validated
 from glyphgate.metrics.metric import Counts, columns, pool, values
 from glyphgate.report.model import UNLABELLED, Report, groups_of
 from glyphgate.scoring.definition import ScoreDefinition
-from glyphgate.scoring.signature import FAMILIES, differences, section
+from glyphgate.scoring.signature import FAMILIES, WORD_LIST, differences, section
 from glyphgate.scoring.tally import Tally
 from glyphgate.verdict import baseline_rows as rows
 
@@ -169,12 +169,13 @@ class Baseline(ScoreDefinition):
     ) -> list[str]:
         """Describe how a run's signature differs from the baseline's, apart from `ignored` keys.
 
-        A family of metrics that only the run has is not compared, so it is no difference.
+        Metrics that only the run has are not compared, so a family or a word list that only it has
+        is no difference.
         """
         shared = {
             key: value
             for key, value in signature.items()
-            if key in self.signature or key not in FAMILIES
+            if key in self.signature or key not in (*FAMILIES, WORD_LIST)
         }
         return differences(self.signature, shared, ignored)
 

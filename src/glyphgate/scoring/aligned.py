@@ -1,0 +1,127 @@
+"""Align each sampled frame with the target, and make the records of its words."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from glyphgate.metrics.alignment import Alignment, marks
+from glyphgate.metrics.diagnosis import unit_counts
+from glyphgate.metrics.junk import Findings, find_gibberish
+from glyphgate.metrics.units import bare_span
+from glyphgate.observe.observed import FrameText
+from glyphgate.sample import Sample
+from glyphgate.scoring.layout import Layout, corners
+from glyphgate.scoring.score import Score
+from glyphgate.scoring.word import Word, Words, WordStatus
+
+
+class AlignedFrame:
+    """One frame's reading, aligned with the target. Its shares run from 0 to 1.
+
+    Without the `sample`, which has the target's lines and its language, no word is judged to be
+    misplaced or gibberish.
+    """
+
+    def __init__(self, frame: FrameText, alignment: Alignment, sample: Sample | None) -> None:
+        self.frame = frame
+        self.alignment = alignment
+        self._layout = Layout(frame.read)
+        self._judges_order = sample is not None
+        self.junk = Findings(set(), set())
+        if sample:
+            confidence = self._layout.confidence
+            self.junk = find_gibberish(alignment, sample.prompt or "", sample.lang, confidence)
+
+    def spelling(self) -> float:
+        return self.alignment.matching.spelt() or 0
+
+    def extra_text(self) -> float:
+        return self.alignment.matching.extra(len(self.frame.unread))
+
+    def verbatim(self) -> float:
+        return self.alignment.verbatim(self._layout.wraps) or 0
+
+    def gibberish(self) -> float:
+        """Each piece of writing that cannot be read counts as one unit of gibberish."""
+        unread = len(self.frame.unread)
+        total = len(self.alignment.matching.read.units) + unread
+        return (len(self.junk.units) + unread) / total if total else 0.0
+
+    def words(self, number: int | None) -> Iterator[Word]:
+        """Yield the asked units in the target's order, and then the others in reading order."""
+        alignment = self.alignment
+        for index, unit in enumerate(alignment.asked):
+            if index in alignment.right:
+                word = self._read_word(alignment.right[index], "right", number)
+            elif index in alignment.misspelt:
+                word = self._read_word(alignment.misspelt[index], "misspelt", number)
+            else:
+                word = Word(None, None, "absent", None, None, number)
+            start, end = word.asked_span = bare_span(alignment.target, unit)
+            word.asked = alignment.target[start:end]
+            yield word
+        for index in alignment.extra():
+            yield self._read_word(
+                index, "gibberish" if index in self.junk.units else "extra", number
+            )
+        for line in self.frame.unread:
+            polygon = corners(line.polygon) if line.polygon else None
+            yield Word(None, "", "gibberish", polygon, None, number)
+
+    @cached_property
+    def _misplaced(self) -> set[int]:
+        return self.alignment.misplaced(self._layout.wraps) if self._judges_order else set()
+
+    def _read_word(self, index: int, status: WordStatus, number: int | None) -> Word:
+        layout = self._layout
+        start, end = span = self.alignment.read[index].bare
+        polygon, confidence = layout.polygon(span), layout.confidence(span)
+        read, misplaced = layout.text[start:end], index in self._misplaced
+        return Word(None, read, status, polygon, confidence, number, misplaced, read_span=span)
+
+
+def align_sample(sample: Sample, frames: Sequence[FrameText]) -> list[AlignedFrame]:
+    """Align each of an output's sampled frames with its target."""
+    return _align(sample.texts, frames, sample)
+
+
+def align_stored(text: str, frames: Sequence[FrameText]) -> list[AlignedFrame]:
+    """Align stored readings, for which only the text of the target is known."""
+    return _align([text], frames, None)
+
+
+def _align(
+    target_lines: Sequence[str], frames: Sequence[FrameText], sample: Sample | None
+) -> list[AlignedFrame]:
+    readings = ["\n".join(frame.texts) for frame in frames]
+    alignments = {reading: Alignment(reading, target_lines) for reading in set(readings)}
+    return [
+        AlignedFrame(frame, alignments[reading], sample)
+        for frame, reading in zip(frames, readings, strict=True)
+    ]
+
+
+def record_words(score: Score, frames: Sequence[AlignedFrame], is_clip: bool) -> None:
+    """Give a score its words. A frame that was sampled several times is recorded once."""
+    distinct = {aligned.frame.number if is_clip else None: aligned for aligned in frames}
+    score.words = Words.of([word for number, one in distinct.items() for word in one.words(number)])
+    score.frame_readings = [(number, one.alignment.reading) for number, one in distinct.items()]
+
+
+def record_misses(score: Score, frames: Sequence[AlignedFrame]) -> None:
+    """Record in the score which units were missed, as a mean over the frames."""
+    times = Counter(aligned.alignment for aligned in frames)
+    shares = {alignment: number / len(frames) for alignment, number in times.items()}
+    missed: dict[tuple[str, str], float] = {}
+    for alignment, share in shares.items():
+        for miss in alignment.misses():
+            missed[miss] = missed.get(miss, 0) + share
+    score.units = unit_counts([(alignment.matching, share) for alignment, share in shares.items()])
+    score.misses = [(*miss, round(share, 6)) for miss, share in missed.items()]
+    worst = max(shares, key=lambda alignment: alignment.matching.target.unmatched)
+    score.worst = worst.reading if len(frames) > 1 else None
+    shown = score.shown or ""
+    if shown.replace("\n", " ") == worst.reading.replace("\n", " "):
+        score.marks = worst.marks()
+    else:  # the protocol shows a reading of its own
+        score.marks = marks(score.text, shown)
