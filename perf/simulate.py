@@ -6,7 +6,8 @@ A prompt has 5 to 60 words and a difficulty drawn from Beta(4, 2). Each output h
 drawn around that with a standard deviation of about 17 points, and its words are right at that
 rate. Of the wrong words, about half are near misses, which `word_acc` forgives and `spelling` does
 not, and up to five stray words are added. A drop scales every rate down. Both runs are rolled anew
-each time, and held to the default gates: `word_acc`, `spelling` and `extra_text`.
+each time, and held to the default gates. For `verbatim`, a prompt has a line for every four
+words, and one right line in ten is out of order. For `gibberish`, half the stray words are junk.
 """
 
 import sys
@@ -21,24 +22,31 @@ from glyphgate.verdict.compare import compare
 from glyphgate.verdict.gating import Gating
 from glyphgate.verdict.sequential import SequentialTest
 
-CATALOG, COLUMNS = TextAtlas().catalog, ["spelling", "extra_text", "word_acc"]
+CATALOG, COLUMNS = (
+    TextAtlas().catalog,
+    ["spelling", "extra_text", "verbatim", "gibberish", "word_acc"],
+)
 PAIRED = Gating(baseline_test="paired")
 EARLY = Gating(baseline_test="paired", level=PAIRED.level / 2)  # as under --stop-early
 
 
 def pairs(samples, drop, rolls):
     chance = np.random.default_rng([samples, drop])
+    other = np.random.default_rng([samples, drop, 1])  # for `verbatim` and `gibberish`
     words, ease = chance.integers(5, 61, samples), chance.beta(4, 2, samples)
 
     def roll(points):
         rates = chance.beta(6 * ease, 6 * (1 - ease))
         right = chance.binomial(words, rates * (1 - points / 100 / np.average(ease, weights=words)))
         near = chance.binomial(words - right, chance.beta(2, 2, samples))
-        extra = near + chance.integers(0, 6, samples)
+        stray = chance.integers(0, 6, samples)
+        extra = near + stray
         one = np.ones(samples)
-        counts = np.column_stack(
-            [right / words, one, extra / (right + extra + 1e-9), one, right + near, words]
-        )
+        lines = words // 4
+        as_written = other.binomial(lines, 0.9 * (right / words) ** 4) / lines
+        shares = right / words, one, extra / (right + extra + 1e-9), one, as_written, one
+        junk = other.binomial(stray, 0.5) / (right + extra + 1e-9)
+        counts = np.column_stack([*shares, junk, one, right + near, words])
         totals = counts.sum(axis=0)
         return Baseline(
             signature={"protocol": "textatlas"},
@@ -57,8 +65,10 @@ def pairs(samples, drop, rolls):
         yield roll(0), roll(drop)
 
 
-def alarms(samples, drop, rolls):
-    return sum(not compare(*pair, PAIRED).passed for pair in pairs(samples, drop, rolls)) / rolls
+def alarms(samples, drop, rolls, **settings):
+    gating = Gating(baseline_test="paired", **settings)
+    results = (compare(*pair, gating).outcome() for pair in pairs(samples, drop, rolls))
+    return sum(result == "failed" for result in results) / rolls
 
 
 def stops(samples, drop, rolls):
@@ -80,3 +90,7 @@ if __name__ == "__main__":
             middle = f"{median(after):.0f}" if np.isfinite(median(after)) else ""
             shares = f"{alarms(samples, drop, rolls):.1%} | {np.isfinite(after).mean():.1%}"
             print(f"| {samples:,} | {drop} | {shares} | {middle} |", flush=True)
+    print("\n| prompts | false alarms at level 0.05 | at 0.001 |\n|--:|--:|--:|")
+    for samples in (5, 6, 8, 12):
+        rates = (f"{alarms(samples, 0, 8 * rolls, level=level):.2%}" for level in (0.05, 0.001))
+        print(f"| {samples} | {' | '.join(rates)} |", flush=True)

@@ -61,7 +61,7 @@ def test_a_limit_compares_its_samples_and_says_so():
     assert_says(run_readings(WITH_BASELINE, "--limit=4").exits(0).last, "partial", "4 of 10")
     readings(wrong=range(10))
     assert "partial" in run_readings(WITH_BASELINE, "--limit=4").exits(1).last
-    glyphgate("compare", "b.json", "out").exits(1, "partial: 4 of 10")
+    glyphgate("compare", "b.json", "out", "--baseline-test=tolerance").exits(1, "partial: 4 of 10")
     for n in (1, 2):
         run_readings(WITH_BASELINE, "--limit=4", f"--shard={n}/2", out=f"s{n}").exits(0)
     glyphgate("merge", "s1", "s2", "--out=out").exits(1, "partial: 4 of 10")
@@ -156,13 +156,13 @@ def test_a_suite_file_that_always_updates_is_warned_of():
     )
 
 
-def test_compare_uses_tolerances_when_there_are_too_few_prompts():
+def test_compare_can_use_tolerances_when_there_are_too_few_prompts():
     for wrong, out in (((), "a"), ([0], "b")):
         readings(3, wrong)
         run_readings(out=out)
-    glyphgate("compare", "a", "a").exits(0, "PASSED").says("tolerance", "paired test", "prompts")
-    glyphgate("compare", "a", "b").exits(1)
-    glyphgate("compare", "a", "b", "--tolerance=spelling=30", "--tolerance=word_acc=30").exits(0)
+    glyphgate("compare", "a", "a").exits(0).says("NOT JUDGED", "baseline_test to tolerance")
+    glyphgate("compare", "a", "a", "--baseline-test=tolerance").exits(0, "PASSED")
+    glyphgate("compare", "a", "b", "--baseline-test=tolerance").exits(1)
 
 
 def test_a_small_subset_does_not_block_the_others():
@@ -170,7 +170,12 @@ def test_a_small_subset_does_not_block_the_others():
         readings(30, wrong)
         edit(lambda samples: samples[0].update(subset="rare"))
         run_readings(out=out)
-    glyphgate("compare", "a", "a", "--gate=*.spelling").exits(0, "prompts: rare.spelling")
+    glyphgate("compare", "a", "a", "--gate=*.spelling").exits(0).says(
+        "NOT JUDGED", "rare.spelling has 1"
+    )
+    glyphgate("compare", "a", "a", "--gate=*.spelling", "--tolerance=rare.spelling=1").exits(
+        0, "PASSED"
+    )
     glyphgate("compare", "a", "b", "--gate=*.spelling").exits(1, "FAILED: odd.spelling")
 
 

@@ -8,7 +8,9 @@ from xml.etree import ElementTree
 import pytest
 from support import WORDS, assert_says, glyphgate, jsonl, open_run, report, run_readings
 
-from glyphgate.scoring.common_counts import TargetMatches
+from glyphgate.observe.observed import FrameText
+from glyphgate.read.lines import TextLine
+from glyphgate.scoring.aligned import align_stored, record_misses
 from glyphgate.scoring.score import Score
 from glyphgate.verdict.diagnosis import describe_drop
 
@@ -31,14 +33,14 @@ def test_many_runs_are_ranked_and_told_apart_from_noise():
         label = ["--label=fp16"] if name == "base" else []
         timetable(name, wrong, *label)
     done = glyphgate("compare", "base", "int4", "int8", "tuned", "--out=out")
-    done.exits(1).says("int4: Numbers", "95 to 40", "words held")
+    done.exits(1).says("int4: Spelling of numbers", "95 to 40", "words held")
     assert_says(done.last, "FAILED: int4", "worse than fp16", "first: tuned")
-    assert "int8: Numbers" not in done.text
+    assert "int8: Spelling" not in done.text
     runs = json.loads(Path("out/comparison.json").read_text())["runs"]
     assert [(run["label"], run["rank"], run["result"][:12]) for run in runs] == [
         ("fp16", 2, "reference"),
         ("int4", 4, "FAILED: wors"),
-        ("int8", 3, "within noise"),
+        ("int8", 3, "worse, not y"),
         ("tuned", 1, "within noise"),
     ]
     assert "| 4 | int4 | 70.00 | -27.50 (" in Path("out/summary.md").read_text()
@@ -54,16 +56,20 @@ def test_many_runs_are_ranked_and_told_apart_from_noise():
 
 def test_a_baseline_is_enough_to_say_what_broke_and_what_was_read_before():
     timetable("old", 0, "--baseline=b.json", "--snapshot-update")
-    timetable("new", 20, "--baseline=b.json").exits(1).says("Numbers", "100 to 50", "words held")
+    timetable("new", 20, "--baseline=b.json").exits(1).says("of numbers", "100 to 50", "words held")
     summary = Path("new/summary.md").read_text()
-    assert "| s0 | 100.00 to 50.00 | harbour 100 | harbour 100 | harbour 700 |" in summary
+    assert '| s0 | 100.00 to 50.00 | asked "harbour 100", read "harbour 700" |' in summary
     assert summary.count("100.00 to 50.00") == 5
+    timetable("old", 1, "--baseline=b.json", "--snapshot-update")
+    Path("new.jsonl").write_text(Path("old.jsonl").read_text().replace("harbour 700", "harbor 700"))
+    run_readings("--baseline=b.json", path="new.jsonl").says("harbor 700", 'before: "harbour 700"')
 
 
 def test_the_breakdown_is_a_sum_of_counts():
     pairs = [("Café B12 at 10 欢迎", "Cafe B12 at 70 欢"), ("garden 15 garden", "garden 75")]
     jsonl("read.jsonl", ({"id": n, "text": a, "reading": b} for n, (a, b) in enumerate(pairs)))
-    run_readings().exits(0, "2 absent", "3 misspelt", "1 as 7 (2)")
+    run_readings().exits(0)
+    assert_says(Path("out/summary.md").read_text(), "2 absent", "3 misspelt", "1 as 7 (2)")
     found = report()["breakdown"]
     assert {kind: (part["spelling"], part["units"]) for kind, part in found["kind"].items()} == {
         "letters": (pytest.approx(200 / 3), 3),
@@ -99,7 +105,9 @@ def simulated_tallies(chance, kept):
         words = ["at", "inn", "harbour", "12", "neighbourhood"][n % 2 :]
         reading = " ".join(word for word in words if chance.random() < kept(word))
         scores.append(Score(id=str(n), text=" ".join(words)))
-        TargetMatches(scores[-1].text, [reading]).diagnose(scores[-1])
+        record_misses(
+            scores[-1], align_stored(scores[-1].text, [FrameText(0, (TextLine(reading),))])
+        )
     return [score.tally() for score in scores]
 
 
@@ -120,6 +128,18 @@ def test_a_drop_in_long_words_is_attributed_to_their_length():
     for score in (*old, *new):
         score.units = {group: pair for group, pair in score.units.items() if group != "digits"}
     assert_says(describe_drop(old, new, 0, 0.05), "10+ characters", "100 to 0")
+
+
+def test_a_diagnosis_never_rests_on_a_single_word():
+    def tallies(lost):
+        scores = [Score(id=str(n), text="harbour" if n else "harbour 12") for n in range(30)]
+        for score in scores:
+            reading = TextLine(score.text.replace(lost, ""))
+            record_misses(score, align_stored(score.text, [FrameText(0, (reading,))]))
+        return [score.tally() for score in scores]
+
+    assert describe_drop(tallies("!"), tallies("12"), 0, 0.05) == ""  # not "numbers fell"
+    assert describe_drop(tallies("!"), tallies("harbour"), 0, 0.05) == ""  # nor "numbers held"
 
 
 def test_junit_shows_ids_as_they_are_written():

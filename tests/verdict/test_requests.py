@@ -43,7 +43,8 @@ def test_the_default_gates_see_what_word_accuracy_does_not(reading, metric):
     assert report()["metrics"]["word_acc"] == 100
     assert list(report()["metrics"])[:2] == ["spelling", "extra_text"]
     glyphgate("compare", "old", "out").exits(1, f"FAILED: {metric} ")
-    run_readings("--baseline=b.json", "--stop-early").exits(1, f"stopped early: {metric}")
+    first_to_show = {"spelling": "verbatim"}.get(metric, metric)  # it falls further
+    run_readings("--baseline=b.json", "--stop-early").exits(1, f"stopped early: {first_to_show}")
 
 
 @pytest.mark.usefixtures("accepted")
@@ -52,7 +53,7 @@ def test_a_margin_gates_its_metric_and_its_subset():
     run_readings(*PAIRED).exits(0, "PASSED")
     run_readings(*PAIRED, "--margin=cer=0.01").exits(1, "FAILED: cer ")
     read_as("", only=lambda n: n % 2)
-    lenient = [f"--margin={name}=90" for name in ("spelling", "word_acc")]
+    lenient = [f"--margin={name}=90" for name in ("spelling", "verbatim", "word_acc")]
     run_readings(*PAIRED, *lenient).exits(0, "PASSED")
     run_readings(*PAIRED, *lenient, "--margin=b.word_acc=5").exits(1, "FAILED: b.word_acc ")
     glyphgate("compare", "old", "out", *lenient, "--margin=*.spelling=5").exits(
@@ -103,7 +104,11 @@ def test_compare_refuses_a_tolerance_on_what_was_not_measured():
         ("--min=cer=0.1", 2, ["wrong way", "lower", "mean max"]),
         ("--sample-max=spelling=100", 0, ["cannot fail", "NOT JUDGED"]),
         ("--min=word_acc=1", 0, ["1 of 100", "write 100"]),
-        ("--min=word_acc=50 --max=word_acc=99", 1, ["FAILED: word_acc", "word_acc<=99"]),
+        (
+            "--min=word_acc=50 --max=word_acc=99",
+            1,
+            ["FAILED: word_acc", "above the greatest allowed, 99"],
+        ),
     ],
 )
 def test_a_suspicious_threshold_is_accepted_warned_of_or_refused(option, code, phrases):

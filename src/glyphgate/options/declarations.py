@@ -293,7 +293,12 @@ class GateOptions(Group):
     ] = 0.0
     baseline: Annotated[Path | None, Option("PATH", "the snapshot to compare the run with")] = None
     baseline_test: Annotated[
-        Literal["tolerance", "paired"], Option("NAME", "tolerance, or paired for noisy models")
+        Literal["tolerance", "paired"],
+        Option(
+            "NAME",
+            "tolerance, or paired for noisy models (default: tolerance; in compare, paired)",
+            commands=_COMPARISONS,
+        ),
     ] = "tolerance"
     tolerance: Annotated[
         types.Distances,
@@ -309,7 +314,8 @@ class GateOptions(Group):
         CommaSeparated,
         Option(
             "METRIC,...",
-            "what the paired test can fail (default: spelling, extra_text and the primary metric)",
+            "what the paired test can fail (default: spelling, extra_text, verbatim, gibberish "
+            "and the primary metric)",
             commands=_COMPARISONS,
         ),
     ] = []

@@ -22,10 +22,17 @@ from glyphgate.verdict.compare import compare
 from glyphgate.verdict.comparison import Comparison
 from glyphgate.verdict.gating import Gating
 from glyphgate.verdict.ranking import Standing, rank
-from glyphgate.verdict.verdict import Case, Verdict, decide
+from glyphgate.verdict.verdict import Case, Result, Status, Verdict, decide
 from glyphgate.verdict.versions import OtherVersionError
 
 _FILES = (PAGE, SUMMARY, COMPARISON)
+# The verdict that each outcome of a comparison leads to, in the order of precedence.
+_RESULTS: dict[Status, Result] = {
+    "failed": "failed",
+    "inconclusive": "no verdict",
+    "too small": "not judged",
+    "passed": "passed",
+}
 
 
 def compare_runs(paths: Sequence[Path], gating: Gating, out: Path) -> Verdict:
@@ -53,7 +60,7 @@ def compare_runs(paths: Sequence[Path], gating: Gating, out: Path) -> Verdict:
         gate = _gate(label if len(others) > 1 else "paired test", comparison)
         gates.append(gate)
         result, why = decide(run.report, [gate], comparison_items(gating))
-        if result == "no verdict":
+        if result == "no verdict" and gate.status != "inconclusive":
             raise GlyphgateError(why)
         figures = run.report.model_dump(include={"metrics", "intervals"})
         runs.append(Standing(label=label, path=str(run.path), comparison=comparison, **figures))
@@ -71,14 +78,10 @@ def compare_runs(paths: Sequence[Path], gating: Gating, out: Path) -> Verdict:
 
 
 def _gate(name: str, comparison: Comparison) -> Case:
-    gate = Case("gate", name, checked=comparison.checked)
-    if comparison.passed:
-        gate.status = "passed"
-        gate.detail = "no gated metric is worse"
-    else:
-        gate.status = "failed"
-        gate.detail = comparison.summary_line()
-    return gate
+    status = comparison.outcome()
+    is_clear = status == "passed" and not comparison.unsettled()
+    detail = comparison.all_clear() if is_clear else comparison.summary_line()
+    return Case("gate", name, status=status, detail=detail, checked=comparison.checked)
 
 
 def _write_comparison(files: OwnFiles, verdict: Verdict, samples: Iterable[SampleScores]) -> None:
@@ -140,35 +143,36 @@ def _unique_labels(paths: Sequence[Path], given: Sequence[str | None]) -> list[s
 def _verdict(runs: list[Standing], gates: list[Case], others: list[RunFolder]) -> Verdict:
     """Make the verdict. Its report and its first comparison are those of the worst later run."""
     first, *later = runs
+    statuses = list(_RESULTS)
     worst_first = sorted(
-        range(len(later)), key=lambda n: (gates[n].status != "failed", -later[n].rank)
+        range(len(later)), key=lambda n: (statuses.index(gates[n].status), -later[n].rank)
     )
-    comparisons = []
-    failed = []
-    for index in worst_first:
-        comparison = later[index].comparison
-        if comparison:
-            comparisons.append(comparison)
-        if gates[index].status == "failed":
-            failed.append(gates[index].name)
+    comparisons = list(filter(None, (later[index].comparison for index in worst_first)))
+    worst = gates[worst_first[0]]
     if len(later) > 1:
-        reason = _ranking_reason(runs, failed)
-        notes = []
+        reason = _ranking_reason(runs, [gates[index] for index in worst_first])
+        notes = [
+            f"{each.labels[1]}: {each.summary_line()}."
+            for each in comparisons
+            if each.outcome() == "passed" and each.unsettled()
+        ]
     else:
-        reason = gates[0].detail
+        reason = worst.detail
         notes = [f"Old: {first.path}. New: {later[0].path}."]
     scope = dict.fromkeys(words for comparison in comparisons for words in comparison.scope)
     if scope:
         reason += f" ({'; '.join(scope)})"
     report = others[worst_first[0]].report
-    return Verdict(
-        report, "failed" if failed else "passed", reason, gates, comparisons, notes, runs
-    )
+    return Verdict(report, _RESULTS[worst.status], reason, gates, comparisons, notes, runs)
 
 
-def _ranking_reason(runs: list[Standing], failed: list[str]) -> str:
+def _ranking_reason(runs: list[Standing], worst_first: list[Case]) -> str:
+    worst = worst_first[0]
+    if worst.status not in ("passed", "failed"):
+        return f"for {worst.name}, {worst.detail}"
+    failed = [gate.name for gate in worst_first if gate.status == "failed"]
     if not failed:
-        subject = "no run is"
+        subject = "no run is significantly"
     elif len(failed) == 1:
         subject = f"{failed[0]} is"
     else:

@@ -10,7 +10,13 @@ from xml.sax.xmlreader import AttributesImpl
 from glyphgate.publish.diffs import printable
 from glyphgate.verdict.verdict import Case
 
-_TAGS = {"failed": "failure", "error": "error", "passed": None, "updated": None}
+_TAGS = {
+    "failed": "failure",
+    "error": "error",
+    "inconclusive": "error",
+    "passed": None,
+    "updated": None,
+}
 
 
 def junit(name: str, cases: Sequence[Case]) -> bytes:

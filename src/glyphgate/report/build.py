@@ -10,7 +10,8 @@ from unicodedata import normalize
 
 from glyphgate.devices import idle_gpu_remark
 from glyphgate.errors import count, list_some
-from glyphgate.metrics.metric import Catalog, pool, values
+from glyphgate.metrics.common import FLAWS
+from glyphgate.metrics.metric import Catalog, pool, value, values
 from glyphgate.report.breakdown import BreakdownSum
 from glyphgate.report.model import Report, Summary
 from glyphgate.report.resampling import intervals
@@ -80,6 +81,7 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
         complete=incomplete is None,
         incomplete=incomplete,
         errors=len(failed),
+        flawless=count_flawless(plan.measured, tallies) if "text" in plan.families else None,
         subsets={
             label: _summary(plan.measured, by_subset[label], motion, seed)
             for label in sorted(by_subset)
@@ -102,6 +104,15 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
     report.notes += _clip_notes(report)
     report.notes += _device_notes(report, plan)
     return report
+
+
+def count_flawless(catalog: Catalog, tallies: Iterable[Tally]) -> int:
+    """Count the samples that are perfect in each of `FLAWS` that the catalog has."""
+    flaws = [metric for metric in FLAWS if metric.name in catalog]
+    return sum(
+        all(value(catalog, tally.counts, metric.name) in (None, metric.best) for metric in flaws)
+        for tally in tallies
+    )
 
 
 def _remark_note(remark: str, ids: list[str]) -> str:

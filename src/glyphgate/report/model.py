@@ -69,6 +69,7 @@ class Report(ScoreDefinition, Summary):
     complete: bool  # every sample of the suite has a score
     incomplete: str | None = None  # why not
     errors: int = 0
+    flawless: int | None = None  # samples with all lines as written, and no gibberish
     subsets: dict[str, Summary] = {}
     breakdown: Breakdown | None = None
     not_measured: dict[str, str] = {}

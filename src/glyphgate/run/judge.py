@@ -6,7 +6,7 @@ from glyphgate.errors import GlyphgateError
 from glyphgate.run.view import RunView, gating_of
 from glyphgate.verdict.baseline_gate import BASELINE, compare_with_baseline
 from glyphgate.verdict.comparison import Comparison
-from glyphgate.verdict.verdict import Case, Status, Verdict, decide
+from glyphgate.verdict.verdict import Case, Verdict, decide, status_of
 
 
 def judge_run(
@@ -61,6 +61,5 @@ def _compare_selected(view: RunView, verdict: Verdict) -> list[Case]:
             continue
         verdict.comparisons.append(comparison)
         node = f"glyphgate::{BASELINE}"
-        status: Status = "passed" if result.held else "failed"
-        cases.append(Case("gate", BASELINE, node, status, result.detail))
+        cases.append(Case("gate", BASELINE, node, status_of(result), result.detail))
     return cases

@@ -57,4 +57,8 @@ def compare_with_baseline(
     comparison = compare(Baseline.read(path), Baseline.of(report), gating, what, partial)
     comparison.labels = "baseline", report.label or "new"
     checked = (f"baseline {path}", *comparison.checked)
-    return GateResult(comparison.passed, comparison.summary_line(), checked), comparison
+    outcome = comparison.outcome()
+    undecided = None if outcome in ("passed", "failed") else outcome
+    return GateResult(
+        outcome != "failed", comparison.summary_line(), checked, undecided
+    ), comparison

@@ -1,17 +1,20 @@
 """Compare one run with another, by tolerance or by a paired test."""
 
-from glyphgate.errors import GlyphgateError, count, list_some
-from glyphgate.metrics.common import SPELLING
-from glyphgate.metrics.metric import Metric, value
-from glyphgate.report import resampling
-from glyphgate.report.resampling import Draws
+from collections.abc import Container
+
+from glyphgate.errors import GlyphgateError, list_some
+from glyphgate.metrics.common import FLAWS, SPELLING
+from glyphgate.metrics.metric import Catalog, value
+from glyphgate.report.build import count_flawless
 from glyphgate.scoring.tally import Tally
 from glyphgate.verdict.baseline import DISTANCE_KEYS, SAMPLE_SET_KEYS, Baseline
+from glyphgate.verdict.change_gates import apply_paired_test, apply_tolerance
 from glyphgate.verdict.checklist import comparison_items
 from glyphgate.verdict.comparison import Change, Changes, Comparison, Moved
 from glyphgate.verdict.diagnosis import describe_drop
 from glyphgate.verdict.gating import COMPARISON_SETTINGS, Gating
 from glyphgate.verdict.pairing import Pairing, pair
+from glyphgate.verdict.swaps import PairedScores, paired_scores
 from glyphgate.verdict.targets import Target, default_gates, setting_for, targets, tested
 from glyphgate.verdict.versions import check_versions, redefined
 
@@ -82,7 +85,7 @@ def differences_from(old: Baseline, new: Baseline, seed: int) -> Comparison | No
     }
     if not len(shared) == len(old.tallies) == len(new.tallies):
         old, new = old.only(shared), new.only(shared)
-    result, _ = _changes(old, new, [], seed, 0.05)
+    result, _ = _changes(old, new, [], seed)
     _rank_samples(result, old, new)
     return result if result.metrics else None
 
@@ -95,42 +98,30 @@ def _apply_gates(old: Baseline, new: Baseline, gating: Gating, what: str) -> Com
     gated = tested(gating, default_gates(new.primary, old.metrics), groups) if paired else []
     if paired and not gated:
         raise GlyphgateError(f"{new.primary} was not measured in both runs; name a --gate")
-    level = gating.level / max(1, len(gated))  # Bonferroni's correction
     named = list(gated)
     for name in gating.tolerance:
         named += targets(name, groups)
-    result, draws = _changes(old, new, named, gating.seed, level if gated else 0.05)
+    result, scores = _changes(old, new, named, gating.seed)
+    on_all_prompts = {
+        target: scores[target] if target.subset is None else _among_all(target, old, new, gating)
+        for target in gated
+        if target in scores
+    }
+    apply_paired_test(result, on_all_prompts, gating)
 
     checked = {f"baseline_test {gating.baseline_test}", "strict"}
-    too_few_prompts = []
     for target, change in result.changes():
         metric = result.catalog[target.metric]
         tolerance = setting_for(gating.tolerance, target)
-        if target in gated and target in draws:
-            _apply_margin(change, target, metric, draws[target], gating, level)
-        elif target in gated:
-            too_few_prompts.append(str(target))
-            tolerance = _fallback_tolerance(gating, target, metric)
-        elif tolerance is None and not paired and (target.subset in (None, *new.subsets)):
+        if tolerance is None and not paired and (target.subset in (None, *new.subsets)):
             tolerance = metric.tolerance
         if tolerance is not None and change.gate != "failed":
-            change.tolerance = tolerance
-            gain = metric.sign * change.delta
-            _judge(change, worse=gain < -tolerance, better=gain > tolerance, strict=gating.strict)
+            apply_tolerance(change, metric, tolerance, scores.get(target), gating)
         if change.gate:
             checked |= {f"{key} {name}" for key in COMPARISON_SETTINGS for name in target.names()}
 
     result.checked = [item for item in comparison_items(gating) if item in checked]
-    result.passed = not result.where("failed")
-    overall = [target for target in gated if target.subset is None]
-    main = overall[0] if overall else Target(None, new.primary)
-    if main in draws:
-        result.notes += _sensitivity_notes(result.catalog[main.metric], draws[main], gating, level)
-    if too_few_prompts:
-        result.notes.append(
-            f"Held by tolerance, as a paired test needs {resampling.FEWEST} prompts: "
-            f"{list_some(too_few_prompts)}."
-        )
+    result.passed = not (result.where("failed") or result.where("untested"))
     result.notes += _low_baseline_notes(result)
     added = [name for name in new.metrics if name not in old.metrics]
     if added:
@@ -155,23 +146,12 @@ def _check_nothing_is_lost(old: Baseline, new: Baseline) -> None:
                 )
 
 
-def _fallback_tolerance(gating: Gating, target: Target, metric: Metric) -> float:
-    """Return the tolerance that replaces the paired test for a target with too few prompts."""
-    tolerance = setting_for(gating.tolerance, target)
-    margin = setting_for(gating.margin, target)
-    for candidate in (tolerance, margin, metric.tolerance):
-        if candidate is not None:
-            return candidate
-    return 0.0
-
-
 def _changes(
-    old: Baseline, new: Baseline, named: list[Target], seed: int, level: float
-) -> tuple[Comparison, dict[Target, Draws]]:
+    old: Baseline, new: Baseline, named: list[Target], seed: int
+) -> tuple[Comparison, dict[Target, PairedScores]]:
     """Work out the change in every metric that both runs have, overall and in each subset.
 
-    Also returns the bootstrap draws of each change that has enough prompts. The lower `level` is,
-    the more draws are made.
+    Also returns the scores behind each change, unless its metric is a distance between sets.
     """
     redefined_names = redefined(old, new)
     shared = [name for name in new.metrics if name in old.metrics and name not in redefined_names]
@@ -179,8 +159,10 @@ def _changes(
     result = Comparison(samples=len(new.tallies), metrics={}, subsets={}, catalog=catalog)
     if redefined_names:
         result.notes.append(f"Counted in a new way, so not compared: {', '.join(redefined_names)}.")
-    draws: dict[Target, Draws] = {}
-    draw_count = min(50_000, max(resampling.DRAWS, round(100 / level)))
+    flaws = {metric.name: metric for metric in FLAWS if metric.name in new.metrics}
+    if flaws and flaws.keys() <= catalog.keys():
+        result.flawless = count_flawless(flaws, old.tallies), count_flawless(flaws, new.tallies)
+    scores: dict[Target, PairedScores] = {}
     for subset in dict.fromkeys((None, *new.subsets, *(target.subset for target in named))):
         before, after = old.part(subset) or {}, new.part(subset) or {}
         changes = {
@@ -188,17 +170,15 @@ def _changes(
             for name, now in after.items()
             if name in before and name in catalog
         }
-        runs = [_tallies_in(old, subset), _tallies_in(new, subset)]
-        old_draws, new_draws = resampling.resampled(catalog, list(changes), runs, seed, draw_count)
-        for name in old_draws.keys() & new_draws.keys():
-            difference = new_draws[name] - old_draws[name]
-            draws[Target(subset, name)] = difference
-            _set_interval(changes[name], catalog[name], difference)
+        before_and_after = _tallies_in(old, subset), _tallies_in(new, subset)
+        for name, paired in paired_scores(catalog, list(changes), *before_and_after, seed).items():
+            scores[Target(subset, name)] = paired
+            _describe(changes[name], catalog[name].sign, paired)
         if subset is None:
             result.metrics = changes
         elif changes:
             result.subsets[subset] = Changes(metrics=changes)
-    return result, draws
+    return result, scores
 
 
 def _tallies_in(run: Baseline, subset: str | None) -> list[Tally]:
@@ -206,49 +186,28 @@ def _tallies_in(run: Baseline, subset: str | None) -> list[Tally]:
     return [tally for tally in run.tallies if target.covers(tally.subsets)]
 
 
-def _set_interval(change: Change, metric: Metric, draws: Draws) -> None:
-    """Record a change's 95% interval, and whether all of it is for the worse or the better."""
-    change.interval = draws.interval()
-    worst, best = sorted(metric.sign * bound for bound in change.interval)
-    if best < 0:
-        change.verdict = "worse"
-    elif worst > 0:
-        change.verdict = "better"
-    else:
-        change.verdict = "unclear"
+def _among_all(target: Target, old: Baseline, new: Baseline, gating: Gating) -> PairedScores:
+    """Pair a subset's scores among all the prompts, so that it can share the others' swaps."""
+    before, after = (
+        (
+            tally if target.covers(tally.subsets) else Tally(id=tally.id, cluster=tally.cluster)
+            for tally in run.tallies
+        )
+        for run in (old, new)
+    )
+    return paired_scores(new.catalog, [target.metric], before, after, gating.seed)[target.metric]
 
 
-def _apply_margin(
-    change: Change, target: Target, metric: Metric, draws: Draws, gating: Gating, level: float
-) -> None:
-    """Apply the paired test: a change fails if its whole interval is worse than the margin."""
-    margin = setting_for(gating.margin, target) or 0.0
-    change.margin = margin
-    change.tested = draws.interval(level)
-    worst, best = sorted(metric.sign * bound for bound in change.tested)
-    _judge(change, worse=best < -margin, better=worst > margin, strict=gating.strict)
-
-
-def _judge(change: Change, worse: bool, better: bool, strict: bool) -> None:
-    if worse or (better and strict):
-        change.gate = "failed"
-    elif better:
-        change.gate = "improved"
-    else:
-        change.gate = "held"
-
-
-def _sensitivity_notes(metric: Metric, draws: Draws, gating: Gating, level: float) -> list[str]:
-    """Say how large a drop must be for the paired test to notice it."""
-    least = draws.least_visible(level)
-    if least < 1e-6:
-        return []
-    least += setting_for(gating.margin, Target(None, metric.name)) or 0
-    unit = " points" if metric.scale == 100 else ""
-    return [
-        f"With {count(draws.clusters, 'prompt')}, drops in {metric.name} under "
-        f"{metric.show(least)}{unit} can go unnoticed by the paired test."
-    ]
+def _describe(change: Change, sign: int, scores: PairedScores) -> None:
+    """Record how many prompts changed, the 95% interval, and whether all of that is on one side."""
+    change.prompts, change.worse, change.better = scores.prompts, scores.worse, scores.better
+    change.interval = scores.interval()
+    if change.interval:
+        worst, best = sorted(sign * bound for bound in change.interval)
+        if best < 0:
+            change.verdict = "worse"
+        elif worst > 0:
+            change.verdict = "better"
 
 
 def _low_baseline_notes(result: Comparison) -> list[str]:
@@ -260,30 +219,48 @@ def _low_baseline_notes(result: Comparison) -> list[str]:
 
 
 def _rank_samples(result: Comparison, old: Baseline, new: Baseline) -> None:
-    """Fill in the samples that changed, largest change first, by a failed metric if any failed."""
+    """Fill in the samples that changed, largest change first, by the metric that matters most."""
     catalog = result.catalog
-    failed = [target.metric for target in result.where("failed")]
-    candidates = [name for name in (*failed, *catalog) if catalog[name].per_sample]
+    suspects = [target.metric for target in (*result.failures(), *result.unsettled())]
+    changed = [name for name, change in result.metrics.items() if change.worse or change.better]
+    candidates = [name for name in (*suspects, *changed, *catalog) if catalog[name].per_sample]
     if not candidates:
         return
     name = candidates[0]
-    old_values = {tally.id: value(catalog, tally.counts, name) for tally in old.tallies}
-    old_readings = {tally.id: tally.reading for tally in old.tallies}
-    moved = []
-    for tally in new.tallies:
-        before = old_values[tally.id]
-        if before is None:
-            continue
-        after = value(catalog, tally.counts, name)
-        if after is not None and abs(after - before) > 1e-5:
-            reading = old_readings[tally.id]
-            moved.append(
-                Moved(id=tally.id, subset=tally.subset, old=before, new=after, old_reading=reading)
-            )
+    moved = _moved(catalog, name, old, new)
     sign = catalog[name].sign
-    moved.sort(key=lambda sample: (sign * (sample.new - sample.old), sample.id))
     result.ranked_by = name
     result.lost = [sample for sample in moved if sign * (sample.new - sample.old) < 0]
     result.gained = list(reversed(moved[len(result.lost) :]))
     result.samples_lost = len(result.lost)
     result.samples_gained = len(result.gained)
+
+    listed = {sample.id for sample in result.lost}
+    for other in dict.fromkeys(suspects):
+        if other != name and catalog[other].per_sample:
+            moved = _moved(catalog, other, old, new, listed)
+            lost = [each for each in moved if catalog[other].sign * (each.new - each.old) < 0]
+            listed.update(sample.id for sample in lost)
+            if lost:
+                result.also_lost[other] = lost
+
+
+def _moved(
+    catalog: Catalog, name: str, old: Baseline, new: Baseline, skipped: Container[str] = ()
+) -> list[Moved]:
+    """Return the samples whose value of a metric has changed, from the largest loss on."""
+    old_tallies = {tally.id: tally for tally in old.tallies if tally.id not in skipped}
+    moved = []
+    for tally in new.tallies:
+        was = old_tallies.get(tally.id)
+        if was is None:
+            continue
+        before, after = value(catalog, was.counts, name), value(catalog, tally.counts, name)
+        if before is not None and after is not None and abs(after - before) > 1e-5:
+            moved.append(
+                Moved(
+                    id=was.id, subset=tally.subset, old=before, new=after, old_reading=was.reading
+                )
+            )
+    sign = catalog[name].sign
+    return sorted(moved, key=lambda sample: (sign * (sample.new - sample.old), sample.id))

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from glyphgate.metrics.common import SPELLING
 from glyphgate.metrics.diagnosis import LENGTHS
 from glyphgate.metrics.metric import Counts, pool, values
-from glyphgate.report import resampling
 from glyphgate.report.breakdown import kinds, target_length
 from glyphgate.scoring.tally import Tally
+from glyphgate.verdict.swaps import JointTest, paired_scores
 
 _NAMES = {
     "letters": "words",
@@ -19,45 +19,47 @@ _NAMES = {
 # Both are in points of spelling. A larger drop that may be noise has neither fallen nor held.
 _LEAST_FALL = 0.5  # a group "fell" only if it lost more than this
 _HELD_WITHIN = 2  # a group "held" only if it lost less than this
+_FEWEST_PROMPTS = 5  # a group that occurs in fewer is not named, whether it fell or held
 _TEXTS = "texts of "  # starts the name of a group by text length, to tell it from a word length
 
 
 def describe_drop(old: Sequence[Tally], new: Sequence[Tally], seed: int, level: float) -> str:
-    """Say in a sentence or two which groups of units lost spelling.
+    """Say in a sentence which groups of units lost spelling.
 
-    Returns "" if no drop is beyond noise. `level` is divided among all the groups.
+    Returns "" if no drop is beyond noise. The groups share `level`.
     """
     old_counts = pool(map(_by_group, old))
     new_counts = pool(map(_by_group, new))
-    catalog = dict.fromkeys(sorted(old_counts.keys() & new_counts.keys()), SPELLING)
+    catalog = {
+        group: SPELLING.model_copy(update={"name": group})
+        for group in sorted(old_counts.keys() & new_counts.keys())
+    }
     before, after = values(catalog, old_counts), values(catalog, new_counts)
     dropped = [group for group in catalog if after[group] < before[group] - _LEAST_FALL]
     if not dropped:
         return ""
 
-    runs = [map(_regrouped, old), map(_regrouped, new)]
-    draw_count = 2 * resampling.DRAWS
-    old_draws, new_draws = resampling.resampled(catalog, list(catalog), runs, seed, draw_count)
+    scores = paired_scores(catalog, list(catalog), map(_regrouped, old), map(_regrouped, new), seed)
+    telling = [group for group in catalog if scores[group].prompts >= _FEWEST_PROMPTS]
+    if not telling:
+        return ""
+    test = JointTest([scores[group] for group in telling], [0] * len(telling), level, False, seed)
     fell = []
-    for group in dropped:
-        if group in old_draws and group in new_draws:
-            _, high = (new_draws[group] - old_draws[group]).interval(level / len(catalog))
-            if high < 0:
-                fell.append(group)
+    for group, swapped in zip(telling, test.swapped, strict=True):
+        interval = swapped.interval(test.tail)
+        if group in dropped and interval and interval[1] < 0:
+            fell.append(group)
     fell.sort(key=lambda group: (after[group] - before[group], group))
     held = [
         group
-        for group in catalog
+        for group in telling
         if group not in fell and after[group] > before[group] - _HELD_WITHIN
     ]
 
-    by_kind = _sentence("kind", fell, held, before, after)
     # Numbers are short, so a drop that one kind explains says nothing about length.
-    if " held" in by_kind:
-        return by_kind
-    by_word_length = _sentence("word length", fell, held, before, after)
-    by_text_length = _sentence("text length", fell, held, before, after)
-    return f"{by_kind} {by_word_length or by_text_length}".strip()
+    groupings = ("kind", "word length", "text length")
+    sentences = (_sentence(grouping, fell, held, before, after) for grouping in groupings)
+    return next(filter(None, sentences), "")
 
 
 def _sentence(
@@ -70,16 +72,13 @@ def _sentence(
     """Say which groups of one grouping fell and which held. Returns "" if that tells nothing."""
     fell = [group for group in fell if _grouping(group) == grouping]
     held = [group for group in held if _grouping(group) == grouping]
-    if not fell:
-        return ""
-    if not held and grouping != "kind":  # length explains a drop only if some length held
+    if not (fell and held):  # a grouping explains a drop only if some of its groups held
         return ""
     sentence = ", ".join(
         f"{_name(group)} fell from {before[group]:.0f} to {after[group]:.0f}" for group in fell[:3]
     )
-    if held:
-        sentence += f"; {' and '.join(map(_name, held[:3]))} held"
-    return f"{sentence[0].upper()}{sentence[1:]}."
+    sentence += f"; {' and '.join(map(_name, held[:3]))} held"
+    return f"Spelling of {sentence}."
 
 
 def _by_group(tally: Tally) -> Counts:

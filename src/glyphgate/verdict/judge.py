@@ -11,7 +11,7 @@ from glyphgate.verdict.checklist import (
 )
 from glyphgate.verdict.gating import Gating
 from glyphgate.verdict.thresholds import threshold_gates
-from glyphgate.verdict.verdict import Case, Verdict, decide
+from glyphgate.verdict.verdict import Case, Verdict, decide, status_of
 
 
 def judge(report: Report, gating: Gating) -> Verdict:
@@ -27,8 +27,8 @@ def judge(report: Report, gating: Gating) -> Verdict:
         results[BASELINE], comparison = compare_with_baseline(report, gating.baseline, gating)
         comparisons.append(comparison)
     cases = [
-        Case("gate", name, f"::{name}", "passed" if held else "failed", detail, checked=checked)
-        for name, (held, detail, checked) in results.items()
+        Case("gate", name, f"::{name}", status_of(result), result.detail, checked=result.checked)
+        for name, result in results.items()
     ]
     asked = checklist(gating, catalog, groups, filter(None, [gating.baseline]))
     result, reason = decide(report, cases, asked)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from glyphgate.errors import list_some
-from glyphgate.metrics.common import LEADING
+from glyphgate.metrics.common import EXTRA_TEXT, SPELLING
 from glyphgate.metrics.metric import Metric
 from glyphgate.verdict.comparison import Comparison
 
@@ -29,9 +29,13 @@ class Standing(BaseModel):
         gated = {target: change for target, change in comparison.changes() if change.gate}
         failed = comparison.where("failed")
         if failed:
-            if failed == list(gated):
+            if failed == [target for target, change in gated.items() if change.delta]:
                 return "FAILED: worse"
             return f"FAILED: worse in {list_some(map(str, failed), 2)}"
+        if comparison.where("untested"):
+            return "too few prompts"
+        if comparison.unsettled():
+            return "worse, not yet significant"
         if comparison.where("improved"):
             return "better"
         intervals = [change.tested for change in gated.values() if change.delta]
@@ -60,8 +64,7 @@ def rank(runs: Sequence[Standing]) -> None:
     alike. Ties are broken by each gated metric in turn.
     """
     metrics = gated_metrics(runs)
-    leading_names = {metric.name for metric in LEADING}
-    leading = [metric for metric in metrics if metric.name in leading_names]
+    leading = [metric for metric in metrics if metric.name in (SPELLING.name, EXTRA_TEXT.name)]
 
     def merit(run: Standing) -> list[float]:
         together = sum(metric.sign * run.metrics[metric.name] for metric in leading)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from glyphgate.metrics.common import LEADING
+from glyphgate.metrics.common import COMMON
 from glyphgate.report.model import UNLABELLED
 from glyphgate.verdict.gating import Gating
 
@@ -35,8 +35,8 @@ def targets(name: str, groups: Collection[str]) -> list[Target]:
 
 
 def default_gates(primary: str, available: Collection[str]) -> list[str]:
-    """Return those of the primary metric, `spelling` and `extra_text` that are `available`."""
-    return [name for name in (primary, *(metric.name for metric in LEADING)) if name in available]
+    """Return those of the primary metric and the common ones that are `available`."""
+    return [name for name in (primary, *(metric.name for metric in COMMON)) if name in available]
 
 
 def tested(gating: Gating, defaults: list[str], groups: Collection[str]) -> list[Target]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from glyphgate.errors import GlyphgateError, count, list_some
 from glyphgate.metrics.metric import Catalog, Metric, values
@@ -19,6 +19,8 @@ class GateResult(NamedTuple):
     held: bool
     detail: str
     checked: tuple[str, ...] = ()
+    # A gate that has held may have had no chance to fail. Then this is the status of its case.
+    undecided: Literal["too small", "inconclusive"] | None = None
 
 
 Gate = Callable[[Report], GateResult]

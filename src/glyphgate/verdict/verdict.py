@@ -2,19 +2,18 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from glyphgate.errors import count, list_some
 from glyphgate.report.model import Report
 from glyphgate.verdict.baseline_gate import BASELINE
-from glyphgate.verdict.comparison import Comparison
+from glyphgate.verdict.comparison import Comparison, Outcome
 from glyphgate.verdict.ranking import Standing
+from glyphgate.verdict.thresholds import GateResult
 
 # "empty" means that a sample gives its test nothing to count. "allowed" means that a sample fails
 # a per-sample threshold, which does not fail its own case because an allowance is set.
-Status = Literal[
-    "passed", "failed", "error", "skipped", "xfailed", "not run", "empty", "allowed", "updated"
-]
+Status = Literal[Outcome, "error", "skipped", "xfailed", "not run", "empty", "allowed", "updated"]
 Result = Literal["passed", "failed", "no verdict", "not judged"]
 
 _EXIT_CODES: dict[Result, int] = {"passed": 0, "not judged": 0, "failed": 1, "no verdict": 2}
@@ -40,6 +39,18 @@ class Case:
     checked: Collection[str] = ()  # items of the checklist
 
 
+class Listing(NamedTuple):
+    """A few samples that a summary names. A row has an id, its values, and what was read."""
+
+    title: str
+    rows: list[list[str]]
+
+
+def status_of(result: GateResult) -> Status:
+    """Return the status of a gate's case."""
+    return result.undecided or ("passed" if result.held else "failed")
+
+
 @dataclass
 class Verdict:
     """Whether a report passes its gates, and why. It is truthy only if `result` is "passed"."""
@@ -51,6 +62,7 @@ class Verdict:
     comparisons: list[Comparison] = field(default_factory=list, repr=False)
     notes: list[str] = field(default_factory=list, repr=False)
     runs: list[Standing] = field(default_factory=list, repr=False)  # the runs given to `compare`
+    worst: Listing | None = field(default=None, repr=False)  # set when its folder is written
 
     @property
     def passed(self) -> bool:
@@ -85,6 +97,9 @@ class Verdict:
         """
         if self.result == "no verdict":
             return self
+        unsettled = [each.summary_line() for each in self.comparisons if each.unsettled()]
+        if self.passed and unsettled:
+            self.reason += f", but {unsettled[0]}"
         scope = []
         outputs = [f"{number:,} {_OBTAINED[how]}" for how, number in self.report.outputs.items()]
         if outputs:
@@ -129,6 +144,9 @@ def decide(
     not_run = [case for case in cases if case.status == "not run" and case.node]
     if not_run:
         return "no verdict", f"the session ended with {count(len(not_run), 'case')} not run"
+    inconclusive = [case for case in cases if case.status == "inconclusive"]
+    if inconclusive:
+        return "no verdict", inconclusive[0].detail
     if report.shard:
         return "not judged", "shard {}/{} is scored; merge applies the gates".format(*report.shard)
     switched_off = _switched_off(cases)
@@ -150,6 +168,9 @@ def decide(
 def _switched_off(cases: Sequence[Case]) -> str | None:
     """Say which gates or user's tests had no chance to fail the run. Returns None if all had."""
     gates = [case for case in cases if case.kind == "gate"]
+    too_small = [gate for gate in gates if gate.status == "too small"]
+    if too_small:
+        return too_small[0].detail
     skipped_gates = [gate.name for gate in gates if gate.status in ("not run", "skipped")]
     if skipped_gates:
         return f"{count(len(skipped_gates), 'gate')} did not run: {list_some(skipped_gates)}"
