@@ -38,8 +38,11 @@ def test_the_run_folder_holds_what_the_contract_says():
 def test_a_failing_sample_shows_the_difference_and_the_file():
     manifest = signs()
     picture("gardem").save("garden.png")
+    done = run(manifest, "--sample-max=cer=0").exits(1)
+    done.says("garden", "cer is 0.1667", 'asked "garden", read "gardem"')
+    junit = Path("out/junit.xml").read_text()
     phrases = "asked: garde[n]", "read:  garde[m]", str(Path("garden.png").absolute())
-    run(manifest, "--sample-max=cer=0").exits(1, *phrases)
+    assert all(phrase in junit for phrase in phrases)
 
 
 def test_broken_outputs_exit_2_and_the_rest_is_kept():
@@ -150,7 +153,7 @@ def test_stop_early(workers):
     run_readings("--baseline=b.json", "--snapshot-update").exits(0)
     run_readings("--baseline=b.json", "--stop-early", workers).exits(0, "PASSED")
     readings(400, wrong=range(0, 400, 3))
-    run_readings("--baseline=b.json", "--stop-early", workers).exits(1, "stopped early: word_acc")
+    run_readings("--baseline=b.json", "--stop-early", workers).exits(1, "stopped early: verbatim")
     assert not report()["complete"]
     assert report()["samples"] < 200
     run_readings("--baseline=b.json", "--stop-early", "--snapshot-update").exits(

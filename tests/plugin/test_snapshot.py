@@ -24,9 +24,7 @@ def test_a_baseline_is_written_then_compared_and_stays_unchanged(project, worker
     assert sum(line.startswith('  ["s') for line in accepted.splitlines()) == 10
 
     done = project(REPORT, wrong=[1, 4])(workers, code=1)
-    done.stdout.re_match_lines(
-        [r"word_acc +95.00 +90.00 +-5.00 .* 0.50 +FAILED", "s4 +even", "=+ 1 failed"]
-    )
+    done.stdout.re_match_lines([" +s4 .* asked", r"word_acc +95.00 +90.00 +-5.00 .* 0.50 +FAILED"])
     assert "in subset even" in done.outlines[-1]
 
     project(REPORT)(workers, code=0).stdout.fnmatch_lines(["*raise the baseline*"])

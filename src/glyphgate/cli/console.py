@@ -1,4 +1,4 @@
-"""What `glyphgate run` shows: a progress bar, the worst failures and the verdict."""
+"""What `glyphgate run` shows: a progress bar and the summary."""
 
 import os
 from collections.abc import Sequence
@@ -12,20 +12,17 @@ from tqdm import tqdm
 from glyphgate.cli.streams import say
 from glyphgate.errors import GlyphgateError, cause, list_some
 from glyphgate.plugin.terminal import Terminal
-from glyphgate.publish import overview
-from glyphgate.publish.diffs import printable
 from glyphgate.publish.model_card import model_card, save_model_card
 from glyphgate.publish.names import LAST_ATTEMPT
 from glyphgate.verdict.verdict import Case, Verdict
 
-_FAILURES_SHOWN = 3  # for each suite
 _ANSI_CODES = {"bold": 1, "red": 31, "green": 32, "yellow": 33}
 
 
 class Console(Terminal):
     """The terminal of the `glyphgate` command.
 
-    With `pytest_hidden`, pytest prints nothing, so this also shows the progress and the failures.
+    With `pytest_hidden`, pytest prints nothing, so this also shows the progress.
     """
 
     __name__ = "glyphgate-terminal"
@@ -75,9 +72,6 @@ class Console(Terminal):
         if not verdicts and not (last_line or "").startswith("NO VERDICT"):
             return  # no case was run, and the command prints its own message for that
         self.concluded = True
-        if self._pytest_hidden:
-            for verdict, _ in verdicts:
-                self._show_worst_failures(verdict)
         if len(verdicts) < 2:
             super().end(verdicts, last_line)
             return
@@ -88,17 +82,6 @@ class Console(Terminal):
             verdict.report.suite for verdict, _ in verdicts if verdict.result == result
         )
         super().end([], last_line or f"{result.upper()}: {names}")
-
-    def _show_worst_failures(self, verdict: Verdict) -> None:
-        failed = {case.name: case for case in verdict.samples("failed")}
-        if not failed:
-            return
-        worst = [name for name, _ in overview.worst(verdict.report, failed) if name in failed]
-        worst_first = list(dict.fromkeys([*worst, *failed]))
-        for name in worst_first[:_FAILURES_SHOWN]:
-            first, *rest = map(printable, failed[name].detail.split("\n"))
-            self.line(f"\nFAILED {printable(name)}: {first}", red=True)
-            self.line("\n".join(f"  {line}" for line in rest))
 
     def _show_model_card(self, verdicts: Sequence[tuple[Verdict, Path]]) -> None:
         """Print one table for all the suites, and save it beside their run folders."""

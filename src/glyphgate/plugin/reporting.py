@@ -11,7 +11,6 @@ from glyphgate.plugin.runs import RUN
 from glyphgate.plugin.snapshot import SNAPSHOT
 from glyphgate.plugin.state import CaseReport
 from glyphgate.publish.diffs import explain, printable
-from glyphgate.publish.text import comparison_lines
 from glyphgate.scoring.score import Score, UndefinedError
 from glyphgate.verdict.thresholds import failed_bounds
 from glyphgate.verdict.verdict import Status
@@ -81,17 +80,16 @@ class Phase:
         snapshot = self._item.stash.get(SNAPSHOT, None)
         result = snapshot.result if snapshot else self._item.stash.get(RESULT, None)
         status: Status = "xfailed" if hasattr(report, "wasxfail") else report.outcome
-        if report.passed:
-            status = "updated" if snapshot and result and snapshot.update_snapshots else "passed"
+        if report.passed and snapshot and result:
+            status = "updated" if snapshot.update_snapshots else result.undecided or "passed"
+        elif report.passed:
+            status = "passed"
         elif report.failed and report.when != "call":
             status = "error"
         detail = result.detail if result else ""
         if self._call.excinfo and (not result or result.held):
             detail = str(self._call.excinfo.value).partition("\n")[0]
             detail = shorten_message(detail)
-        if report.failed and snapshot and snapshot.comparison and not snapshot.comparison.passed:
-            table = "\n".join(comparison_lines(snapshot.comparison))
-            _add_section(report, "old against new", table)  # pytest would cut so long a diff short
         if report.failed and self._score and not self._error:
             explanation = "\n".join(explain(self._score))
             _add_section(report, "what was read", explanation)

@@ -62,12 +62,15 @@ class Terminal:
             self._headline(last_line)
 
     def show(self, verdict: Verdict, out: Path) -> None:
+        if verdict.report.samples:
+            self.line("")
+            self._headline(text.lead(verdict))
         for line in ("", *text.terminal(verdict), f"Report: {short(out / PAGE)}"):
             self.line(line)
         self._headline(str(verdict))
 
     def _headline(self, line: str) -> None:
-        colour = _COLOURS.get(line.partition(":")[0], "red")
+        colour = next((_COLOURS[word] for word in _COLOURS if line.startswith(word)), "red")
         self.line(printable(line), bold=True, **{colour: True})
 
 

@@ -12,10 +12,10 @@ from pydantic import BaseModel
 from glyphgate.files import replacing, write
 from glyphgate.publish import text
 from glyphgate.publish.cards import SampleScores
-from glyphgate.publish.drops import Drops
 from glyphgate.publish.junit import junit
 from glyphgate.publish.names import COMPARISON, JUNIT, SUMMARY
 from glyphgate.publish.page import write_page
+from glyphgate.publish.worst import WorstSamples
 from glyphgate.report.folder import FEATURES, REPORT, SAMPLES
 from glyphgate.report.model import Report
 from glyphgate.scoring.score import Score
@@ -24,7 +24,7 @@ from glyphgate.verdict.verdict import Case, Status, Verdict
 # Yields each score as a line of JSON. It is called twice, so that the scores need not be in memory.
 Lines = Callable[[], Iterable[bytes]]
 
-_PREVIEW = re.compile(rb'"preview": ?"([0-9a-f]{32}\.jpg)"')
+_PREVIEW = re.compile(rb' ?"([0-9a-f]{32}\.jpg)"')
 
 
 class ShardExtras(NamedTuple):
@@ -42,7 +42,7 @@ def write_run(
     with replacing(out / SAMPLES) as temporary, temporary.open("wb") as stream:
         stream.writelines(line + b"\n" for line in lines())
     write(out / JUNIT, junit(report.suite, _junit_cases(verdict)))
-    write_page_and_summary(out, verdict, ([Score.model_validate_json(line)] for line in lines()))
+    write_page_and_summary(out, verdict, ([Score.from_json(line)] for line in lines()))
     if verdict.comparisons:
         write(out / COMPARISON, verdict.comparisons[0].model_dump_json(indent=1))
 
@@ -65,10 +65,14 @@ def write_run(
 
 
 def write_page_and_summary(out: Path, verdict: Verdict, samples: Iterable[SampleScores]) -> None:
-    """Write `report.html` and `summary.md`, in a single pass over `samples`."""
-    drops = Drops(verdict)
-    write_page(out, verdict, drops.collect(samples))
-    write(out / SUMMARY, text.markdown(verdict, drops.tables()))
+    """Write `report.html` and `summary.md`, in a single pass over `samples`.
+
+    The verdict is given its worst samples, which the terminal shows too.
+    """
+    worst = WorstSamples(verdict)
+    write_page(out, verdict, worst.collect(samples))
+    verdict.worst = worst.listing()
+    write(out / SUMMARY, text.markdown(verdict))
 
 
 def _junit_cases(verdict: Verdict) -> list[Case]:
@@ -83,7 +87,8 @@ def _junit_cases(verdict: Verdict) -> list[Case]:
         status = "failed"
     else:
         status = "error"
-    if verdict.passed or any(case.status == status for case in verdict.cases):
+    alike = {"skipped": "too small", "error": "inconclusive"}.get(status)
+    if verdict.passed or any(case.status in (status, alike) for case in verdict.cases):
         return verdict.cases
     return [*verdict.cases, Case("gate", "verdict", "glyphgate::verdict", status, str(verdict))]
 
@@ -92,5 +97,6 @@ def previews_in(file: Path) -> set[str]:
     """Return the names of the pictures that a `samples.jsonl` or a `report.html` refers to."""
     if not file.is_file():
         return set()
-    with file.open("rb") as lines:
-        return {name.decode() for line in lines for name in _PREVIEW.findall(line)}
+    with file.open("rb", buffering=2**20) as lines:
+        values = (value for line in lines for value in line.split(b'"preview":')[1:])
+        return {match[1].decode() for match in map(_PREVIEW.match, values) if match}

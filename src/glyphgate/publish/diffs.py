@@ -6,6 +6,7 @@ from rapidfuzz.distance import Levenshtein
 
 from glyphgate.errors import count
 from glyphgate.metrics.characters import composed
+from glyphgate.publish import faults
 from glyphgate.scoring.score import LineScore, Score
 
 Span = str | tuple[str, str]  # text that agrees, or what was asked and what was read
@@ -65,11 +66,19 @@ def printable(text: str) -> str:
 def explain(score: Score) -> list[str]:
     """Return lines of text that say why a sample scored as it did."""
     lines = [line for scored in score.lines for line in _explain_by_frame(scored)]
-    if not score.lines and score.reading is not None:
+    _, reading, words = faults.worst_frame(score)
+    if score.lines:
+        unasked = " ".join(word.read or "?" for word in words if word.status == "gibberish")
+        if unasked:
+            lines.append(f"also:  gibberish {printable(faults.quoted(unasked, _LONGEST))}")
+    elif max(len(score.text), len(reading)) > faults.SHORT:
+        lines = list(map(printable, faults.describe(score, _MAX_STRETCHES)))
+    elif score.reading is not None:
         asked, read = marked(score.text, score.reading)
         lines = [f"asked: {asked}", f"read:  {read}"]
-    if score.unread:
-        lines.append(f"also:  {count(len(score.unread), 'piece')} of writing that cannot be read")
+        unread = sum(word.read == "" for word in words)
+        if unread:
+            lines.append(f"also:  {count(unread, 'piece')} of writing that cannot be read")
     if score.output:
         lines.append(f"file:  {printable(score.output)}")
     return lines

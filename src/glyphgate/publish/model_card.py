@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from glyphgate.files import short
-from glyphgate.metrics.common import LEADING, LEGIBILITY
+from glyphgate.metrics.common import COMMON, LEGIBILITY
 from glyphgate.own_files import OwnFiles
 from glyphgate.publish.text import markdown_table
 from glyphgate.report.model import Report
@@ -16,7 +16,7 @@ MODEL_CARD = "model-card.md"
 
 def model_card(reports: Sequence[Report]) -> list[str]:
     """Return the lines of the table. A run that is incomplete shows no numbers."""
-    common = [metric.name for metric in LEADING]
+    common = [metric.name for metric in COMMON]
     label = next((report.label for report in reports if report.label != report.suite), None)
     header = ["benchmark", "metric", label or "value", "95% interval", "samples"]
     header += [*common, "reader", "comparable"]

@@ -1,15 +1,15 @@
 """Write the sentences about a verdict that the terminal, the Markdown and the page all share."""
 
-from collections.abc import Container, Iterator
-from heapq import nlargest
+import re
+from collections.abc import Mapping
+from math import isfinite
 
 from glyphgate.errors import count
-from glyphgate.metrics.metric import Metric, value
-from glyphgate.report.breakdown import Confusion
+from glyphgate.metrics.common import COMMON, EXTRA_TEXT, GIBBERISH, SPELLING, VERBATIM
+from glyphgate.metrics.metric import Catalog, Metric
 from glyphgate.report.model import Report
 from glyphgate.scoring.official import UNPUBLISHED
 from glyphgate.scoring.signature import section
-from glyphgate.scoring.tally import Tally
 from glyphgate.verdict.comparison import Comparison
 from glyphgate.verdict.verdict import Verdict
 
@@ -41,45 +41,55 @@ def title(verdict: Verdict) -> str:
     return ", ".join(parts)
 
 
-def ranking(report: Report) -> list[Metric]:
-    """Return the metric that samples are ranked by, and the one that breaks its ties."""
-    return [metric for metric in report.measured.values() if metric.per_sample][:2]
+def flawless(verdict: Verdict) -> str:
+    """Say how many samples are flawless, and how many were before. It is "" if none was read."""
+    comparison = verdict.comparisons[0] if verdict.comparisons else None
+    report = verdict.report
+    if comparison and comparison.flawless:
+        before, now = comparison.flawless
+        old, new = comparison.labels
+        samples = count(comparison.samples, "sample")
+        return f"{now:,} of {samples} flawless in {new}, against {before:,} in {old}."
+    if report.flawless is None or not report.samples:
+        return ""
+    so_far = "" if report.complete else " so far"
+    return f"{report.flawless:,} of {count(report.samples, 'sample')} flawless{so_far}."
 
 
-def worst(report: Report, among: Container[str] | None = None) -> list[tuple[str, list[float]]]:
-    """Return the five samples furthest from perfect: each one's id and its `ranking` values.
+def main_metrics(verdict: Verdict) -> list[str]:
+    """Return the metrics that the terminal shows. The files have them all.
 
-    If `among` is given, only the samples with those ids are considered.
+    Of those on text, these are the common ones, the primary one, and any that a gate names.
     """
-    metrics = ranking(report)
-    catalog = report.measured
-    perfect = [metric.best for metric in metrics]
-
-    def value_or_best(tally: Tally, metric: Metric) -> float:
-        measured = value(catalog, tally.counts, metric.name)
-        return metric.best if measured is None else measured
-
-    def imperfect_samples() -> Iterator[tuple[str, list[float]]]:
-        for tally in report.tallies:
-            if among is None or tally.id in among:
-                values = [value_or_best(tally, metric) for metric in metrics]
-                if values != perfect:
-                    yield tally.id, values
-
-    return nlargest(5, imperfect_samples(), key=lambda pair: shortfall(metrics, pair[1]))
+    report = verdict.report
+    phrases = [verdict.reason, *(gate.name for gate in verdict.gates)]
+    for comparison in verdict.comparisons:
+        phrases += comparison.checked
+    wanted = {report.primary, *(metric.name for metric in COMMON)}
+    wanted.update(re.findall(r"\w+", " ".join(phrases)))
+    return [
+        name
+        for name, metric in report.measured.items()
+        if name in wanted or metric.family != "text"
+    ]
 
 
-def shortfall(metrics: list[Metric], values: list[float]) -> float:
-    """Return a number that is larger the further a sample's values are from perfect.
+def badness(catalog: Catalog, metrics: Mapping[str, float]) -> tuple[float, ...]:
+    """Return a key by which the worst sample sorts last. A perfect one has only zeros.
 
-    The metrics that have the same scale as the first are added up, so that lost text and added
-    text weigh the same.
+    Lost spelling and gibberish weigh alike. Order, and then harmless extra text, break ties. If no
+    text was scored, the first metric decides.
     """
-    return sum(
-        -metric.sign * measured
-        for metric, measured in zip(metrics, values, strict=True)
-        if metric.high == metrics[0].high
-    )
+
+    def lost(metric: Metric) -> float:
+        return metric.sign * (metric.best - metrics.get(metric.name, metric.best))
+
+    if SPELLING.name in catalog or EXTRA_TEXT.name in catalog:
+        return lost(SPELLING) + lost(GIBBERISH), lost(VERBATIM), lost(EXTRA_TEXT)
+    first = [metric for metric in catalog.values() if metric.per_sample and isfinite(metric.best)][
+        :1
+    ]
+    return tuple(map(lost, first))
 
 
 def diagnosis(verdict: Verdict) -> list[str]:
@@ -111,7 +121,7 @@ def misses(report: Report) -> list[str]:
         if word["count"] > 1
     ]
     confusions = [
-        f"{describe_confusion(confusion)} ({confusion['count']:.4g})"
+        f"{describe_confusion(confusion['asked'], confusion['read'])} ({confusion['count']:.4g})"
         for confusion in breakdown["confusions"][:5]
         if confusion["count"] > 1
     ]
@@ -123,9 +133,7 @@ def misses(report: Report) -> list[str]:
     return [" ".join(sentences)]
 
 
-def describe_confusion(confusion: Confusion) -> str:
-    asked = confusion["asked"]
-    read = confusion["read"]
+def describe_confusion(asked: str, read: str) -> str:
     if asked and read:
         return f"{asked} as {read}"
     if asked:
@@ -154,9 +162,8 @@ def notes(verdict: Verdict) -> list[str]:
 
 def comparability(report: Report) -> list[str]:
     """Say whether a report's numbers can be compared with published ones, where that applies."""
-    if report.comparable is None or not report.samples:
+    if report.comparable is None or not report.samples or UNPUBLISHED in report.differences:
         return []
     if report.comparable:
         return ["Comparable with the published numbers: the authors' samples, reader and rules."]
-    reasons = [UNPUBLISHED] if UNPUBLISHED in report.differences else report.differences
-    return [f"Not comparable with published numbers: {'; '.join(reasons)}."]
+    return [f"Not comparable with published numbers: {'; '.join(report.differences)}."]

@@ -1,6 +1,6 @@
 """Make tables as rows of text, which every format shares. The first row is the header."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from glyphgate.errors import count
 from glyphgate.metrics.metric import Metric
@@ -24,13 +24,13 @@ def _show_interval(
     return f"{metric.show(low, signed)} to {metric.show(high, signed)}"
 
 
-def metric_tables(report: Report) -> list[Table]:
+def metric_tables(report: Report, only: Container[str] | None = None) -> list[Table]:
     """Tabulate the metrics. A few subsets get a column each, and many get a second table."""
 
     def cell(part: Summary, name: str) -> str:
         return report.catalog[name].show(part.metrics[name]) if name in part.metrics else ""
 
-    names = list(report.metrics)
+    names = [name for name in report.metrics if only is None or name in only]
     if not names:
         return []
     subsets_fit = len(report.subsets) <= _MAX_SUBSET_COLUMNS
@@ -51,7 +51,9 @@ def metric_tables(report: Report) -> list[Table]:
     return [main, by_subset]
 
 
-def change_table(comparison: Comparison, whole: bool = False) -> Table:
+def change_table(
+    comparison: Comparison, whole: bool = False, only: Container[str] | None = None
+) -> Table:
     """Tabulate the change in each metric, and the notable changes within subsets.
 
     With `whole`, every metric of every subset gets a row, however long the table grows.
@@ -60,6 +62,8 @@ def change_table(comparison: Comparison, whole: bool = False) -> Table:
     header = ["metric", *comparison.labels, "change", "95% interval", limit, "result"]
     rows = []
     for target, change in comparison.changes():
+        if only is not None and target.metric not in only:
+            continue
         metric = comparison.catalog[target.metric]
         if whole or target.subset is None or _is_notable(comparison, target.subset, metric, change):
             allowed = change.margin if change.tolerance is None else change.tolerance
@@ -92,7 +96,8 @@ def _limit_heading(comparison: Comparison) -> str:
 def _is_notable(comparison: Comparison, subset: str, metric: Metric, change: Change) -> bool:
     """Return whether a change within a subset earns a row in the short table."""
     if metric.name == comparison.ranked_by or not metric.per_sample:
-        return change.gate in ("failed", "improved") or change.verdict != "unclear"
+        is_open = change.prompts_needed is not None
+        return change.gate in ("failed", "improved") or is_open or change.verdict != "unclear"
     # Any other metric is shown only if the subset's failure would otherwise go unseen.
     ranking = comparison.subsets[subset].metrics.get(comparison.ranked_by or "")
     return change.gate == "failed" and not (ranking and ranking.gate == "failed")
@@ -100,9 +105,14 @@ def _is_notable(comparison: Comparison, subset: str, metric: Metric, change: Cha
 
 def _result(metric: Metric, change: Change) -> str:
     if change.gate == "failed":
-        return "FAILED: better, and strict" if metric.sign * change.delta > 0 else "FAILED: worse"
+        how = "better, and strict" if metric.sign * change.delta > 0 else "worse"
+        return f"FAILED: {how}, within noise" if change.within_noise else f"FAILED: {how}"
     if change.gate == "improved":
         return "better"
+    if change.gate == "untested":
+        return "too few prompts"
+    if change.prompts_needed:
+        return "worse, not yet significant"
     if not change.delta:
         return "same"
     if change.gate != "held":  # the metric has no gate
@@ -117,7 +127,7 @@ def moved_tables(comparison: Comparison, most: int = 5) -> list[Table]:
         return []
     show = comparison.catalog[name].show
     tables = []
-    for verb, samples in (("lost", comparison.lost), ("gained", comparison.gained)):
+    for verb, samples in (("worse in", comparison.lost), ("better in", comparison.gained)):
         if not samples:
             continue
         rows = [[f"{count(len(samples), 'sample')} {verb} {name}", "subset", *comparison.labels]]
@@ -132,17 +142,22 @@ def moved_tables(comparison: Comparison, most: int = 5) -> list[Table]:
     return tables
 
 
-def ranking_table(runs: Sequence[Standing]) -> Table:
-    """Tabulate the runs, best first, with each gated metric and its change from the first run."""
+def ranking_table(runs: Sequence[Standing], changes: bool = True) -> Table:
+    """Tabulate the runs, best first, with each gated metric.
+
+    With `changes`, each metric also has a column for its change from the first run.
+    """
     metrics = gated_metrics(runs)
     header = ["rank", "run"]
     for metric in metrics:
-        header += [metric.name, "change"]
+        header += [metric.name, "change"] if changes else [metric.name]
     rows = [[*header, "result"]]
     for run in sorted(runs, key=lambda run: run.rank):
         cells = [str(run.rank), run.label]
         for metric in metrics:
-            cells += [metric.show(run.metrics[metric.name]), _show_change(metric, run)]
+            cells.append(metric.show(run.metrics[metric.name]))
+            if changes:
+                cells.append(_show_change(metric, run))
         rows.append([*cells, run.result])
     return rows
 
@@ -175,10 +190,11 @@ def breakdown_tables(report: Report) -> dict[str, Table]:
         tables[key] = [[heading, "spelling", "units"]]
         for label, group in groups.items():
             tables[key].append([label, f"{group['spelling']:.1f}", f"{group['units']:,}"])
-    tables["word"] = [["most often lost", "times"]]
+    tables["lost"] = [["most often lost", "times"]]
     for lost in breakdown["lost"]:
-        tables["word"].append([lost["word"], f"{lost['count']:.4g}"])
+        tables["lost"].append([lost["word"], f"{lost['count']:.4g}"])
     tables["swap"] = [["confusion", "times"]]
     for confusion in breakdown["confusions"]:
-        tables["swap"].append([describe_confusion(confusion), f"{confusion['count']:.4g}"])
+        described = describe_confusion(confusion["asked"], confusion["read"])
+        tables["swap"].append([described, f"{confusion['count']:.4g}"])
     return {key: table for key, table in tables.items() if len(table) > 1}

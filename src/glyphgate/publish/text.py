@@ -1,7 +1,7 @@
 """Write the closing summary: plain text for the terminal, and Markdown for a pull request."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from textwrap import shorten
 
@@ -18,39 +18,47 @@ from glyphgate.publish.tables import (
     moved_tables,
     ranking_table,
 )
-from glyphgate.report.model import Report
-from glyphgate.verdict.comparison import Comparison
-from glyphgate.verdict.verdict import Verdict
+from glyphgate.verdict.verdict import Listing, Verdict
 
-_MAX_ERRORS = 5
+_MAX_LISTED = 5
 _MARKUP = re.compile(r"[\\`*\[\]<>|~#&!$]|(?<![^\W_])_|_(?![^\W_])")
 # A zero-width space after one of these stops a mention or an address from becoming a link.
 _AUTOLINK = re.compile(r"@|:(?=//)|(?<=www)(?=\.)")
 
-Block = Table | str  # a table or a paragraph
+Block = Table | Listing | str  # a string is a paragraph
 
 
-def _blocks(verdict: Verdict, drops: Sequence[Table] = ()) -> Iterator[Block]:
-    """Yield the summary's tables and paragraphs, in order."""
-    many = overview.compares_many_runs(verdict)
-    if not verdict.comparisons:
-        yield from _metric_blocks(verdict.report)
-    if many:
-        yield from _ranking_blocks(verdict)
+def _summary(verdict: Verdict) -> Iterator[Block]:
+    """Yield what a person needs to know at once, the most important first."""
+    yield from _errors(verdict)
+    if verdict.worst:
+        yield verdict.worst
+    yield from overview.diagnosis(verdict)
+    shown = overview.main_metrics(verdict)
+    if overview.compares_many_runs(verdict):
+        yield ranking_table(verdict.runs, changes=False)
+    elif verdict.comparisons:
+        yield from (change_table(comparison, only=shown) for comparison in verdict.comparisons)
     else:
-        yield from _comparison_blocks(verdict)
-    yield from drops
-    if not verdict.comparisons:
-        yield from _worst_samples(verdict.report)
-    yield from _failures_and_errors(verdict)
-    if verdict.gates and verdict.report.samples and not many:
-        gates = ([gate.name, gate.status, shorten(gate.detail, 160)] for gate in verdict.gates)
-        yield [["gate", "result", ""], *gates]
+        yield from metric_tables(verdict.report, shown)
+    yield from _other_gates(verdict)
     yield from overview.notes(verdict)
 
 
-def _metric_blocks(report: Report) -> Iterator[Block]:
-    yield from metric_tables(report)
+def _details(verdict: Verdict) -> Iterator[Block]:
+    """Yield the rest, which only `summary.md` and the page have."""
+    report = verdict.report
+    if overview.compares_many_runs(verdict):
+        yield ranking_table(verdict.runs)
+        yield f"Changes are from {verdict.runs[0].label}. The intervals allow for several runs."
+    elif verdict.gates and report.samples:
+        gates = ([gate.name, gate.status, shorten(gate.detail, 240)] for gate in verdict.gates)
+        yield [["gate", "result", ""], *gates]
+    for comparison in verdict.comparisons:
+        yield change_table(comparison)
+        yield from moved_tables(comparison)
+    if not verdict.comparisons:
+        yield from metric_tables(report)
     misses = overview.misses(report)
     kinds = breakdown_tables(report).get("missed", [])
     if misses and len(kinds) > 2:  # a header, and more than one kind of text
@@ -58,45 +66,32 @@ def _metric_blocks(report: Report) -> Iterator[Block]:
     yield from misses
 
 
-def _ranking_blocks(verdict: Verdict) -> Iterator[Block]:
-    yield ranking_table(verdict.runs)
-    first = verdict.runs[0].label
-    yield f"Changes are from {first}. The intervals share one level of false alarms."
-    yield from overview.diagnosis(verdict)
-    for comparison in verdict.comparisons:
-        if not comparison.passed:
-            yield from moved_tables(comparison)[:1]
-
-
-def _comparison_blocks(verdict: Verdict) -> Iterator[Block]:
-    for comparison in verdict.comparisons:
-        yield change_table(comparison)
-    yield from overview.diagnosis(verdict)
-    for comparison in verdict.comparisons:
-        yield from moved_tables(comparison)
-
-
-def _worst_samples(report: Report) -> Iterator[str]:
-    metrics = overview.ranking(report)
-    samples = []
-    for name, values in overview.worst(report):
-        shown = (metric.show(value) for metric, value in zip(metrics, values, strict=True))
-        samples.append(f"{name} {' / '.join(shown)}")
-    if samples:
-        yield f"Worst by {' / '.join(metric.name for metric in metrics)}: {', '.join(samples)}"
-
-
-def _failures_and_errors(verdict: Verdict) -> Iterator[str]:
-    failed = verdict.samples("failed")
-    if failed:
-        names = list_some(case.name for case in failed)
-        yield f"{count(len(failed), 'sample case')} failed: {names}"
+def _errors(verdict: Verdict) -> Iterator[str]:
     errors = list(dict.fromkeys(case.detail for case in verdict.samples("error")))
-    if errors != [verdict.reason]:  # the headline may give the only error already
-        for error in errors[:_MAX_ERRORS]:
+    if errors != [verdict.reason]:  # the last line may give the only error already
+        for error in errors[:_MAX_LISTED]:
             yield f"Error: {error}"
-    if len(errors) > _MAX_ERRORS:
-        yield f"... and {len(errors) - _MAX_ERRORS:,} more errors, which are in samples.jsonl"
+    if len(errors) > _MAX_LISTED:
+        yield f"... and {len(errors) - _MAX_LISTED:,} more errors, which are in samples.jsonl"
+
+
+def _other_gates(verdict: Verdict) -> Iterator[str]:
+    """Name the gates and the failures that the verdict's reason and the worst samples leave out."""
+    failed = [case.name for case in verdict.samples("failed")]
+    listed = [name for name, *_ in verdict.worst.rows] if verdict.worst else []
+    if failed and set(failed).isdisjoint(listed):
+        yield f"{count(len(failed), 'sample case')} failed: {list_some(failed)}"
+    if verdict.runs:
+        return
+    gates = [g for g in verdict.gates if g.status == "failed" and g.detail not in verdict.reason]
+    for gate in gates[:_MAX_LISTED]:
+        yield f"Also failed: {gate.detail}."
+    held = [gate.name for gate in verdict.gates if gate.status == "passed" and gate.checked]
+    if held:
+        yield f"Gates that hold: {list_some(held, 8)}."
+    for comparison in verdict.comparisons:
+        if comparison.passed and comparison.where("improved") and not comparison.unsettled():
+            yield f"{comparison.summary_line()}."
 
 
 def terminal_table(table: Table) -> list[str]:
@@ -115,29 +110,28 @@ def _alignment(table: Table) -> list[str]:
     return sides
 
 
-def comparison_lines(comparison: Comparison) -> list[str]:
-    """Format a comparison's tables and diagnosis, for the report of a failing test."""
-    lines = []
-    for table in (change_table(comparison), *moved_tables(comparison)):
-        lines += ["", *terminal_table(table)]
-    if comparison.diagnosis:
-        lines += ["", comparison.diagnosis]
-    return lines
-
-
 def terminal(verdict: Verdict) -> list[str]:
-    """Return the summary's lines without the headline, which the caller prints last, in colour."""
-    lines = [printable(overview.title(verdict)), ""]
+    """Return the summary's lines. The caller prints the verdict around them, in colour."""
+    lines = []
     # A blank line follows each table, and each group of consecutive paragraphs.
-    for is_text, blocks in groupby(_blocks(verdict), lambda block: isinstance(block, str)):
+    for is_text, blocks in groupby(_summary(verdict), lambda block: isinstance(block, str)):
         for block in blocks:
             if isinstance(block, str):
                 lines.append(printable(block))
+            elif isinstance(block, Listing):
+                rows = [list(map(printable, row)) for row in block.rows]
+                listed = tabulate(rows, tablefmt="plain", disable_numparse=True).splitlines()
+                lines += [f"{printable(block.title)}:", *(f"  {row}" for row in listed), ""]
             else:
                 lines += [*terminal_table(block), ""]
         if is_text:
             lines.append("")
-    return lines
+    return [*lines, printable(overview.title(verdict))]
+
+
+def lead(verdict: Verdict) -> str:
+    """Return the terminal's first line: the verdict, and the number of flawless samples."""
+    return f"{verdict.result.upper()}. {overview.flawless(verdict)}".strip()
 
 
 def heading(headline: str) -> str:
@@ -145,16 +139,31 @@ def heading(headline: str) -> str:
     return f"## glyphgate {_escaped(headline)}\n"
 
 
-def markdown(verdict: Verdict, drops: Sequence[Table] = ()) -> str:
+def markdown(verdict: Verdict) -> str:
     """Return the text of `summary.md`."""
-    lines = [heading(str(verdict)), _escaped(overview.title(verdict)), ""]
-    for block in _blocks(verdict, drops):
-        if isinstance(block, str):
-            lines.append(_escaped(block))
-        else:
-            lines += markdown_table(block)
-        lines.append("")
+    blocks = [*filter(None, [overview.flawless(verdict)]), *_summary(verdict)]
+    lines = [heading(str(verdict)), *_markdown_lines([*blocks, overview.title(verdict)])]
+    details = list(_markdown_lines(_details(verdict)))
+    if details:
+        lines += [
+            "<details><summary>All gates and metrics</summary>",
+            "",
+            *details,
+            "</details>",
+            "",
+        ]
     return "\n".join(lines)
+
+
+def _markdown_lines(blocks: Iterable[Block]) -> Iterator[str]:
+    for block in blocks:
+        if isinstance(block, str):
+            yield _escaped(block)
+        elif isinstance(block, Listing):
+            yield from markdown_table([[block.title, "", ""], *block.rows])
+        else:
+            yield from markdown_table(block)
+        yield ""
 
 
 def markdown_table(table: Table) -> list[str]:
