@@ -52,6 +52,6 @@ def test_labels_that_cannot_be_right_are_refused(label, options, cause):
 def test_labels_in_a_spreadsheet(cell):
     for name in ("fine", "caught"):
         picture(DRAWN[name]).save(f"{name}.png")
-    Path("m.csv").write_text(f"id,text,wrong\nfine,Tea room,\ncaught,Tea room,{cell}\n")
+    Path("m.csv").write_text(f"id,text,Wrong\nfine,Tea room,\ncaught,Tea room,{cell}\n")
     done = glyphgate("calibrate", "m.csv", "--ocr=rapidocr").exits(0)
     assert re.findall(r"\d+ of \d+", done.text) == ["0 of 1", "0 of 2", "1 of 2", "0 of 1"]

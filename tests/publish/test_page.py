@@ -5,36 +5,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
-import pytest
 from support import WORDS, glyphgate, jsonl, picture, readings, run, run_readings, signs
 
 HOSTILE = '</script><img src=x onerror="window.hit=1"> | **b** [a](http://b) @c \x1b[31m'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api")
-    program = shutil.which("chromium")
-    if not program:
-        pytest.skip("chromium is not installed")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def visit(browser):
-    page, faults = browser.new_page(offline=True), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("requestfailed", lambda request: faults.append(request.url))
-
-    def open_page(folder="out", view=""):
-        page.goto("about:blank")
-        page.goto(Path(folder, "report.html").absolute().as_uri() + view)
-        return page
-
-    yield open_page
-    page.close()
-    assert not faults
 
 
 def first_id(page):
@@ -52,8 +25,8 @@ def test_a_comparison_shows_old_beside_new_at_any_width(visit):
     page = visit()
     card = page.locator("article").first
     assert first_id(page) == "market"
-    assert card.locator("mark.failed").all_inner_texts() == ["market", "mankot"]
-    assert card.locator("polygon").count() == 2
+    assert card.locator("mark.misspelt").all_inner_texts() == ["market", "mankot"]
+    assert card.locator("polygon.misspelt").count() == card.locator("polygon").count() == 1
     card.scroll_into_view_if_needed()
     page.wait_for_function("[...document.images].slice(0, 2).every(image => image.naturalWidth)")
     for width in (1280, 360):
@@ -68,9 +41,12 @@ def test_a_filmstrip_has_each_frames_reading(visit):
     assert page.locator(".strip .text").all_inner_texts() == ["GARDEN", "GARDEN", "GORDON"]
     assert "collapses at frame 2" in page.inner_text("article")
     page.click("article h3 button")
-    assert (page.inner_text("#instant"), page.inner_text("#large p.bad")) == ("frame 2", "GORDON")
+    assert (page.inner_text("#instant"), page.inner_text("#large bdi.bad")) == ("frame 2", "GORDON")
     page.keyboard.press(",")
-    assert (page.inner_text("#instant"), page.inner_text("#large p.good")) == ("frame 1", "GARDEN")
+    assert (page.inner_text("#instant"), page.inner_text("#large bdi.good")) == (
+        "frame 1",
+        "GARDEN",
+    )
     page.keyboard.press("p")
     page.wait_for_function("document.getElementById('instant').textContent === 'frame 0'")
 
@@ -105,7 +81,7 @@ def test_a_picture_opens_at_full_size_by_keyboard_and_its_address_can_be_sent(vi
         page.keyboard.press(key)
     page.wait_for_function("document.querySelector('#large img').naturalWidth === 1600")
     assert page.locator("#large .picture").bounding_box()["width"] == 1600
-    assert page.locator("#large ol li.bad").all_inner_texts() == ["gorden"]
+    assert page.locator("#large polygon.misspelt").text_content() == "gorden: misspelt"
     page.keyboard.press("ArrowRight")
     assert page.inner_text("#viewed") == "harbour"
     page.keyboard.press("Escape")
@@ -123,14 +99,16 @@ def test_a_picture_opens_at_full_size_by_keyboard_and_its_address_can_be_sent(vi
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(22, 24, 28)"
 
 
-def test_only_what_cost_points_is_red(visit):
+def test_only_what_cost_points_is_marked(visit):
     pairs = {"order": ("Fresh bread today", "TODAY freshbread"), "han": ("😀欢迎光临", "欢迎广临")}
+    pairs["case"] = "Fresh bread!", "FRESHBREAD"
     jsonl("read.jsonl", ({"id": k, "text": a, "reading": b} for k, (a, b) in pairs.items()))
     run_readings()
     page = visit()
-    assert page.locator("article mark").all_inner_texts() == ["光", "广"]
+    assert page.locator("article mark.misspelt").all_inner_texts() == ["光", "广"]
+    assert page.locator("article mark:not(.misspelt)").all_inner_texts() == ["today", "TODAY"]
     page.select_option("#show", "wrong")
-    assert ids(page) == ["han"]
+    assert ids(page) == ["han", "order"]
 
 
 def test_gates_subsets_bars_and_rows_link_to_all_their_samples(visit):
@@ -146,7 +124,7 @@ def test_gates_subsets_bars_and_rows_link_to_all_their_samples(visit):
         ".bars a[href] >> nth=1": 120,
         "#breakdown a:text('south')": 80,
         "#breakdown a:text('letters')": 80,
-        "a:text('are absent')": 80,
+        "a:text(' absent')": 80,
     }.items():
         page = visit()
         page.click(link)
@@ -157,18 +135,18 @@ def test_gates_subsets_bars_and_rows_link_to_all_their_samples(visit):
 
 
 def test_many_runs_give_curves_and_one_sample_across_all(visit):
-    manifest = signs(WORDS[:5])
-    for name, spoilt in {"step1": [], "step2": WORDS[:1], "step3": WORDS[:5]}.items():
+    manifest = signs(WORDS)
+    for name, spoilt in {"step1": [], "step2": WORDS[:2], "step3": WORDS}.items():
         for word in spoilt:
             picture(word[::-1]).save(f"{word}.png")
         run(manifest, out=name)
     glyphgate("compare", "step1", "step2", "step3", "--out=out").exits(1)
     page = visit()
     curve = page.locator("#curves svg").first.get_attribute("aria-label")
-    assert curve == "spelling: step1 100.00, step2 80.00, step3 0.00"
+    assert curve == "spelling: step1 100.00, step2 75.00, step3 0.00"
     assert page.locator("article").first.locator("img").count() == 3
     page.click("#gates a:text('step2')")
-    page.wait_for_function("document.getElementById('count').textContent == '1 of 5'")
+    page.wait_for_function("document.getElementById('count').textContent == '2 of 8'")
 
 
 def test_corrections_download_as_a_manifest_for_calibrate(visit):

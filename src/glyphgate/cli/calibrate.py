@@ -9,15 +9,16 @@ from pathlib import Path
 from statistics import fmean
 
 from glyphgate.benchmarks import sources
+from glyphgate.benchmarks.rows import tidy
 from glyphgate.benchmarks.sources import SampleList
 from glyphgate.cache import Cache
 from glyphgate.cli import labels
 from glyphgate.cli.calibration import CONTRASTS, FAIR, SIZES, KnownPicture, Trial, notices, rendered
+from glyphgate.cli.corrections import picture_of
 from glyphgate.cli.doctor import bare_settings, for_engine
 from glyphgate.errors import GlyphgateError, count, list_some
 from glyphgate.observe.models import Models
 from glyphgate.outputs.locate import OutputFolder
-from glyphgate.outputs.output import from_file
 from glyphgate.paths import user_path
 from glyphgate.publish.diffs import printable
 from glyphgate.publish.text import terminal_table
@@ -151,7 +152,11 @@ def _engines(settings: Settings, named: list[str] | None) -> Iterator[tuple[str,
 
 
 def _manifest(path: str) -> SampleList:
-    return sources.load([anchored(path, Path())], {}, None)
+    """Load a manifest. The headers of its further columns, such as `wrong`, may have any case."""
+    loaded = sources.load([anchored(path, Path())], {}, None)
+    for sample in loaded.samples:
+        sample.extra.update({tidy(name): value for name, value in sample.extra.items()})
+    return loaded
 
 
 def _pictures(args: argparse.Namespace) -> Iterator[KnownPicture]:
@@ -162,7 +167,7 @@ def _pictures(args: argparse.Namespace) -> Iterator[KnownPicture]:
         requested = _manifest(args.requested).samples
     asked = {sample.id: sample.text for sample in requested}
     for sample in manifest.samples:
-        yield KnownPicture(from_file(folder.find(sample)), sample, asked.get(sample.id, ""))
+        yield KnownPicture(picture_of(sample, folder), sample, asked.get(sample.id, ""))
 
 
 def _measure_font_sizes(name: str, models: Models, trial: Trial) -> list[str]:

@@ -2,16 +2,46 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
 
-from glyphgate.metrics.matching import marks
+import msgspec
+
+from glyphgate.metrics.diagnosis import confusions
+from glyphgate.metrics.metric import Catalog
+from glyphgate.observe.observed import FrameText
+from glyphgate.publish.overview import badness, describe_confusion
+from glyphgate.read.lines import TextLine
 from glyphgate.report.breakdown import target_length
-from glyphgate.scoring.score import LineScore, Score
+from glyphgate.scoring.aligned import align_stored
+from glyphgate.scoring.score import Score, is_excerpt
 from glyphgate.verdict.verdict import Verdict
 
 SampleScores = Sequence[Score | None]  # one sample's score in each run, in the order of the runs
 _DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
-_cached_marks = lru_cache(256)(marks)
+_NULL = msgspec.Raw(b"null")
+
+
+class _Fields(msgspec.Struct, gc=False):
+    """What the page needs of a word. Its numbers are not parsed, which saves time."""
+
+    status: str
+    asked_span: msgspec.Raw = _NULL
+    read_span: msgspec.Raw = _NULL
+    polygon: msgspec.Raw = _NULL
+    misplaced: bool = False
+    frame: int | None = None
+
+
+class _Packed(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+    """A word as the page has it: a list of these values."""
+
+    status: str
+    asked_span: Any
+    read_span: Any
+    polygon: Any
+    misplaced: bool = False
 
 
 def visible(text: str) -> str:
@@ -34,7 +64,7 @@ def latest_score(scores: SampleScores) -> Score:
     return next(score for score in reversed(scores) if score)
 
 
-def card(scores: SampleScores) -> dict[str, object]:
+def card(scores: SampleScores, catalog: Catalog) -> dict[str, object]:
     """Make a sample's card. Empty fields are left out, since a page holds thousands of cards."""
     latest = latest_score(scores)
     return _without_empty(
@@ -43,47 +73,71 @@ def card(scores: SampleScores) -> dict[str, object]:
         text=latest.text,
         prompt=latest.prompt,
         length=target_length(latest.units),
-        runs=[_view(score) if score else None for score in scores],
+        runs=[_view(score, latest.text, catalog) if score else None for score in scores],
     )
 
 
-def _view(score: Score) -> dict[str, object]:
-    """Return the part of a card that shows one run's output."""
+def _view(score: Score, text: str, catalog: Catalog) -> dict[str, object]:
+    """Return the part of a card that shows one run's output. `text` is the card's target."""
+    swaps = (swap for asked, read, _ in score.misses if read for swap in confusions(asked, read))
     return _without_empty(
         error=score.error,
+        text=None if score.text == text else score.text,
         metrics={name: round(value, 5) for name, value in score.metrics.items()},
+        badness=[round(value, 5) for value in badness(catalog, score.metrics)],
         output=score.output,
+        digest=score.output_digest,
         tile=score.tile,
-        media=score.media,
-        reading=score.shown,
-        marks=score.marks if any(score.marks) else None,
+        media=vars(score.media) if score.media else None,
         missed=[group for group, (matched, asked) in score.units.items() if matched < asked],
         misses=[miss[:2] for miss in score.misses],
-        boxes=score.detections,
-        unread=score.unread,
+        swaps=[describe_confusion(*swap) for swap in dict.fromkeys(swaps)],
         doubtful=score.doubtful,
-        lines=[_line(line, score) for line in score.lines],
+        collapses=[(line.text, line.collapse) for line in score.lines if line.collapse is not None],
+        frames=_frames(score),
     )
 
 
-def _line(line: LineScore, score: Score) -> dict[str, object]:
-    frames = {frame.frame: frame for frame in line.frames}
-    numbers = score.media.strip if score.media else list(frames)
-    shown = [frames[number] for number in numbers if number in frames]
-    return {
-        "text": line.text,
-        "collapse": line.collapse,
-        "frames": [
-            (
-                frame.frame,
-                frame.right,
-                frame.reading,
-                _cached_marks(line.text, frame.reading),
-                frame.polygon,
+def baseline_frames(text: str, reading: str) -> list[dict[str, object]]:
+    """Return the `frames` of a view for a reading that a baseline has kept."""
+    (aligned,) = align_stored(text, [FrameText(0, (TextLine(reading),))])
+    lost_its_end = is_excerpt(reading)
+    words = [
+        word
+        for word in aligned.words(None)
+        if word.status != "right" and not (word.status == "absent" and lost_its_end)
+    ]
+    return [{"number": 0, "reading": reading, "words": _packed(words)}]
+
+
+def _frames(score: Score) -> list[dict[str, object]]:
+    """Describe each frame that the page shows. An image is frame 0."""
+    words = score.words.parsed(list[_Fields])
+    if not score.media:  # with no picture to zoom into, a right word is plain text
+        words = [word for word in words if word.misplaced or word.status != "right"]
+    by_frame = {number: list(group) for number, group in groupby(words, attrgetter("frame"))}
+    requested = [{frame.frame: frame for frame in line.frames} for line in score.lines]
+    frames = []
+    for frame, reading in score.frame_readings:
+        number = frame or 0
+        if score.media and number not in score.media.strip:
+            continue
+        lines = [line[number] for line in requested if number in line]
+        regions = [(line.reading, line.polygon) for line in lines if line.polygon]
+        frames.append(
+            _without_empty(
+                number=number,
+                reading=reading,
+                words=_packed(by_frame.get(frame, [])),
+                regions=regions,
+                right=all(line.right for line in lines) if lines else None,  # by the protocol
             )
-            for frame in shown
-        ],
-    }
+        )
+    return frames
+
+
+def _packed(words: Sequence[object]) -> list[_Packed]:
+    return msgspec.convert(words, list[_Packed], from_attributes=True)
 
 
 def _without_empty(**fields: object) -> dict[str, object]:

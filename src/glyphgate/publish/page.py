@@ -1,38 +1,43 @@
 """Write `report.html`, one page that works offline. Its pictures lie beside it, in `media`."""
 
 import heapq
-import re
+import tempfile
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from pathlib import Path
-from urllib.parse import urlencode
+from typing import IO
 
+import msgspec
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup, escape
-from pydantic_core import to_json
 
 from glyphgate.files import replacing
-from glyphgate.metrics.matching import marks
 from glyphgate.metrics.metric import Metric
 from glyphgate.publish import cards, charts, overview, tables
 from glyphgate.publish.cards import SampleScores
+from glyphgate.publish.links import Links
 from glyphgate.publish.names import PAGE
 from glyphgate.scoring.score import Score
-from glyphgate.verdict.baseline_gate import BASELINE
-from glyphgate.verdict.comparison import Moved
+from glyphgate.verdict.comparison import Comparison, Moved
 from glyphgate.verdict.ranking import gated_metrics
-from glyphgate.verdict.verdict import Case, Status, Verdict
+from glyphgate.verdict.verdict import Status, Verdict
 
 _MAX_CARDS = 5000  # only the worst samples are shown: more would make the page slow to open
 _BELOW_THRESHOLD: tuple[Status, ...] = ("failed", "allowed")
-_SCRIPTS = ("state.js", "views.js", "corrections.js", "viewer.js", "gallery.js")
+_SCRIPTS = ("state.js", "views.js", "corrections.js", "zoom.js", "viewer.js", "gallery.js")
 
 
 def write_page(out: Path, verdict: Verdict, samples: Iterable[SampleScores]) -> None:
     """Write the page to the folder `out`, in a single pass over `samples`."""
+    with replacing(out / PAGE) as temporary, tempfile.TemporaryFile(dir=out) as spool:
+        gallery = _Gallery(verdict, spool)
+        for scores in samples:
+            gallery.add(scores)
+        _render(temporary, verdict, gallery)
+
+
+def _render(path: Path, verdict: Verdict, gallery: "_Gallery") -> None:
     report = verdict.report
-    gallery = _Gallery(verdict)
-    worst = heapq.nsmallest(_MAX_CARDS, gallery.keyed_cards(samples))
     assets = files("glyphgate.publish") / "assets"
     environment = Environment(
         autoescape=True,
@@ -47,10 +52,9 @@ def write_page(out: Path, verdict: Verdict, samples: Iterable[SampleScores]) -> 
         notes=overview.notes(verdict),
         diagnosis=overview.diagnosis(verdict),
         tables=tables,
-        link=_link,
-        gate_link=lambda gate: _gate_link(gate, verdict),
-        target_link=lambda name: _target_link(name, verdict),
-        run_link=lambda label: _link({"run": [run.label for run in verdict.runs].index(label)}),
+        flawless=overview.flawless(verdict),
+        links=Links(verdict),
+        has_lines=gallery.has_lines,
         exact=escape,  # bypasses `visible`, for a value that the script compares and does not show
         paired=gallery.paired,
         many=many,
@@ -58,84 +62,108 @@ def write_page(out: Path, verdict: Verdict, samples: Iterable[SampleScores]) -> 
         metric=gallery.metric.name,
         sortable=[metric for metric in report.measured.values() if metric.per_sample],
         distribution=charts.distribution(gallery.metric, gallery.values),
-        left_out=gallery.total - len(worst),
-        about=_script_data(to_json(gallery.about())),
-        cards=(_script_data(card) for _, card in worst),
+        left_out=max(0, gallery.total - _MAX_CARDS),
+        about=_script_data(msgspec.json.encode(gallery.about())),
+        cards=map(_script_data, gallery.cards()),
         style=Markup((assets / "page.css").read_text("utf-8")),
         script=Markup("\n".join((assets / name).read_text("utf-8") for name in _SCRIPTS)),
     )
-    with replacing(out / PAGE) as temporary, temporary.open("w", encoding="utf-8") as stream:
+    with path.open("w", encoding="utf-8") as stream:
         stream.writelines(parts)
 
 
 class _Gallery:
-    """Makes the samples' cards. `values`, `total` and `paired` are filled in as it does so."""
+    """Keeps the cards of the worst samples. They are in the file `spool`, to save memory."""
 
-    def __init__(self, verdict: Verdict) -> None:
+    def __init__(self, verdict: Verdict, spool: IO[bytes]) -> None:
+        self._spool = spool
+        # A heap of each card's rank, and its start and length in the spool. The best comes first.
+        self._kept: list[tuple[tuple[float, ...], int, int]] = []
         comparison = verdict.comparisons[0] if verdict.comparisons else None
         self._verdict = verdict
         self._comparison = comparison
         self._focus = cards.reported_run(verdict)
-        self._ranking = overview.ranking(verdict.report)
+        self._catalog = verdict.report.measured
+        per_sample = [metric for metric in self._catalog.values() if metric.per_sample]
+        self.metric = per_sample[0] if per_sample else Metric(name="nothing")
         if comparison and comparison.ranked_by:
-            self._ranking = [comparison.catalog[comparison.ranked_by]]
-        self.metric = self._ranking[0] if self._ranking else Metric(name="nothing")
-        moved = (*comparison.lost, *comparison.gained) if comparison else ()
-        self._moved: dict[str, Moved] = {sample.id: sample for sample in moved}
+            self.metric = comparison.catalog[comparison.ranked_by]
+        self._moved: dict[str, tuple[Metric, Moved]] = {}  # each with the metric that it moved in
+        if comparison:
+            ranked = {self.metric.name: [*comparison.lost, *comparison.gained]}
+            for name, samples in (ranked | comparison.also_lost).items():
+                self._moved |= {each.id: (comparison.catalog[name], each) for each in samples}
         self._failed = {
             case.name for status in _BELOW_THRESHOLD for case in verdict.samples(status)
         }
         self.values: list[float] = []  # each sample's value of `metric`
         self.total = 0
         self.paired = False  # whether the old run's scores are at hand
+        self.has_lines = False  # whether any text is followed from frame to frame
 
-    def keyed_cards(
-        self, samples: Iterable[SampleScores]
-    ) -> Iterator[tuple[tuple[float, ...], bytes]]:
-        """Yield each sample's sort key and card. As JSON, a card takes a tenth of the memory."""
-        for scores in samples:
-            self.total += 1
-            if len(scores) > 1 and scores[0]:
-                self.paired = True
-            score = scores[self._focus] or next(score for score in scores if score)
-            if self.metric.name in score.metrics:
-                self.values.append(score.metrics[self.metric.name])
-            key = (*self._sort_key(score), self.total)  # ties keep the samples' order
-            yield key, to_json(self._card(scores))
+    def add(self, scores: SampleScores) -> None:
+        self.total += 1
+        if len(scores) > 1 and scores[0]:
+            self.paired = True
+        score = scores[self._focus] or next(score for score in scores if score)
+        self.has_lines |= bool(score.lines)
+        if self.metric.name in score.metrics:
+            self.values.append(score.metrics[self.metric.name])
+        rank = (*self._rank(score), -self.total)  # ties keep the samples' order
+        if len(self._kept) == _MAX_CARDS:
+            if rank < self._kept[0][0]:
+                return
+            heapq.heappop(self._kept)
+        start = self._spool.tell()
+        length = self._spool.write(msgspec.json.encode(self._card(scores)))
+        heapq.heappush(self._kept, (rank, start, length))
 
-    def _sort_key(self, score: Score) -> tuple[float, ...]:
-        """Put errors first, then the largest losses, then failed cases, then the worst values."""
-        moved = self._moved.get(score.id)
-        change = self.metric.sign * (moved.new - moved.old) if moved else 0.0
-        values = [score.metrics.get(metric.name, metric.best) for metric in self._ranking]
-        quality = -overview.shortfall(self._ranking, values) if values else 0.0
-        return score.error is None, change, score.id not in self._failed, quality
+    def cards(self) -> Iterator[bytes]:
+        """Yield the cards as JSON, the worst first."""
+        for _, start, length in sorted(self._kept, reverse=True):
+            self._spool.seek(start)
+            yield self._spool.read(length)
+
+    def _rank(self, score: Score) -> tuple[float, ...]:
+        """Rank a sample for a place on the page: errors, losses, failed cases, and bad values."""
+        loss = 0.0
+        if score.id in self._moved:
+            metric, moved = self._moved[score.id]
+            loss = metric.sign * (moved.old - moved.new) / metric.scale
+        badness = overview.badness(self._catalog, score.metrics)
+        return score.error is not None, max(loss, 0), score.id in self._failed, *badness
 
     def _card(self, scores: SampleScores) -> dict[str, object]:
-        card = cards.card(scores)
+        card = cards.card(scores, self._catalog)
         new = cards.latest_score(scores)
         if new.id in self._failed:
             card["failed"] = True
         # Against a baseline there are no old scores. Only the samples that moved are known.
         has_old_score = len(scores) > 1 and scores[0] is not None
-        moved = self._moved.get(new.id)
-        if moved and not has_old_score:
-            was: dict[str, object] = {"metrics": {self.metric.name: moved.old}}
+        if new.id in self._moved and not has_old_score:
+            metric, moved = self._moved[new.id]
+            was: dict[str, object] = {"metrics": {metric.name: moved.old}}
             if moved.old_reading is not None:
-                was["reading"] = moved.old_reading
-                was["marks"] = marks(new.text, moved.old_reading)
+                was["frames"] = cards.baseline_frames(new.text, moved.old_reading)
             card["was"] = was
         return card
+
+    def _watched(self, comparison: Comparison | None) -> list[str]:
+        if comparison and comparison.ranked_by:
+            return [comparison.ranked_by, *comparison.also_lost]
+        return [self.metric.name]
 
     def about(self) -> dict[str, object]:
         """Return what the page's script needs to know about the runs and the metrics."""
         verdict = self._verdict
+        comparisons = [run.comparison for run in verdict.runs] or [self._comparison]
         labels = [run.label for run in verdict.runs] or [verdict.report.label or ""]
         return {
             "labels": labels,
             "old": self._comparison.labels[0] if self._comparison else None,
             "focus": self._focus,
-            "metric": self.metric.name,
+            # For each run, the metrics by which its samples count as worse or better.
+            "ranked": [self._watched(comparison) for comparison in comparisons],
             "metrics": {
                 name: {"sign": metric.sign, "digits": len(metric.show(0)) - 2}
                 for name, metric in verdict.report.measured.items()
@@ -146,33 +174,3 @@ class _Gallery:
 def _script_data(content: bytes) -> Markup:
     """Escape each "<" in JSON, so that no text in it can end the script element."""
     return Markup(content.decode().replace("<", "\\u003c"))
-
-
-def _link(filters: dict[str, object]) -> str:
-    return "#" + urlencode({name: value for name, value in filters.items() if value != ""})
-
-
-def _target_link(name: str, verdict: Verdict) -> str | None:
-    """Link to the samples behind a name, which is METRIC, SUBSET or SUBSET.METRIC."""
-    report = verdict.report
-    subset, _, metric = name.rpartition(".")
-    if name in report.subsets:
-        return _link({"subset": name})
-    if metric not in report.metrics or not report.catalog[metric].per_sample:
-        return None
-    return _link({"subset": subset if subset in report.subsets else "", "sort": metric})
-
-
-def _gate_link(gate: Case, verdict: Verdict) -> str | None:
-    """Link to the samples that best explain a gate's result."""
-    for index, run in enumerate(verdict.runs[1:], 1):
-        if gate.name == run.label or not overview.compares_many_runs(verdict):
-            return _link({"show": "lost", "run": index})
-    if gate.name == BASELINE or (gate.own and verdict.comparisons):
-        return _link({"show": "lost"})
-    if gate.name == "allowance":
-        return _link({"show": "failed"})
-    threshold = re.fullmatch(r"(.*)[<>]=[^=]*", gate.name)
-    if threshold:
-        return _target_link(threshold[1], verdict)
-    return _link({"show": "failed" if gate.status == "error" else "all"})

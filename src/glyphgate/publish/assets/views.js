@@ -16,85 +16,99 @@ function draw(tag, attributes, ...children) {
   return made;
 }
 
-// `spans` count code points.
-function marked(text, spans = [], tone = "failed") {
-  const characters = [...text], parts = [];
+const isolated = (text) => make("bdi", "", text);
+
+// `parts` are [start, end, wrap] in code points, where `wrap` makes an element around that text.
+function wrapped(text, parts) {
+  const characters = [...text], whole = make("bdi");
   let place = 0;
-  for (const [start, end] of spans) {
-    parts.push(characters.slice(place, start).join(""), make("mark", tone, characters.slice(start, end).join("")));
+  for (const [start, end, wrap] of parts.sort((a, b) => a[0] - b[0])) {
+    if (start < place) continue;
+    whole.append(visible(characters.slice(place, start).join("")), wrap(characters.slice(start, end).join("")));
     place = end;
   }
-  return make("bdi", "", ...parts, characters.slice(place).join(""));
+  whole.append(visible(characters.slice(place).join("")));
+  return whole;
 }
 
 const row = (label, ...parts) => make("p", "text", make("small", "", `${label} `), ...parts);
-const shown = (view, name = about.metric) => view?.metrics?.[name]?.toFixed(about.metrics[name]?.digits) ?? "";
-const isClip = (view) => view?.media?.length > 1 || view?.lines?.[0].frames.length > 1;
-const frameNumbers = (view) => view?.media?.strip ?? view?.lines?.[0].frames.map(([number]) => number) ?? [0];
-const costs = (marks) => marks?.some((side) => side.length);
-const isWrong = (view) => Boolean(view.unread || costs(view.marks) || view.metrics?.spelling < 100 || view.metrics?.extra_text > 0);
+const shown = (view, name = rankedBy()) => view?.metrics?.[name]?.toFixed(about.metrics[name]?.digits) ?? "";
+const isClip = (view) => view?.media?.length > 1 || view?.frames?.length > 1;
+const frameNumbers = (view) => view?.media?.strip ?? view?.frames?.map(({ number }) => number) ?? [0];
+const frameAt = (view, place) => view.frames?.find(({ number }) => number === frameNumbers(view)[place]);
+const isFault = (status) => status !== "" && status !== "extra";
+const isWrong = (view) => Boolean(view.frames && (view.misses || view.badness?.slice(0, 2).some((lost) => lost > 0)));
 
-function linesAt(view, place) {
-  const number = frameNumbers(view)[place];
-  return (view.lines ?? []).flatMap((line) => line.frames.filter(([frame]) => frame === number)
-    .map(([, right, reading, marks, corners]) => ({ asked: line.text, right, reading, marks, corners })));
+// An asked word has the same `key` in every run and frame. Any other word's key is its alone.
+function wordsOf(card, view, place) {
+  return (frameAt(view, place)?.words ?? []).map(([status, asked, read, corners, misplaced], index) => ({
+    key: asked ? `${asked[0]}` : `${card.runs.indexOf(view)}.${place}.${index}`,
+    status: misplaced && status !== "gibberish" ? "misplaced" : status === "right" ? "" : status,
+    asked, read, corners,
+  }));
 }
 
-// Each box's text, its corners, and whether it cost points.
-function boxesOf(view, place) {
-  const characters = [...(view.reading ?? "")];
-  let start = 0;
-  const found = (view.boxes ?? []).map(([text, corners]) => {
-    const [from, to] = [start, start + [...text].length];
-    start = to + 1;
-    const here = characters.slice(from, to).join("") === text;
-    return [text, corners, here && view.marks?.[1].some(([a, b]) => a < to && b > from)];
-  });
-  const unread = isClip(view) ? [] : (view.unread ?? []).map((corners) => ["(cannot be read)", corners, true]);
-  return [...found, ...unread, ...linesAt(view, place).map((line) => [line.reading, line.corners, costs(line.marks)])]
-    .filter(([, corners]) => corners);
-}
-
-function picture(card, view, place, labelled) {
+function picture(card, view, place, large) {
   const { size, strip, preview, length } = view.media;
   const frame = make("span", "picture");
   Object.assign(frame.style, { aspectRatio: size.join("/") });
   frame.style.setProperty("--ratio", size[0] / size[1]);
-  frame.style.setProperty("--pixels", `${size[0]}px`);
-  const read = isClip(view) ? linesAt(view, place).map((line) => line.reading).join(" ") : view.reading;
-  const alt = `${card.id}${length > 1 ? `, frame ${strip[place]}` : ""}: ${read?.trim() ? `reads ${read.slice(0, 150)}` : "no text was read"}`;
-  const image = Object.assign(new Image(), { loading: "lazy", decoding: "async", alt: visible(alt), src: `media/${preview}` });
+  const { reading = "", regions = [] } = frameAt(view, place) ?? {};
+  const alt = `${card.id}${length > 1 ? `, frame ${strip[place]}` : ""}: ${reading.trim() ? `reads ${reading.slice(0, 150)}` : "no text was read"}`;
+  const image = Object.assign(new Image(), { loading: large ? "eager" : "lazy", decoding: "async", alt: visible(alt), src: `media/${preview}` });
   Object.assign(image.style, { width: `${100 * strip.length}%`, left: `${-100 * place}%` });
   const svg = draw("svg", { viewBox: `0 0 ${size.join(" ")}`, "aria-hidden": "true" });
-  boxesOf(view, place).forEach(([text, corners, bad], number) => {
-    svg.append(draw("polygon", { points: corners.join(" "), class: bad ? "bad" : "" }, draw("title", {}, visible(text))));
-    const height = Math.hypot(corners[3][0] - corners[0][0], corners[3][1] - corners[0][1]);
-    const font = Math.min(Math.max(height * 0.7, 9), size[0] / 36);
-    const [x, y] = [Math.max(corners[0][0] - 2, font * 1.2), Math.max(corners[0][1], 0) + font];
-    if (labelled) svg.append(draw("text", { x, y, "font-size": font }, String(number + 1)));
-  });
+  const outline = (corners, attributes, title) =>
+    svg.append(draw("polygon", { points: corners.join(" "), ...attributes }, draw("title", {}, visible(title))));
+  if (large) for (const [text, corners] of regions) outline(corners, { class: "line" }, text);
+  const characters = [...reading];
+  for (const { key, status, read, corners } of wordsOf(card, view, place)) {
+    const title = `${read ? characters.slice(...read).join("") : "cannot be read"}: ${status || "right"}`;
+    if (corners && (status || large)) outline(corners, { class: status || "right", "data-word": key }, title);
+  }
   frame.append(image, svg);
   return frame;
 }
 
-function readings(card, view) {
-  if (view.reading === undefined) return [];
-  return [row("asked", marked(card.text, view.marks?.[0])), row("read ", view.reading ? marked(view.reading, view.marks?.[1]) : "(no text)")];
+// The target or the reading, with an element for each word. In the viewer, Tab stops at the marked ones.
+function wording(text, words, side, large) {
+  return wrapped(text, words.filter((word) => word[side]).map(({ key, status, ...spans }) => [...spans[side], (written) => {
+    const word = Object.assign(make(status ? "mark" : "span", status, written), { title: status });
+    word.dataset.word = key;
+    if (large && status) Object.assign(word, { tabIndex: 0, role: "button" });
+    return word;
+  }]));
 }
 
-// A line that is wrong only by the protocol's own rule, as in its case, is amber and not red.
-const frameReading = (line) => make("p", `text ${costs(line.marks) ? "bad" : line.right ? "good" : "odd"}`,
-  line.reading ? marked(line.reading, line.marks[1]) : "(no text)");
+// A frame that is wrong only by the protocol's own rule, as in its case, is amber and not red.
+function readingAt(card, view, place, large) {
+  const frame = frameAt(view, place), words = wordsOf(card, view, place);
+  const text = frame?.reading ? wording(frame.reading, words, "read", large) : make("bdi", "", "(no text)");
+  if (frame?.right !== undefined) text.className = words.some(({ status }) => isFault(status)) ? "bad" : frame.right ? "good" : "odd";
+  return text;
+}
 
-const askedLines = (view) => (view.lines ?? []).map((line) =>
-  row("asked", marked(line.text), line.collapse !== null && make("small", "bad", `  collapses at frame ${line.collapse}`)));
-
-function doubts(view) {
-  const pieces = view.unread?.length;
+function readings(card, view, place, large) {
+  if (!view.frames) return [];
+  const words = wordsOf(card, view, place);
+  const unread = words.filter(({ asked, read }) => !asked && !read).map(({ key }) => {
+    const piece = Object.assign(make("mark", "gibberish", "(unreadable)"), large ? { tabIndex: 0, role: "button" } : {});
+    piece.dataset.word = key;
+    return piece;
+  });
   return [
+    row("asked", wording(view.text ?? card.text, words, "asked", large)),
+    row("read ", readingAt(card, view, place, large), ...unread.flatMap((piece) => [" ", piece])),
+  ];
+}
+
+function remarks(view, large) {
+  const doubt = (n) => [n, n + 1, (letter) => make("u", "", letter)];
+  const unsure = (view.doubtful ?? []).flatMap(([text, places]) => [wrapped(text, places.map(doubt)), "  "]);
+  return [
+    ...(view.collapses ?? []).map(([text, frame]) => make("p", "bad", isolated(text), ` collapses at frame ${frame}`)),
     view.media?.frozen && make("p", "odd", "This clip is frozen."),
-    pieces && make("p", "bad", `${pieces} piece${pieces > 1 ? "s" : ""} of writing cannot be read.`),
-    ...(view.doubtful ?? []).map(([text, places]) => row("doubt", marked(text, places.map((n) => [n, n + 1]), "error"))),
+    large && !isClip(view) && unsure.length && row("unsure of", ...unsure),
   ];
 }
 
