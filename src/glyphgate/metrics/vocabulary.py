@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from string import ascii_lowercase
 from unicodedata import category
 
@@ -58,13 +59,15 @@ def _language_of(text: str, script: str) -> str | None:
     words = [run for run in runs if len(run) >= _SHORTEST_TELLING][:_MOST_TELLING]
     if sum(map(len, words)) < _SHORTEST_FOREIGN and text.isascii():
         return None
-    known = {}
+    # Long words are the quickest to rule out, and a language is given up once it cannot win.
+    words.sort(key=len, reverse=True)
+    best, fewest_unknown = None, (len(words) + 1) // 2
     for language in LANGUAGES[script].split():
-        known[language] = sum(is_common(word, language) for word in words)
-        if known[language] == len(words):
-            break
-    best = max(known, key=known.__getitem__)
-    return best if 2 * known[best] > len(words) else None
+        unknown = (word for word in words if not is_common(word, language))
+        number = len(list(islice(unknown, fewest_unknown)))
+        if number < fewest_unknown:
+            best, fewest_unknown = language, number
+    return best
 
 
 @lru_cache(2**14)
