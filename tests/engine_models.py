@@ -10,7 +10,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from glyphgate.read.ppocr.runtimes import metadata
+from glyphgate.read.ppocr.onnx_edits import metadata
 
 
 def _models_of(package):

@@ -20,7 +20,7 @@ from glyphgate.read import languages
 from glyphgate.read.geometry import LEAST_CONFIDENCE
 from glyphgate.read.lines import Detection, TextLine
 from glyphgate.read.options import EngineOptions
-from glyphgate.read.ppocr import runtimes
+from glyphgate.read.ppocr import onnx_edits, runtimes
 from glyphgate.read.ppocr.networks import LINE_HEIGHT, LOW_LINE, PPNetworks
 from glyphgate.read.ppocr.search.search import find_lines, read_line
 from glyphgate.read.ppocr.text_lines import detections
@@ -86,7 +86,7 @@ class PPOCR(Engine):
     @cached_property
     def _characters(self) -> list[str]:
         path = self._files[1]
-        metadata = runtimes.metadata(path)
+        metadata = onnx_edits.metadata(path)
         if "character" not in metadata:
             raise GlyphgateError(
                 f"{path} does not list its characters; use a recogniser that has them in its "

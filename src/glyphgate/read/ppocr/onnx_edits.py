@@ -14,10 +14,11 @@ _SMALLEST = 1e-20  # the product of two such weights is denormal too
 _FLOAT32 = 1  # in `TensorProto.DataType`
 
 _Field = descriptor_pb2.FieldDescriptorProto
-# The part of ONNX's schema that is edited here: each message's fields, with their numbers and
+# The part of ONNX's schema that is used here: each message's fields, with their numbers and
 # types. A type in a list is repeated.
 _SCHEMA: dict[str, dict[str, tuple[int, Any]]] = {
-    "Model": {"graph": (7, "Graph")},
+    "Model": {"graph": (7, "Graph"), "metadata_props": (14, ["Entry"])},
+    "Entry": {"key": (1, _Field.TYPE_STRING), "value": (2, _Field.TYPE_STRING)},
     "Graph": {
         "node": (1, ["Node"]),
         "initializer": (5, ["Tensor"]),
@@ -67,6 +68,11 @@ def for_low_lines(path: Path) -> bytes:
             model.graph.input[0].type.tensor_type.shape.dim[2].ClearField("dim_value")
             del model.graph.value_info[:]  # these shapes were inferred for 48 pixels
     return bytes(model.SerializeToString())
+
+
+def metadata(path: Path) -> dict[str, str]:
+    """Read the names and values that an ONNX file stores beside its graph."""
+    return {entry.key: entry.value for entry in _parsed(path).metadata_props}
 
 
 def _parsed(path: Path) -> Any:

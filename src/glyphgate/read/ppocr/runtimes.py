@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphgate.devices import torch_gpu, why_not_torch, why_unsupported, with_index
-from glyphgate.errors import GlyphgateError, cause, require
+from glyphgate.errors import GlyphgateError, require
 from glyphgate.networks.threads import in_threads
 from glyphgate.outputs.images import Pixels
 from glyphgate.read.options import EngineOptions
@@ -117,23 +117,6 @@ def load(files: Sequence[Path], backend: Backend, options: EngineOptions) -> Run
         _on_onnxruntime(recogniser, backend.device, options),
         threads=options.threads if backend.device == "cpu" else 1,
     )
-
-
-def metadata(path: Path) -> dict[str, str]:
-    """Read the names and values that an ONNX file stores beside its graph."""
-    onnxruntime = _onnxruntime()
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = 1
-    options.add_session_config_entry("session.disable_prepacking", "1")  # it will never run
-    options.log_severity_level = 3
-    try:
-        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-    except Exception as error:  # onnxruntime's errors have no narrower base class
-        raise GlyphgateError(
-            f"{path} is damaged, or is not an ONNX model: {cause(error)}"
-        ) from error
-    return dict(session.get_modelmeta().custom_metadata_map)
 
 
 def _onnxruntime() -> Any:

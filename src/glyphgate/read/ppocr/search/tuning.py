@@ -41,7 +41,7 @@ class Tuning:
     shortest_illegible: float = 1.8  # a shorter outline that reads as nothing is not writing
 
     # Signs that the recogniser has lost a letter. Any one of them has the line read again.
-    doubtful_blank: float = 0.7  # a blank step has a lower probability than this
+    doubtful_blank: float = 0.6  # a blank step has a lower probability than this
     longest_run: int = 2  # a letter lasts for more steps than this
     least_steps: float = 1.55  # the characters have fewer steps each than this
 
