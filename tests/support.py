@@ -69,15 +69,14 @@ def readings(number=10, wrong=(), path="read.jsonl"):
 
 
 def video(path, frames, codec="libx264", pixels="yuv420p", times=None, **options):
-    """`options` are the file's `title`, how it is to be shown, and the container's own."""
+    """`options` are the file's `tags`, how it is to be shown, and the container's own."""
     rotation, mirrored = options.pop("rotation", 0), options.pop("mirrored", False)
-    title, aspect = options.pop("title", None), options.pop("aspect", None)
+    tags, aspect = options.pop("tags", {}), options.pop("aspect", None)
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, 10)
         stream.height, stream.width = np.shape(frames[0])[:2]
         stream.pix_fmt = pixels
-        if title:
-            container.metadata["title"] = title
+        container.metadata.update(tags)
         if aspect:
             stream.codec_context.sample_aspect_ratio = Fraction(aspect)
         if rotation or mirrored:

@@ -16,7 +16,7 @@ from pydantic import BaseModel, ValidationError
 from glyphgate.errors import GlyphgateError
 from glyphgate.files import content_digest, write
 
-_RECORD = ".glyphgate-files.json"
+RECORD = ".glyphgate-files.json"
 _DRAFT_PREFIX = ".glyphgate-draft-"
 
 
@@ -96,7 +96,7 @@ class OwnFiles:
 
     def forget(self) -> None:
         """Remove the record, once the files that it names are gone."""
-        (self.folder / _RECORD).unlink(missing_ok=True)
+        (self.folder / RECORD).unlink(missing_ok=True)
 
     def sweep(self) -> None:
         """Remove drafts that a killed process left. No other process may be using the folder."""
@@ -105,8 +105,8 @@ class OwnFiles:
 
     def _read(self) -> _Record:
         with suppress(OSError, ValidationError):
-            return _Record.model_validate_json((self.folder / _RECORD).read_bytes())
+            return _Record.model_validate_json((self.folder / RECORD).read_bytes())
         return _Record()
 
     def _write(self, record: _Record) -> None:
-        write(self.folder / _RECORD, record.model_dump_json())
+        write(self.folder / RECORD, record.model_dump_json())

@@ -1,35 +1,12 @@
 """Suites that need no manifest."""
 
-import json
 from pathlib import Path
 
 import pytest
-from PIL import ExifTags, Image
-from PIL.PngImagePlugin import PngInfo
-from support import WORDS, jsonl, picture, report, rows, run, suite
+from support import WORDS, assert_says, jsonl, picture, report, run, suite
 
 from glyphgate import GlyphgateError, Sample, Score
-from glyphgate.benchmarks.quotes import quoted
 from glyphgate.run.order_check import OrderCheck
-
-
-@pytest.mark.parametrize(
-    ("prompt", "target"),
-    [
-        ('A sign "OPEN" and "24/7"', ["OPEN", "24/7"]),
-        ("A sign “Joe’s Café”, and ‘Don’t walk’", ["Joe’s Café", "Don’t walk"]),
-        ("A baker's sign that says 'Joe's bread' in the kids' room", ["Joe's bread"]),
-        ("The dogs' park with a sign 'Kids' Menu' above it", ["Kids' Menu"]),
-        ("A 1980's poster of rock 'n' roll from the '70s: 'Rock 'n' Roll'", ["Rock 'n' Roll"]),
-        ("Signs 'Apples' and 'Pears', and it's sunny", ["Apples", "Pears"]),
-        ("招牌上写着“欢迎光临”，旁边是「开业」和‘特价’", ["欢迎光临", "开业", "特价"]),
-        ('A 12" record labelled "Blue"', ["Blue"]),
-        ("\"She said 'hi' twice\" on a wall", ["She said 'hi' twice"]),
-        ("Ein Schild „Offen“, une affiche « Fermé »", ["Offen", "Fermé"]),
-    ],
-)
-def test_the_target_is_what_stands_in_quotes(prompt, target):
-    assert quoted(prompt) == target
 
 
 @pytest.mark.parametrize(
@@ -60,6 +37,19 @@ def test_a_prompt_with_no_clear_target_gives_its_line(prompt, why):
 def test_ids_and_targets_that_a_list_lacks_are_filled_in(name, content):
     Path(name).write_bytes(content.encode())
     assert [(s.id, s.text) for s in suite(name).samples] == [("0000", "a"), ("0001", "b")]
+
+
+def test_a_comment_is_no_sample_and_one_that_could_be_a_prompt_is_named():
+    Path("p.txt").write_text('# Signs, "new" ones\nA sign "a"\n  #2 mug "x"\nA sign "b"\n')
+    loaded = suite("p.txt")
+    assert [(s.id, s.text) for s in loaded.samples] == [("0000", "a"), ("0001", "b")]
+    assert_says(loaded.notes[0], "comment", "line 3")
+
+
+def test_a_dry_run_shows_the_quotes_that_are_not_drawn():
+    Path("p.txt").write_text('A poster in the style of "Blade Runner" that reads "OPEN"')
+    done = run("p.txt", "--dry-run", "--generator=synthetic").exits(0)
+    done.says("0000", "OPEN", '"Blade Runner" (a style)')
 
 
 def test_a_text_that_is_empty_or_repeats_its_prompt_is_pointed_out():
@@ -129,85 +119,6 @@ def test_a_dry_run_shows_what_is_missing_and_loads_nothing():
     run("p.txt", "--generator=python:absent.py:f", *absent).exits(0, "to be generated")
     run("absent.txt", *absent).exits(2)
     assert report()["verdict"] == "not judged"
-
-
-def node(kind, **inputs):
-    return {"class_type": kind, "inputs": inputs}
-
-
-NEGATIVE, POSITIVE = (
-    node("CLIPTextEncode", text=text) for text in ('no "watermark"', 'A sign "garden"')
-)
-GRAPHS = {
-    "plain": {
-        "1": NEGATIVE,
-        "2": POSITIVE,
-        "3": node("KSampler", negative=["1", 0], positive=["2", 0]),
-    },
-    "flux": {
-        "1": node("PrimitiveStringMultiline", value='A sign "garden"'),
-        "2": node("CLIPTextEncodeFlux", clip_l="a sign", t5xxl=["1", 0]),
-        "3": node("FluxGuidance", conditioning=["2", 0]),
-        "4": node("BasicGuider", conditioning=["3", 0]),
-        "5": NEGATIVE,
-    },
-    "controlled": {
-        "1": NEGATIVE,
-        "2": POSITIVE,
-        "3": node("ControlNetApplyAdvanced", positive=["2", 0], negative=["1", 0]),
-        "4": node("KSampler", positive=["3", 0], negative=["3", 1]),
-    },
-}
-PARAMETERS = (
-    'A sign\n"garden"\nNegative prompt: "watermark",\n"logo"\nSteps: 20, Lora hashes: "a: b"'
-)
-
-
-def carrying(name, **chunks):
-    Path("made").mkdir(exist_ok=True)
-    text = PngInfo()
-    for chunk in chunks.items():
-        text.add_text(*chunk, zip=True)
-    picture("garden").save(f"made/{name}.png", pnginfo=text)
-
-
-def test_pictures_that_carry_their_prompts_are_a_suite():
-    for name, graph in GRAPHS.items():
-        carrying(name, prompt=json.dumps(graph), workflow=" " * 3_000_000)
-    carrying("a1111", parameters=PARAMETERS)
-    carrying("no-negative", parameters='A sign "garden"\nSteps: 20, Model: "x"')
-    carrying("beside")
-    Path("made/beside.txt").write_text(PARAMETERS)
-    Path("made/beside.json").write_text("{}")
-    exif = Image.Exif()
-    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.UserComment] = b"UNICODE\0" + PARAMETERS.encode(
-        "utf-16-be"
-    )
-    picture("garden").save("made/photo.jpg", exif=exif)
-    run("made", "--min=spelling=100").exits(0, "PASSED")
-    names = [*GRAPHS, "a1111", "no-negative", "beside", "photo"]
-    assert {name: row["text"] for name, row in rows().items()} == dict.fromkeys(names, "garden")
-
-
-@pytest.mark.parametrize(
-    ("chunks", "why"),
-    [
-        ({}, r"no prompt.*a\.txt"),
-        ({"parameters": 'Negative prompt: "a"\nSteps: 2'}, "no text in quotes"),
-        (
-            {"prompt": json.dumps({"1": NEGATIVE, "2": node("KSampler", negative=["1", 0])})},
-            "positive side",
-        ),
-        (
-            {"prompt": json.dumps(GRAPHS["flux"] | {"1": node("StringReplace", string='"a"')})},
-            r"StringReplace.*a\.txt",
-        ),
-    ],
-)
-def test_a_picture_whose_prompt_cannot_be_known_is_named(chunks, why):
-    carrying("a", **chunks)
-    with pytest.raises(GlyphgateError, match=f"a.png.*{why}"):
-        suite("made")
 
 
 def test_right_text_in_the_wrong_position_is_reported_and_positions_can_be_ignored():

@@ -145,7 +145,7 @@ def test_a_clip_that_is_stored_mirrored_is_turned_back(quarters):
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
 def test_a_tag_that_is_not_utf_8_does_no_harm(name):
-    path = video(name, [np.dstack([GREY] * 3)], title="cafe noir")
+    path = video(name, [np.dstack([GREY] * 3)], tags={"title": "cafe noir"})
     path.write_bytes(path.read_bytes().replace(b"cafe noir", "café noir".encode("latin-1")))
     assert np.abs(decoded(name)[0].astype(int) - GREY).mean() < 3
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from glyphgate import limits
-from glyphgate.benchmarks.rows import Columns, Row, tidy
+from glyphgate.benchmarks.rows import Columns, NotSamplesError, Row, tidy
 from glyphgate.errors import GlyphgateError, count
 from glyphgate.files import read_text
 
@@ -164,7 +164,7 @@ def _find_header(path: Path, lines: list[str], columns: Columns) -> tuple[str, i
                     if len(set(names)) < len(names):
                         raise GlyphgateError(f"{path}, line {start + 1}: a column is named twice")
                     return delimiter, start + reader.line_num, headers
-    raise GlyphgateError(
+    raise NotSamplesError(
         f"{path}: no header with a 'text' or 'prompt' column in the first {_TITLE_ROWS} lines; "
         "map other column names under [columns] in a suite file"
     )

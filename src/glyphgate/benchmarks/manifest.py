@@ -4,24 +4,55 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from glyphgate.benchmarks.quotes import quoted
 from glyphgate.benchmarks.rows import Row
 from glyphgate.benchmarks.tables import parse_json
 from glyphgate.errors import GlyphgateError, count, list_some
+from glyphgate.prompts.target import find_target
 from glyphgate.sample import Sample, make_sample, prompt_with_hint
 
 OPTIONAL = ("prompt", "output", "reference", "subset", "size", "camera")
 FIELDS = ("id", "text", *OPTIONAL)
+_MOST_ERRORS = 3
 
 
 def samples(rows: list[Row], folder: Path) -> list[Sample]:
     """Make a sample of each row. The paths of references are relative to `folder`.
 
-    If no row has an id, the rows are numbered. If no row has a text, it is taken from the quotes
-    in each prompt.
+    If no row has an id, the rows are numbered.
     """
-    absent = {name for name in ("id", "text") if not any(name in row.fields for row in rows)}
-    return [_sample(_fill_in(row, number, absent), folder) for number, row in enumerate(rows)]
+    if not any("id" in row.fields for row in rows):
+        rows = [Row(row.where, row.fields | {"id": f"{n:04}"}) for n, row in enumerate(rows)]
+    return [_sample(row, folder) for row in rows]
+
+
+def with_targets(rows: list[Row]) -> tuple[list[Row], list[int]]:
+    """If no row has a text, give each the text that its prompt asks for.
+
+    Also returns the indices of the rows whose prompts have quotes that were left out.
+    """
+    if any("text" in row.fields for row in rows):
+        return rows, []
+    completed = []
+    with_other_quotes = []
+    errors = []
+    for index, row in enumerate(rows):
+        if isinstance(row.fields.get("prompt"), str):
+            try:
+                target = find_target(row.fields["prompt"])
+            except GlyphgateError as error:
+                errors.append(f"{row.where}: {error}")
+                if len(errors) == _MOST_ERRORS:
+                    break
+                continue
+            row = Row(row.where, row.fields | {"text": target.lines})
+            if target.left_out:
+                with_other_quotes.append(index)
+        completed.append(row)
+    if errors:
+        raise GlyphgateError(
+            f"{'; '.join(errors)}. Reword such a prompt, or give the target as text in a manifest"
+        )
+    return completed, with_other_quotes
 
 
 def likely_mistakes(samples: list[Sample]) -> list[str]:
@@ -52,19 +83,6 @@ def clips_of(fields: Mapping[str, Any], folder: Path) -> dict[str, str]:
     """Return the paths of the clip that was to be edited and of its mask, if a row has them."""
     names = ("original_video", "mask_video")
     return {name: str(folder / str(fields[name])) for name in names if fields.get(name)}
-
-
-def _fill_in(row: Row, number: int, absent: set[str]) -> Row:
-    """Give a row the fields in `absent`, which the whole manifest lacks."""
-    fields = dict(row.fields)
-    if "id" in absent:
-        fields["id"] = f"{number:04}"
-    if "text" in absent and isinstance(fields.get("prompt"), str):
-        try:
-            fields["text"] = quoted(fields["prompt"])
-        except GlyphgateError as error:
-            raise GlyphgateError(f"{row.where}: {error}") from error
-    return Row(row.where, fields)
 
 
 def _sample(row: Row, folder: Path) -> Sample:

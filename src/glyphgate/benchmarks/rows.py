@@ -6,6 +6,10 @@ from typing import Any, NamedTuple
 from glyphgate.errors import GlyphgateError
 
 
+class NotSamplesError(GlyphgateError):
+    """A file is a sound table, or sound JSON, of something other than samples."""
+
+
 class Row(NamedTuple):
     """A row as the user wrote it. `where` names its file and line, for messages."""
 
@@ -31,7 +35,7 @@ class Columns:
 
     def row(self, where: str, fields: Any) -> Row:
         if not isinstance(fields, dict):
-            raise GlyphgateError(f"{where}: expected an object in braces, not {fields!r:.60}")
+            raise NotSamplesError(f"{where}: expected an object in braces, not {fields!r:.60}")
         named = {self.name(header): value for header, value in fields.items()}
         if len(named) < len(fields):
             raise GlyphgateError(f"{where}: two fields differ only in case or spacing")

@@ -6,15 +6,18 @@ from itertools import islice
 from pathlib import Path
 
 from glyphgate import limits
-from glyphgate.benchmarks import anytext, embedded, manifest, published, textatlas
+from glyphgate.benchmarks import anytext, manifest, published, textatlas
 from glyphgate.benchmarks.benchmark import Benchmark
+from glyphgate.benchmarks.folder import contents_of, is_manifest, media_under
 from glyphgate.benchmarks.rows import Columns, Row
 from glyphgate.benchmarks.tables import SUFFIXES, read_rows
-from glyphgate.errors import GlyphgateError, cause
+from glyphgate.errors import GlyphgateError, cause, count, list_some
 from glyphgate.extensions import Registry
 from glyphgate.outputs.locate import media_in
+from glyphgate.report.skipped import Skipped, count_by_cause, one_of_each_cause
 from glyphgate.sample import Sample
 
+CLIP_PROTOCOL = "text-animator"  # for a folder with clips; it takes a picture as one frame
 BENCHMARKS = Registry(
     "benchmark",
     "glyphgate.benchmarks",
@@ -44,6 +47,8 @@ class SampleList:
     benchmark: Benchmark | None = None
     published: int | None = None  # how many prompts the published list has, if this is one
     notes: Sequence[str] = ()
+    skipped: Sequence[Skipped] = ()  # the files of a folder that have no target
+    clips: frozenset[str] = frozenset()  # the ids of a folder's clips
 
 
 def is_benchmark_name(source: str) -> bool:
@@ -80,8 +85,18 @@ def load(sources: Sequence[str], columns: Mapping[str, str], dataset: str | None
     _check(", ".join(sources), samples)
     sizes = [part.published or 0 for part in parts]
     notes = [note for part in parts for note in part.notes]
+    skipped = [
+        replace(each, id=f"{part.label}/{each.id}", file=f"{part.label}/{each.file}")
+        for part in parts
+        for each in part.skipped
+    ]
     return replace(
-        first, samples=samples, published=sum(sizes) if all(sizes) else None, notes=notes
+        first,
+        samples=samples,
+        published=sum(sizes) if all(sizes) else None,
+        notes=notes,
+        skipped=skipped,
+        clips=frozenset(f"{part.label}/{name}" for part in parts for name in part.clips),
     )
 
 
@@ -106,14 +121,55 @@ def _load_path(path: Path, columns: Mapping[str, str]) -> list[SampleList]:
         raise GlyphgateError(f"{path} does not exist, and is none of {names}")
     if not path.is_dir():
         return [from_file(path, columns)]
-    stems = {name for file in media_in(path) for name in (file.stem, file.name)}
-    files = [file for file in sorted(path.iterdir()) if file.suffix.lower() in SUFFIXES]
-    # A `.json` file that is named after a picture belongs to that picture. It is not a manifest.
-    if stems and all(file.suffix == ".json" and file.stem in stems for file in files):
-        return [_from_rows(path.resolve().name, embedded.rows_in(path), path, path)]
-    if not files:
+    media = media_in(path)
+    has_media = bool(media or next(media_under(path), None))
+    # A `.json` file that is named after a picture belongs to that picture.
+    stems = {name for file in media for name in (file.stem, file.name, f"{file.stem}.swarm")}
+    tables = [
+        file
+        for file in sorted(path.iterdir())
+        if file.suffix.lower() in SUFFIXES
+        and not file.name.startswith(".")
+        and not (file.suffix.lower() == ".json" and file.stem in stems)
+    ]
+    manifests = [file for file in tables if not has_media or is_manifest(file, columns)]
+    if manifests:
+        parts = [from_file(file, columns) for file in manifests]
+    elif has_media:
+        parts = [_from_folder(path, tables)]
+    else:
         raise GlyphgateError(f"{path} holds no pictures, and no manifest ({', '.join(SUFFIXES)})")
-    return [from_file(file, columns) for file in files]
+    strays = [file.name for file in tables if file not in manifests]
+    if strays:
+        note = f"Not read as a manifest, since it lists no text or prompt: {list_some(strays)}."
+        parts[0] = replace(parts[0], notes=[*parts[0].notes, note])
+    return parts
+
+
+def _from_folder(path: Path, other_tables: list[Path]) -> SampleList:
+    """Load the pictures and clips that carry a prompt with a target."""
+    contents = contents_of(path)
+    if not contents.rows:
+        examples = [f"{each.file}: {each.detail}" for each in one_of_each_cause(contents.skipped)]
+        examples += [f"{file.name} has no text or prompt" for file in other_tables[:1]]
+        raise GlyphgateError(
+            f"nothing in {path} can be scored ({count_by_cause(contents.skipped)}). "
+            f"{'; '.join(examples)}. Put each prompt in a file such as "
+            f"{Path(contents.skipped[0].file).stem}.txt beside its picture, or run a list of "
+            f"prompts with --outputs {path} --match order"
+        )
+    loaded = _from_rows(path.resolve().name, contents.rows, path, path)
+    notes = [*loaded.notes, *_other_quotes_note(contents.with_other_quotes)]
+    return replace(loaded, notes=notes, skipped=contents.skipped, clips=frozenset(contents.clips))
+
+
+def _other_quotes_note(ids: list[str]) -> list[str]:
+    if not ids:
+        return []
+    return [
+        f"{count(len(ids), 'prompt')} with quotes that are not text to draw, which --dry-run "
+        f"shows: {list_some(ids)}."
+    ]
 
 
 def _from_benchmark(benchmark: Benchmark, part: str, dataset: str | None) -> SampleList:
@@ -139,9 +195,7 @@ def from_file(path: Path, columns: Mapping[str, str]) -> SampleList:
     The fields of the first row tell the last three apart.
     """
     if path.suffix.lower() == ".txt":
-        lines = islice(published.numbered_lines(path), limits.SAMPLES + 1)
-        prompts = [Row(f"{path}, line {n + 1}", {"prompt": line}) for n, line in lines]
-        return _from_rows(path.stem, prompts, path.parent, path)
+        return _from_prompts(path)
     rows = read_rows(path, Columns((*manifest.FIELDS, *textatlas.FIELDS), columns))
     if rows:
         _check_mapped_columns(path, rows, columns)
@@ -154,6 +208,24 @@ def from_file(path: Path, columns: Mapping[str, str]) -> SampleList:
     else:
         return _from_rows(path.stem, rows, path.parent, path)
     _check(str(path), loaded.samples)
+    return loaded
+
+
+def _from_prompts(path: Path) -> SampleList:
+    """Load a list of prompts, one on each line. A line that starts with # is a comment."""
+    rows = []
+    doubtful = []  # comments that could be prompts, such as "#1 Dad" on a mug
+    for number, line in published.numbered_lines(path):
+        if not line.startswith("#"):
+            rows.append(Row(f"{path}, line {number + 1}", {"prompt": line}))
+        elif line[1:2].isalnum():
+            doubtful.append(str(number + 1))
+        if len(rows) > limits.SAMPLES:
+            raise GlyphgateError(f"{path} is over the limit of {limits.SAMPLES:,} samples")
+    loaded = _from_rows(path.stem, rows, path.parent, path)
+    if doubtful:
+        note = f"{path.name}: taken for a comment, as it starts with #: line {list_some(doubtful)}."
+        return replace(loaded, notes=[*loaded.notes, note])
     return loaded
 
 
@@ -171,9 +243,12 @@ def _check_mapped_columns(path: Path, rows: list[Row], columns: Mapping[str, str
 
 
 def _from_rows(label: str, rows: list[Row], folder: Path, where: Path) -> SampleList:
+    rows, with_other_quotes = manifest.with_targets(rows)
     samples = manifest.samples(rows, folder)
     _check(str(where), samples)
-    return SampleList(label, samples, folder, notes=manifest.likely_mistakes(samples))
+    notes = manifest.likely_mistakes(samples)
+    notes += _other_quotes_note([samples[index].id for index in with_other_quotes])
+    return SampleList(label, samples, folder, notes=notes)
 
 
 def _prefixed(label: str, sample: Sample) -> Sample:

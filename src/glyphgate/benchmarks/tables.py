@@ -10,7 +10,7 @@ from typing import Any
 
 from glyphgate import limits
 from glyphgate.benchmarks.delimited import delimited_rows
-from glyphgate.benchmarks.rows import Columns, Row
+from glyphgate.benchmarks.rows import Columns, NotSamplesError, Row
 from glyphgate.errors import GlyphgateError, require
 from glyphgate.files import read_text
 
@@ -51,7 +51,7 @@ def _json(path: Path, columns: Columns) -> Iterator[Row]:
     if isinstance(document, dict):
         document = document.get("data_list", [document])
     if not isinstance(document, list):
-        raise GlyphgateError(f"{path}: expected a list of samples")
+        raise NotSamplesError(f"{path}: expected a list of samples")
     for number, fields in enumerate(document, 1):
         yield columns.row(f"{path}, item {number}", fields)
 

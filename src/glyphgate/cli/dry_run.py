@@ -9,13 +9,20 @@ from glyphgate.cli.many_suites import resolve_suites
 from glyphgate.errors import GlyphgateError, count, list_some
 from glyphgate.files import short
 from glyphgate.generate.store import stem_of
+from glyphgate.metrics.characters import plain_spaces
 from glyphgate.options.flags import typed_options
 from glyphgate.outputs.locate import OutputFolder
+from glyphgate.prompts.target import find_target
 from glyphgate.publish.diffs import printable
+from glyphgate.publish.tables import skipped_table
 from glyphgate.publish.text import terminal_table
+from glyphgate.report.skipped import count_by_cause
 from glyphgate.run.clashes import check_apart
+from glyphgate.sample import Sample
 from glyphgate.suite.load import load_suite
 from glyphgate.suite.suite import Suite
+
+_WIDEST = 60  # characters of a text in the table
 
 
 def main(args: argparse.Namespace) -> int:
@@ -31,7 +38,7 @@ def main(args: argparse.Namespace) -> int:
 def _show(suite: Suite, console: Console) -> bool:
     """Print a table of a suite's samples. Returns whether any output is missing."""
     settings = suite.settings
-    rows = [["id", "target", "file"]]
+    rows = [["id", "target", "file", "quotes left out"]]
     missing = {}  # the error, by sample id
     root = settings.outputs if settings.readings else suite.outputs(bool(settings.generator))
     folder = OutputFolder(root)
@@ -48,13 +55,33 @@ def _show(suite: Suite, console: Console) -> bool:
             file = "MISSING"
             missing[sample.id] = str(error)
         tile = f", tile {sample.tile.place + 1}" if sample.tile else ""
-        target = " / ".join(sample.texts)
-        if len(target) > 60:
-            target = f"{target[:57]}..."
-        rows.append([sample.id, target, file + tile])
-    lines = [*terminal_table(rows), "", *suite.notes]
+        target = _shortened(" / ".join(sample.texts))
+        rows.append([sample.id, target, file + tile, _other_quotes(sample)])
+    if not any(row[-1] for row in rows[1:]):
+        rows = [row[:-1] for row in rows]
+    lines = [*terminal_table(rows), ""]
+    if suite.skipped:
+        lines += [*terminal_table(skipped_table(suite.skipped, len(suite.skipped))), ""]
+    lines += suite.notes
     lines += [f"{name}: {why}" for name, why in list(missing.items())[:5]]
     state = f"{len(missing):,} missing: {list_some(missing)}" if missing else "none missing"
+    if suite.skipped:
+        state += f"; {count_by_cause(suite.skipped)}"
     lines.append(f"{suite.name}: {count(len(rows) - 1, 'sample')}, {settings.protocol}; {state}")
     console.line("\n".join(map(printable, lines)))
     return bool(missing)
+
+
+def _other_quotes(sample: Sample) -> str:
+    """List a prompt's quotes that are not its target, if the target came from the prompt."""
+    try:
+        target = find_target(sample.prompt or "")
+    except GlyphgateError:
+        return ""
+    if list(map(plain_spaces, target.lines)) != sample.texts:
+        return ""
+    return "; ".join(f'"{_shortened(text)}" ({meaning})' for text, meaning in target.left_out)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _WIDEST else f"{text[: _WIDEST - 3]}..."

@@ -18,6 +18,7 @@ from glyphgate.report.build import build_report
 from glyphgate.report.distances import add_distances
 from glyphgate.report.folder import PREVIEWS
 from glyphgate.report.model import Report
+from glyphgate.report.skipped import Skipped
 from glyphgate.sample import Sample, identity
 from glyphgate.scoring.features import Features
 from glyphgate.scoring.official import UNPUBLISHED
@@ -64,6 +65,7 @@ class Context(NamedTuple):
     gating: Gating
     references: Features  # of the `references` folder
     left_out: dict[str, int]
+    skipped: list[Skipped]
     published: object  # the identity of the benchmark's samples, if it has published numbers
 
 
@@ -91,6 +93,7 @@ class Evaluation(Report):
         scores = [entry.measured.score for entry in entries]
         report = build_report(context.name, plan, scores, context.gating.seed)
         report.left_out = context.left_out
+        report.skipped = context.skipped
         if plan.distances:
             features = (entry.measured.features for entry in entries)
             add_distances(report, plan.distances, features, context.references)

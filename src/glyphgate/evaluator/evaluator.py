@@ -63,6 +63,7 @@ class Evaluator:
         self.samples: list[Sample] = loaded.samples if loaded else []
         self._name = loaded.name if loaded else "evaluator"
         self._left_out = loaded.left_out_counts if loaded else {}
+        self._skipped = list(loaded.skipped) if loaded else []
         self._published = None if not loaded or loaded.differences else identity(loaded.samples)
         self._gating = Gating(**chosen.model_dump(include=GATES, exclude_unset=True))
         self._needed = chosen.named_metrics()
@@ -159,6 +160,7 @@ class Evaluator:
                 gating=self._gating,
                 references=self._shared_references(plan),
                 left_out=self._left_out,
+                skipped=self._skipped,
                 published=self._published,
             )
         entries = []

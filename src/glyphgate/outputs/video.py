@@ -26,8 +26,10 @@ _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
-        # A file's tags may be in any encoding. The only tag that is used here is in ASCII.
-        with av.open(str(path.absolute()), options=_OPTIONS, metadata_errors="ignore") as container:
+        # A file's tags may be in any encoding.
+        with av.open(
+            str(path.absolute()), options=_OPTIONS, metadata_errors="replace"
+        ) as container:
             videos = (s for s in container.streams.video if not s.disposition & _COVER_ART)
             stream = next(videos, None)
             if stream is None:
@@ -36,6 +38,12 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     except (av.FFmpegError, EOFError) as error:
         reason = getattr(error, "strerror", error)
         raise GlyphgateError(f"{path} is truncated, damaged or not a video: {reason}") from error
+
+
+def tags(path: Path) -> dict[str, str]:
+    """Return the texts that are stored with a video, such as its title and its comment."""
+    with _opened(path) as (container, _):
+        return dict(container.metadata)
 
 
 def frame_times(path: Path) -> list[float]:

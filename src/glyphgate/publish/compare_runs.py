@@ -21,6 +21,7 @@ from glyphgate.verdict.checklist import check_gating, comparison_items
 from glyphgate.verdict.compare import compare
 from glyphgate.verdict.comparison import Comparison
 from glyphgate.verdict.gating import Gating
+from glyphgate.verdict.pairing import check_none_skipped
 from glyphgate.verdict.ranking import Standing, rank
 from glyphgate.verdict.verdict import Case, Result, Status, Verdict, decide
 from glyphgate.verdict.versions import OtherVersionError
@@ -116,6 +117,7 @@ def _compare_run(
     check_gating(gating, report.protocol, report.catalog, report.groups, "compare")
     after = _baseline(run)
     try:
+        check_none_skipped(before, report.skipped, str(first))
         return compare(before, after, gating, str(first), partial and bool(report.left_out))
     except OtherVersionError as error:
         advice = "Score both models' outputs again, with one release of glyphgate"

@@ -17,6 +17,7 @@ from glyphgate.publish import cards, charts, overview, tables
 from glyphgate.publish.cards import SampleScores
 from glyphgate.publish.links import Links
 from glyphgate.publish.names import PAGE
+from glyphgate.report.skipped import count_by_cause
 from glyphgate.scoring.score import Score
 from glyphgate.verdict.comparison import Comparison, Moved
 from glyphgate.verdict.ranking import gated_metrics
@@ -52,6 +53,7 @@ def _render(path: Path, verdict: Verdict, gallery: "_Gallery") -> None:
         notes=overview.notes(verdict),
         diagnosis=overview.diagnosis(verdict),
         tables=tables,
+        count_by_cause=count_by_cause,
         flawless=overview.flawless(verdict),
         links=Links(verdict),
         has_lines=gallery.has_lines,

@@ -6,6 +6,7 @@ from glyphgate.errors import count
 from glyphgate.metrics.metric import Metric
 from glyphgate.publish.overview import describe_confusion
 from glyphgate.report.model import Report, Summary
+from glyphgate.report.skipped import Skipped
 from glyphgate.verdict.comparison import Change, Comparison
 from glyphgate.verdict.ranking import Standing, gated_metrics
 
@@ -198,3 +199,11 @@ def breakdown_tables(report: Report) -> dict[str, Table]:
         described = describe_confusion(confusion["asked"], confusion["read"])
         tables["swap"].append([described, f"{confusion['count']:.4g}"])
     return {key: table for key, table in tables.items() if len(table) > 1}
+
+
+def skipped_table(skipped: Sequence[Skipped], most: int = 5000) -> Table:
+    """List the files that were left out, up to `most` of them."""
+    rows = [[each.file, each.cause, each.detail] for each in skipped[:most]]
+    if len(skipped) > most:
+        rows.append([f"{len(skipped) - most:,} more", "", "report.json has them all"])
+    return [["left out", "it has", "why"], *rows]

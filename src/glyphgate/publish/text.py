@@ -17,10 +17,13 @@ from glyphgate.publish.tables import (
     metric_tables,
     moved_tables,
     ranking_table,
+    skipped_table,
 )
+from glyphgate.report.skipped import one_of_each_cause
 from glyphgate.verdict.verdict import Listing, Verdict
 
 _MAX_LISTED = 5
+_MAX_SKIPPED = 50  # rows in summary.md, which must fit in a comment on a pull request
 _MARKUP = re.compile(r"[\\`*\[\]<>|~#&!$]|(?<![^\W_])_|_(?![^\W_])")
 # A zero-width space after one of these stops a mention or an address from becoming a link.
 _AUTOLINK = re.compile(r"@|:(?=//)|(?<=www)(?=\.)")
@@ -42,6 +45,11 @@ def _summary(verdict: Verdict) -> Iterator[Block]:
     else:
         yield from metric_tables(verdict.report, shown)
     yield from _other_gates(verdict)
+    skipped = verdict.report.skipped
+    if skipped:
+        examples = skipped if len(skipped) <= _MAX_LISTED else one_of_each_cause(skipped)
+        title = "Left out" if examples is skipped else "Left out, for example (the report has all)"
+        yield Listing(title, [[each.file, each.cause, each.detail] for each in examples])
     yield from overview.notes(verdict)
 
 
@@ -64,6 +72,8 @@ def _details(verdict: Verdict) -> Iterator[Block]:
     if misses and len(kinds) > 2:  # a header, and more than one kind of text
         yield kinds
     yield from misses
+    if len(report.skipped) > _MAX_LISTED:
+        yield skipped_table(report.skipped, _MAX_SKIPPED)
 
 
 def _errors(verdict: Verdict) -> Iterator[str]:

@@ -9,6 +9,7 @@ from glyphgate.errors import UnmeasuredError, describe_unknown
 from glyphgate.formats.upgrade import RUN_FORMAT
 from glyphgate.metrics.metric import Catalog, pool, values
 from glyphgate.report.breakdown import Breakdown
+from glyphgate.report.skipped import Skipped
 from glyphgate.scoring.definition import ScoreDefinition
 from glyphgate.scoring.tally import Tally
 
@@ -88,6 +89,7 @@ class Report(ScoreDefinition, Summary):
     generator: dict[str, str] | None = None
     outputs: dict[str, int] = {}  # how many were `made`, `reused` and `found`
     left_out: dict[str, int] = {}  # samples of the list that an option left out, by that option
+    skipped: list[Skipped] = []  # the files of a folder that are no samples
     shard: tuple[int, int] | None = None
 
     @property

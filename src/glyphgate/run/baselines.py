@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from glyphgate.errors import GlyphgateError
+from glyphgate.files import short
 from glyphgate.options.declarations import OPTIONS
 from glyphgate.options.flags import as_flags
 from glyphgate.run.ledger import EARLY_STOP_BASELINE, Ledger
@@ -18,6 +19,7 @@ from glyphgate.suite.suite import Suite
 from glyphgate.verdict.baseline import Baseline
 from glyphgate.verdict.baseline_gate import check_comparable
 from glyphgate.verdict.gating import BOUNDS
+from glyphgate.verdict.pairing import check_none_skipped
 from glyphgate.verdict.renewal import check_renewal
 from glyphgate.verdict.sequential import SequentialTest
 from glyphgate.verdict.versions import OtherVersionError
@@ -84,6 +86,7 @@ def check_baselines(
     digests = samples.digests() if outlines or baselines.renewed else {}
     shared_ids = []
     for path, old in outlines.items():
+        check_none_skipped(old, plan.skipped, f"the baseline {short(path)}")
         try:
             shared = check_comparable(old, plan, digests, samples.is_left_out, settings, path)
         except OtherVersionError as error:
@@ -98,10 +101,12 @@ def check_baselines(
     prompts = set()
     if baselines.renewed:
         prompts = {sample.cluster or sample.id for sample in suite.samples}
+    skipped = {each.id for each in plan.skipped}
 
     def is_left_out(tally: Tally) -> bool:
-        """Also excuse a sample that is only a further seed of one of this run's prompts."""
-        return samples.is_left_out(tally) or tally.cluster in prompts
+        """Also count a skipped file, and a further seed of one of this run's prompts."""
+        is_skipped = (tally.cluster or tally.id) in skipped
+        return samples.is_left_out(tally) or tally.cluster in prompts or is_skipped
 
     for path in baselines.renewed:
         check_renewal(path, suite.name, digests, plan.signature, is_left_out)

@@ -10,6 +10,7 @@ from glyphgate.files import short
 from glyphgate.generate.origin import Origin
 from glyphgate.generate.sources import Source
 from glyphgate.outputs.locate import reference_files
+from glyphgate.report.skipped import Skipped
 from glyphgate.run.unused_options import unused_options
 from glyphgate.scoring.plan import Plan
 from glyphgate.scoring.readable import unreadable
@@ -24,6 +25,7 @@ class RunPlan(Plan):
 
     origin: Origin | None = None  # the model that generates the outputs, if one does
     left_out: dict[str, int] = {}  # how many samples each option has left out
+    skipped: list[Skipped] = []
     idle: list[str] = []  # options that were set, and have no effect
     label: str | None = None
     remote: bool = False  # whether the reader is a server
@@ -59,6 +61,7 @@ def plan_run(
     return RunPlan(
         **fields,
         left_out=suite.left_out_counts,
+        skipped=list(suite.skipped),
         idle=unused_options(suite, plan, generating),
         label=_label(suite, generator),
         remote=reading and scorer.models.ocr.reader.remote,

@@ -35,6 +35,7 @@ def sum_scores(
     report.label = settings.label or plan.label
     report.notes += plan.notes
     report.left_out = plan.left_out
+    report.skipped = plan.skipped
     report.shard = settings.shard
     if plan.origin and set(report.outputs) != {"found"}:
         report.generator = {"label": plan.origin.label, "model": plan.origin.model}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,11 @@ from glyphgate.cache import Cache
 from glyphgate.errors import GlyphgateError, count, list_some
 from glyphgate.observe.models import Models
 from glyphgate.outputs.locate import RECORDS, media_in
+from glyphgate.report.skipped import Skipped
 from glyphgate.sample import Sample
 from glyphgate.scoring.official import UNPUBLISHED
 from glyphgate.scoring.readable import unreadable
+from glyphgate.scoring.registry import takes_clips
 from glyphgate.scoring.settings import SHORTHANDS
 from glyphgate.suite.outputs import first_output, own_outputs_folder
 from glyphgate.suite.settings import Settings
@@ -35,6 +38,8 @@ def load_suite(spec: SuiteSpec, generating: bool = False) -> Suite:
         )
     sample_list = sources.load(chosen.samples, chosen.columns, chosen.dataset)
     settings = spec.settings(_defaults(spec, sample_list))
+    if sample_list.clips and not takes_clips(settings.make_protocol()):
+        sample_list = _without_clips(sample_list, settings.protocol)
     prompts, left_out = _selected(sample_list.samples, settings)
     own_outputs = other_output = None
     if "outputs" not in chosen.model_fields_set:
@@ -62,6 +67,7 @@ def load_suite(spec: SuiteSpec, generating: bool = False) -> Suite:
         repeats=repeats,
         differences=tuple(_differences(sample_list, len(prompts), repeats, settings)),
         notes=tuple(sample_list.notes),
+        skipped=tuple(sample_list.skipped),
         owner=spec.owner,
         own_outputs=own_outputs,
         other_output=other_output,
@@ -77,9 +83,25 @@ def _defaults(spec: SuiteSpec, sample_list: sources.SampleList) -> dict[str, Any
     A benchmark's options for its own protocol are dropped if the user chose another protocol.
     """
     defaults = {"outputs": sample_list.folder or Path(spec.home, "outputs"), **sample_list.defaults}
+    if sample_list.clips:
+        defaults.setdefault("protocol", sources.CLIP_PROTOCOL)
     if spec.over(defaults).protocol == defaults.get("protocol"):
         return defaults
     return {k: v for k, v in defaults.items() if k not in (*SHORTHANDS, "protocol_options")}
+
+
+def _without_clips(sample_list: sources.SampleList, protocol: str) -> sources.SampleList:
+    """Leave a folder's clips out, because the user has chosen a protocol for pictures."""
+    why = f"{protocol} scores only pictures; --protocol {sources.CLIP_PROTOCOL} also scores clips"
+    pictures = [sample for sample in sample_list.samples if sample.id not in sample_list.clips]
+    if not pictures:
+        raise GlyphgateError(f"{sample_list.label} holds only clips, and {why}")
+    clips = [
+        Skipped(sample.id, sample.output or sample.id, "several frames", why)
+        for sample in sample_list.samples
+        if sample.id in sample_list.clips
+    ]
+    return replace(sample_list, samples=pictures, skipped=[*sample_list.skipped, *clips])
 
 
 def _selected(listed: list[Sample], settings: Settings) -> tuple[list[Sample], dict[str, set[str]]]:

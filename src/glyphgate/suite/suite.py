@@ -10,6 +10,7 @@ from glyphgate.errors import GlyphgateError
 from glyphgate.files import short
 from glyphgate.metrics.metric import Catalog
 from glyphgate.report.model import groups_of
+from glyphgate.report.skipped import Skipped
 from glyphgate.sample import Sample
 from glyphgate.scoring.tally import Tally
 from glyphgate.suite.ownership import Owner
@@ -30,6 +31,7 @@ class Suite:
     repeats: int = 1  # outputs for each prompt
     differences: tuple[str, ...] = ()  # from the benchmark as it was published
     notes: tuple[str, ...] = ()
+    skipped: tuple[Skipped, ...] = ()  # the files of a folder that are no samples
     owner: Owner = field(default_factory=Owner)
     own_outputs: Path | None = None  # where a generator writes, unless the user named a folder
     other_output: Path | None = None  # a file of the user's, beside outputs that were generated

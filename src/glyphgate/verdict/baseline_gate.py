@@ -12,7 +12,7 @@ from glyphgate.verdict.baseline import DISTANCE_KEYS, SAMPLE_SET_KEYS, Baseline
 from glyphgate.verdict.compare import check_distances, compare
 from glyphgate.verdict.comparison import Comparison
 from glyphgate.verdict.gating import COMPARISON_SETTINGS, Gating
-from glyphgate.verdict.pairing import pair
+from glyphgate.verdict.pairing import check_none_skipped, pair
 from glyphgate.verdict.thresholds import GateResult
 from glyphgate.verdict.versions import check_versions
 
@@ -54,7 +54,9 @@ def compare_with_baseline(
     """Apply the gate of the baseline at `path` to a report."""
     what = f"the baseline {short(path)}"
     partial = bool(report.left_out)
-    comparison = compare(Baseline.read(path), Baseline.of(report), gating, what, partial)
+    old = Baseline.read(path)
+    check_none_skipped(old, report.skipped, what)
+    comparison = compare(old, Baseline.of(report), gating, what, partial)
     comparison.labels = "baseline", report.label or "new"
     checked = (f"baseline {path}", *comparison.checked)
     outcome = comparison.outcome()

@@ -1,9 +1,10 @@
 """Find which samples can be compared with a baseline, when the suite may have changed since."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from glyphgate.errors import GlyphgateError, count, list_some
+from glyphgate.report.skipped import Skipped
 from glyphgate.scoring.tally import Tally
 from glyphgate.verdict.baseline import Baseline
 
@@ -36,6 +37,21 @@ class Pairing(NamedTuple):
                 f"{count(len(changed), 'changed sample')} ignored: {list_some(changed, 3)}"
             )
         return phrases
+
+
+def check_none_skipped(old: Baseline, skipped: Sequence[Skipped], what: str) -> None:
+    """Refuse a run that has left out a file which the baseline has a score for.
+
+    A model could otherwise pass by losing the prompts of its worst pictures.
+    """
+    scored = {tally.cluster or tally.id for tally in old.tallies}
+    lost = [each for each in skipped if each.id in scored]
+    if lost:
+        raise GlyphgateError(
+            f"{what} has scores for {list_some(each.id for each in lost)}, which this run cannot "
+            f"judge ({lost[0].file}: {lost[0].detail}). Put a clear prompt in a .txt beside each, "
+            "or remove them and accept a new baseline"
+        )
 
 
 def pair(

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from glyphgate.errors import count, list_some
 from glyphgate.report.model import Report
+from glyphgate.report.skipped import count_by_cause
 from glyphgate.verdict.baseline_gate import BASELINE
 from glyphgate.verdict.comparison import Comparison, Outcome
 from glyphgate.verdict.ranking import Standing
@@ -106,6 +107,8 @@ class Verdict:
             scope.append(f"outputs: {', '.join(outputs)}")
         for option, number in self.report.left_out.items():
             scope.append(f"{count(number, 'sample')} left out by --{option.replace('_', '-')}")
+        if self.report.skipped:
+            scope.append(count_by_cause(self.report.skipped))
         for comparison in self.comparisons:
             scope += comparison.scope
         scope += more

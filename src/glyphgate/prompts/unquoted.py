@@ -1,0 +1,128 @@
+"""Find text that a prompt gives without quotes, as in: a neon sign reading OPEN on a wall."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from glyphgate.metrics.characters import UNSPACED
+from glyphgate.prompts.errors import AmbiguousError
+from glyphgate.prompts.quotes import Quote
+from glyphgate.prompts.vocabulary import CARRIERS, FUNCTION_WORD, WORDS, WRITTEN, any_of
+
+_QUOTED = "\0"  # stands in for each character of a quote
+_VERB = any_of("reads reading says saying spell(?:s|ing)(?:_out)?")
+_CUE = re.compile(
+    rf"(?:(?P<verb>{_VERB}|(?:that|which|to) (?:read|say)\b)"
+    rf"|{any_of('label(?:l)?ed marked titled captioned text words? letters phrase slogan')})"
+    r":? +",
+    re.IGNORECASE,
+)
+_CHINESE = re.compile(r"(?:写着|写有|印着|印有)[:：]?")
+_CHINESE_TEXT = re.compile(rf"[:：]([{UNSPACED}\w]+)(?:[。！\n]|$)")
+_BEARS_TEXT = re.compile(rf"(?:{CARRIERS}|{WORDS}|\b(?:that|which))(?: \w+ly)?,? ?$", re.IGNORECASE)
+_CLAUSE = re.compile(r"(?:[^,;.!?\n\0]|[,.](?=\w))*[!?]*")
+_AFTER_TEXT = re.compile(rf"(?:{FUNCTION_WORD}|{WRITTEN}|[a-z]{{3,}}(?:ing|ed)\b)")
+_PLACE = re.compile(
+    rf"{any_of('in on at above below over across against')} (?:an?|the|it|its)\b|{WRITTEN}"
+)
+_VAGUE = re.compile(
+    any_of(r"an? the it its his her their my what how so \w*thing some \w+ly nonsense gibberish")
+)
+_MOST_WORDS = 4  # of a text that only its place in the sentence sets off
+
+
+def find_unquoted(prompt: str, quotes: Sequence[Quote]) -> list[Quote]:
+    """Return the texts that follow a plain cue. Raises if it is not clear where one of them ends.
+
+    A cue belongs to the next quote instead, if there is one in its clause.
+    """
+    masked = list(prompt)
+    for quote in quotes:
+        masked[quote.start : quote.end] = _QUOTED * (quote.end - quote.start)
+    text = "".join(masked)
+    found = [*_after_english_cues(text, bool(quotes)), *_after_chinese_cues(text, bool(quotes))]
+    return [Quote(prompt[start:end], start, end, "") for start, end in found]
+
+
+def _after_english_cues(prompt: str, has_quotes: bool) -> Iterator[tuple[int, int]]:
+    end = 0
+    for cue in _CUE.finditer(prompt):
+        start = cue.end()
+        if start <= end:
+            continue
+        clause = _CLAUSE.match(prompt, start, start + 400)
+        assert clause
+        words = clause[0].split()
+        rest = prompt[clause.end() : clause.end() + 100]
+        before = prompt[max(0, cue.start() - 100) : cue.start()]
+        if not words or _CUE.match(clause[0]):
+            continue
+        is_plain = bool(cue["verb"] and _BEARS_TEXT.search(before))
+        if _is_capitals(words[0]) and (is_plain or not cue["verb"]):
+            length = _length_in_capitals(words, rest)
+        elif has_quotes and (rest.startswith(_QUOTED) or not words[0][0].isupper()):
+            continue
+        elif is_plain or (words[0][0].isupper() and not cue["verb"]):
+            length = _length_in_other_case(words, rest)
+        elif cue[0].lower() == "word " and before.lower().endswith("the "):
+            length = 1 if len(words) == 1 or _PLACE.match(" ".join(words[1:])) else 0
+        else:
+            continue
+        if not length or prompt.isupper():
+            raise AmbiguousError(
+                f"it is not clear where the text in {prompt[cue.start() :]!r:.60} ends; "
+                "put it in quotes".replace("\\x00", "")
+            )
+        last_word = list(re.finditer(r"\S+", clause[0]))[length - 1]
+        end = start + last_word.end()
+        yield start, end
+
+
+def _is_capitals(word: str) -> bool:
+    return word.isupper() or (word[0].isdigit() and word == word.upper())
+
+
+def _length_in_capitals(words: list[str], rest: str) -> int:
+    """Count the words of a text in capitals. 0 means that it has no clear end."""
+    length = 0
+    while length < len(words) and (_is_capitals(words[length]) or words[length] in "&-"):
+        length += 1
+    others = words[length:]
+    if not others:
+        following = rest.lstrip(",;.!? ").split()[:1]
+        return 0 if following and _is_capitals(following[0]) else length
+    goes_on = len(others) > 1 and _is_capitals(others[1])
+    is_a_word_of_a_sentence = length == 1 and (len(words[0]) == 1 or not words[0].isupper())
+    if goes_on or is_a_word_of_a_sentence:
+        return 0
+    return length if _AFTER_TEXT.match(others[0]) else 0
+
+
+def _length_in_other_case(words: list[str], rest: str) -> int:
+    """Count the words of a text that is not in capitals. 0 means that it has no clear end."""
+    capitalised = 0
+    while capitalised < len(words) and words[capitalised][0].isupper():
+        capitalised += 1
+    if capitalised > 1:  # a name, such as Harbour Cafe
+        if capitalised == len(words):
+            return 0 if re.match(r"[,;] *[A-Z\d]", rest) else capitalised
+        others = words[capitalised:]
+        if _PLACE.match(" ".join(others)) and not any(word[0].isupper() for word in others):
+            return capitalised
+    text = " ".join(words)
+    ends_the_prompt = not rest.strip(". \n")
+    if not ends_the_prompt or len(words) > _MOST_WORDS or _VAGUE.search(text):
+        return 0
+    return 0 if any(_AFTER_TEXT.match(word) for word in words[1:]) else len(words)
+
+
+def _after_chinese_cues(prompt: str, has_quotes: bool) -> Iterator[tuple[int, int]]:
+    """Chinese has no capitals, so only a colon and the sentence's end set a text off."""
+    for cue in _CHINESE.finditer(prompt):
+        text = _CHINESE_TEXT.match(prompt, cue.end() - 1)
+        if text:
+            yield text.span(1)
+        elif not has_quotes:
+            raise AmbiguousError(
+                f"it is not clear where the text in {prompt[cue.start() :]!r:.40} ends; "
+                "put it in quotes"
+            )
