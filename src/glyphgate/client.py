@@ -5,13 +5,13 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urljoin, urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
 from urllib3 import BaseHTTPResponse
-from urllib3.exceptions import LocationParseError
+from urllib3.exceptions import LocationParseError, MaxRetryError
 from urllib3.util import Retry, parse_url
 
 from glyphgate.errors import GlyphgateError, RefusedError, RunError
@@ -20,10 +20,49 @@ _OPENAI_KEY = "OPENAI_API_KEY"
 _OTHER_KEY = "GLYPHGATE_API_KEY"
 _OPENAI_HOST = re.compile(r"([a-z]{2}\.)?api\.openai\.com")  # includes the regional hosts
 _LONGEST_WAIT = 600  # seconds
-_MODERATION_CODES = ("moderation_blocked", "content_policy_violation", "content_filter")
+_MODERATION_CODES = (
+    "moderation_blocked",
+    "content_policy_violation",
+    "content_filter",
+    "contentFilter",
+)
+
+
+_PASSING_FAULTS = (408, 429, 500, 502, 503, 504)
+_RETRIES = 4
+# The seconds to wait after each 429 that names no time. Limits are per minute, and these make two.
+_RATE_LIMIT_WAITS = (2, 4, 8, 16, 30, 60)
+
+
+class BadRequestError(GlyphgateError):
+    """A server does not accept something in a request's body."""
 
 
 class _Retry(Retry):
+    def is_retry(self, method: str, status_code: int, has_retry_after: bool = False) -> bool:
+        return status_code >= 400  # `increment` decides, because only it sees the headers
+
+    def increment(self, *args: Any, **options: Any) -> Self:
+        """Count one more try, or raise `MaxRetryError` if there is to be none."""
+        response = options.get("response")
+        is_limited = response is not None and response.status == 429
+        earlier = [past for past in self.history if (past.status == 429) == is_limited]
+        is_worth_it = len(earlier) < (len(_RATE_LIMIT_WAITS) if is_limited else _RETRIES)
+        if response is not None:
+            advice = response.headers.get("x-should-retry", "").lower()
+            may_pass = advice == "true" or (
+                advice != "false" and response.status in _PASSING_FAULTS
+            )
+            is_worth_it = is_worth_it and may_pass
+        if not is_worth_it:
+            raise MaxRetryError(options["_pool"], args[1], options.get("error"))
+        return super().increment(*args, **options)
+
+    def get_backoff_time(self) -> float:
+        if self.history and self.history[-1].status == 429:
+            return _RATE_LIMIT_WAITS[sum(past.status == 429 for past in self.history) - 1]
+        return min(super().get_backoff_time(), _RETRIES)
+
     def get_retry_after(self, response: BaseHTTPResponse) -> float | None:
         """Also accept milliseconds and fractions. urllib3 parses only whole seconds and dates."""
         for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
@@ -35,9 +74,8 @@ class _Retry(Retry):
 
 
 _RETRY = _Retry(
-    total=4,
+    total=_RETRIES + len(_RATE_LIMIT_WAITS),
     read=0,  # a request that timed out may still have been paid for
-    status_forcelist=(408, 429, 500, 502, 503, 504),
     allowed_methods=None,
     backoff_factor=0.5,
     raise_on_status=False,
@@ -152,4 +190,6 @@ def _error(what: str, answer: requests.Response) -> GlyphgateError:
         reason = str(answer.json()["error"]["message"])
     refused = answer.status_code < 500 and any(code in text for code in _MODERATION_CODES)
     message = masked(f"{what}: {reason}")
-    return RefusedError(message) if refused else GlyphgateError(message)
+    if refused:
+        return RefusedError(message)
+    return BadRequestError(message) if answer.status_code == 400 else GlyphgateError(message)

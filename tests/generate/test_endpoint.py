@@ -76,6 +76,49 @@ def test_retries_are_bounded_and_the_error_has_the_servers_reason(status, tries)
     assert len(server.asked) == tries
 
 
+@pytest.mark.parametrize(
+    ("status", "advice", "tries"), [(500, "false", 1), (429, "false", 1), (409, "true", 5)]
+)
+def test_a_server_may_say_whether_to_retry(status, advice, tries):
+    with serving(lambda _: (status, {"x-should-retry": advice}, {"error": "busy"})) as server:
+        assert "busy" in garden(server).error
+    assert len(server.asked) == tries
+
+
+def test_a_rate_limit_with_no_time_is_waited_out_for_over_a_minute(waits):
+    with serving(lambda asked: (429, {}, {}) if sum(waits) < 61 else drawn(asked)) as server:
+        assert garden(server).spelling == 100
+    waits.clear()
+    with serving(lambda _: (429, {}, {})) as server:
+        assert "429" in garden(server).error
+    assert sum(waits) == 120
+
+
+@pytest.mark.parametrize("status", [200, 400])
+def test_azures_content_filter_is_a_refusal(status):
+    with serving(lambda _: (status, {}, {"error": {"code": "contentFilter"}})) as server:
+        assert garden(server, refused="zero").spelling == 0
+
+
+@pytest.mark.parametrize(
+    ("revised", "size", "remarks"),
+    [
+        (" garden\n", "320x96", []),
+        (None, "64x64", ["64x64, and sent 320x96"]),
+        ("A lush garden", "320x96", ["rewrote the prompt"]),
+    ],
+)
+def test_a_rewritten_prompt_and_another_size_are_reported(revised, size, remarks):
+    def answer(asked):
+        status, headers, content = drawn(asked)
+        content["data"][0]["revised_prompt"] = revised
+        return status, headers, content
+
+    with serving(answer) as server:
+        generating(server, ["garden"], f"--size={size}").exits(0, *remarks)
+    assert sum("The server" in note for note in report()["notes"]) == len(remarks)
+
+
 @pytest.mark.parametrize(("status", "code"), [(200, 0), (400, 2), (401, 2)])
 def test_the_key_is_written_nowhere(status, code):
     errors = [] if status == 200 else [(status, {}, {"error": f"not {KEY}"})]

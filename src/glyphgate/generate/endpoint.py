@@ -1,6 +1,7 @@
 """Use an OpenAI-compatible images endpoint as the generator."""
 
 import base64
+import re
 
 from glyphgate.client import Client
 from glyphgate.generate.media import Made
@@ -8,6 +9,7 @@ from glyphgate.generate.request import Request
 from glyphgate.outputs.images import decode_image
 
 _LOSSY = "The server sent a JPEG, which can blur small text; ask it for PNG"
+_REVISED = "The server rewrote the prompt (revised_prompt), so its model may have had other text"
 
 
 class Endpoint:
@@ -33,5 +35,15 @@ class Endpoint:
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise self.client.lacking("no image", answer) from error
         pixels = decode_image("what the server sent", content)
-        is_jpeg = content.startswith(b"\xff\xd8")
-        return Made(pixels, [_LOSSY] if is_jpeg else [])
+        remarks = []
+        if content.startswith(b"\xff\xd8"):
+            remarks.append(_LOSSY)
+        if (
+            str(image.get("revised_prompt") or body["prompt"]).split()
+            != str(body["prompt"]).split()
+        ):
+            remarks.append(_REVISED)
+        size = f"{pixels.shape[1]}x{pixels.shape[0]}"
+        if re.fullmatch(r"\d+x\d+", str(body["size"])) and size != body["size"]:
+            remarks.append(f"The server was asked for a size of {body['size']}, and sent {size}")
+        return Made(pixels, remarks)

@@ -6,6 +6,7 @@ They repair typos, so they are for the benchmarks that are defined by one, and n
 import base64
 import io
 import json
+import re
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,9 +14,10 @@ from typing import Any, Literal
 
 from PIL import Image
 from pydantic import BaseModel, ConfigDict, PositiveInt
+from requests import Response
 
 from glyphgate.cache import Cache
-from glyphgate.client import Client, masked
+from glyphgate.client import BadRequestError, Client, masked
 from glyphgate.devices import torch_device, why_not_torch
 from glyphgate.errors import GlyphgateError, RunError, describe_unknown, require
 from glyphgate.networks import weights
@@ -24,6 +26,10 @@ from glyphgate.read.answers import NoReadingError
 from glyphgate.read.options import EngineOptions
 from glyphgate.read.prompted import Instruction, PromptedReader
 from glyphgate.read.reader import Backend
+
+_OPTIONAL_PARAMETERS = {"max_tokens", "temperature"}
+_UNSUPPORTED = re.compile(r"unsupported|not support|not allowed|instead|only the default", re.I)
+_REASONING_TOKENS = 8192
 
 
 class _Settings(BaseModel):
@@ -123,8 +129,13 @@ class Transformers(_VisionLanguage):
         prompt = self._processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True, tokenize=False
         )
+        # Gemma's chat template writes the first token, which its tokenizer would add once more.
+        first_token = self._processor.tokenizer.bos_token
         inputs = self._processor(
-            text=[prompt], images=[Image.fromarray(image)], return_tensors="pt"
+            text=[prompt],
+            images=[Image.fromarray(image)],
+            add_special_tokens=not (first_token and prompt.startswith(first_token)),
+            return_tensors="pt",
         )
         with inference(self._device, self.options.torch_threads):
             inputs = inputs.to(self._device, self._model.dtype)
@@ -144,6 +155,10 @@ class Chat(_VisionLanguage):
     """`openai:URL`: a model that vLLM, SGLang or a hosted service serves."""
 
     remote = True
+
+    def __init__(self, options: EngineOptions) -> None:
+        super().__init__(options)
+        self._refused_parameters: set[str] = set()
 
     @cached_property
     def _client(self) -> Client:
@@ -180,17 +195,7 @@ class Chat(_VisionLanguage):
             {"type": "image_url", "image_url": {"url": link}},
             {"type": "text", "text": instruction.text},
         ]
-        limit_key = "max_tokens"
-        if "max_completion_tokens" in self._extra_options:
-            limit_key = "max_completion_tokens"
-        body = {
-            "model": self._model,
-            "messages": [{"role": "user", "content": content}],
-            "temperature": 0,
-            **self._extra_options,
-            limit_key: instruction.tokens,
-        }
-        answer = self._client.post(body)
+        answer = self._post([{"role": "user", "content": content}], instruction.tokens)
         try:
             choice = answer.json()["choices"][0]
             message = choice["message"]
@@ -200,10 +205,50 @@ class Chat(_VisionLanguage):
                 raise NoReadingError(masked(f"the reader refused the picture: {why}"))
             if ending in (None, "stop", "eos", "length"):
                 cut = ending == "length"
+                if cut and _hidden_reasoning(answer.json()):
+                    raise NoReadingError(
+                        "the reader's reasoning left too few tokens for its answer; raise their "
+                        "limit with --ocr-options max_tokens=N"
+                    )
                 return _content_of(message, cut), cut
         except (ValueError, LookupError, TypeError, AttributeError):
             pass  # the answer is malformed, which is reported below
         raise GlyphgateError(str(self._client.lacking("no reading", answer)))
+
+    def _post(self, messages: list[Any], tokens: int) -> Response:
+        """Send a request. If the server refuses one of our own parameters, do without it."""
+        while True:
+            body = self._body(messages, tokens)
+            try:
+                return self._client.post(body)
+            except BadRequestError as error:
+                ours = (_OPTIONAL_PARAMETERS & body.keys()) - self._extra_options.keys()
+                refused = {name for name in ours if _is_refused(name, str(error))}
+                if not refused:
+                    raise
+                self._refused_parameters |= refused
+
+    def _body(self, messages: list[Any], tokens: int) -> dict[str, Any]:
+        body = {"model": self._model, "messages": messages, **self._extra_options}
+        if "temperature" not in self._refused_parameters:
+            body.setdefault("temperature", 0)
+        if "max_completion_tokens" in body:
+            return body | {"max_completion_tokens": tokens}
+        if "max_tokens" not in self._refused_parameters:
+            return body | {"max_tokens": tokens}
+        # OpenAI's reasoning models count their hidden reasoning against this limit too.
+        room = 0 if self._settings.max_tokens else _REASONING_TOKENS
+        return body | {"max_completion_tokens": tokens + room}
+
+
+def _is_refused(parameter: str, message: str) -> bool:
+    """Whether an error says that a model takes no such parameter, and not that it is too large."""
+    return bool(re.search(rf"\b{parameter}\b", message) and _UNSUPPORTED.search(message))
+
+
+def _hidden_reasoning(answer: dict[str, Any]) -> bool:
+    details = (answer.get("usage") or {}).get("completion_tokens_details") or {}
+    return bool(details.get("reasoning_tokens"))
 
 
 def _content_of(message: dict[str, Any], cut: bool) -> str:
