@@ -1,7 +1,6 @@
 """Real pipelines, tiny and with random weights. What they draw is never looked at as a score."""
 
 import json
-from copy import deepcopy
 from functools import wraps
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,56 +8,17 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from support import jsonl, open_run, scores
+from tiny_pipelines import call, load, save_family, save_pipeline, save_transformer
 
-from glyphgate import GlyphgateError, RefusedError, Request
-from glyphgate.generate.pipelines import Loading, Pipeline
+from glyphgate import GlyphgateError, RefusedError
+from glyphgate.generate.pipeline_files import PipelineFiles
+from glyphgate.generate.pipeline_options import Loading
+from glyphgate.generate.pipelines import Pipeline
 from glyphgate.generate.prompt_watch import CUT, LOWERED, REWRITTEN
 
 torch = pytest.importorskip("torch")
 diffusers = pytest.importorskip("diffusers")
-transformers = pytest.importorskip("transformers")
 safetensors = pytest.importorskip("safetensors.torch")
-
-
-def save_pipeline(folder, seed, video=False, **saving):
-    torch.manual_seed(seed)
-    words = ["<|startoftext|>", "<|endoftext|>", "a</w>", "b</w>"]
-    tokenizer = transformers.CLIPTokenizer(
-        {w: n for n, w in enumerate(words)}, [], model_max_length=8
-    )
-    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 2, "vocab_size": 4}
-    text = transformers.CLIPTextConfig(num_hidden_layers=1, bos_token_id=0, eos_token_id=1, **sizes)
-    small = {"block_out_channels": (8, 8), "norm_num_groups": 2, "layers_per_block": 1}
-    parts = {
-        "tokenizer": tokenizer,
-        "text_encoder": transformers.CLIPTextModel(text),
-        "scheduler": diffusers.DDIMScheduler(steps_offset=1, clip_sample=False),
-        "vae": diffusers.AutoencoderKL(
-            down_block_types=["DownEncoderBlock2D"] * 2,
-            up_block_types=["UpDecoderBlock2D"] * 2,
-            **small,
-        ),
-        "unet": diffusers.UNet2DConditionModel(
-            down_block_types=["DownBlock2D", "CrossAttnDownBlock2D"],
-            up_block_types=["CrossAttnUpBlock2D", "UpBlock2D"],
-            cross_attention_dim=8,
-            sample_size=16,
-            **small,
-        ),
-    }
-    if video:
-        adapter = diffusers.MotionAdapter(
-            (8, 8),
-            motion_layers_per_block=1,
-            motion_norm_num_groups=2,
-            motion_num_attention_heads=2,
-        )
-        pipeline = diffusers.AnimateDiffPipeline(motion_adapter=adapter, **parts)
-    else:
-        unchecked = {"safety_checker": None, "requires_safety_checker": False}
-        pipeline = diffusers.StableDiffusionPipeline(feature_extractor=None, **unchecked, **parts)
-    pipeline.save_pretrained(folder, **saving)
-    return pipeline
 
 
 def generated(**settings):
@@ -84,53 +44,6 @@ def test_a_video_pipeline():
     assert "AnimateDiff" in json.loads(Path("model/model_index.json").read_text())["_class_name"]
     media, *_ = generated(protocol="text-animator", length=4)
     assert (media.size, media.length) == ((48, 32), 4)
-
-
-def save_transformer(family, two=False):
-    """Pipelines on T5: one that lower-cases its prompts, and two with their own word for length."""
-    torch.manual_seed(0)
-    pieces = ["<pad>", "</s>", "<unk>", "▁a", "▁A", "▁b", "▁"]
-    sizes = {"d_model": 16, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2, "vocab_size": 8}
-    parts = {
-        "tokenizer": transformers.T5Tokenizer([(piece, 0.0) for piece in pieces], extra_ids=0),
-        "text_encoder": transformers.T5EncoderModel(transformers.T5Config(**sizes)),
-    }
-    if family == "Wan":
-        parts["text_encoder"] = transformers.UMT5EncoderModel(transformers.UMT5Config(**sizes))
-        parts["vae"] = diffusers.AutoencoderKLWan(3, dim_mult=[1] * 4, num_res_blocks=1)
-        parts["scheduler"] = diffusers.FlowMatchEulerDiscreteScheduler()
-        parts["transformer"] = diffusers.WanTransformer3DModel(
-            num_attention_heads=2, attention_head_dim=12, text_dim=16, ffn_dim=16, num_layers=1
-        )
-        if two:
-            parts |= {"transformer_2": deepcopy(parts["transformer"]), "boundary_ratio": 0.5}
-    else:
-        shape = {
-            "num_attention_heads": 2,
-            "attention_head_dim": 8,
-            "num_layers": 1,
-            "patch_size": 2,
-        }
-        shape |= {"in_channels": 4, "out_channels": 8, "sample_size": 16, "caption_channels": 16}
-        shape |= {"cross_attention_dim": 16, "norm_type": "ada_norm_single"}
-        parts["vae"] = diffusers.AutoencoderKL(block_out_channels=(8,), norm_num_groups=2)
-        parts["scheduler"] = diffusers.DDIMScheduler()
-        parts["transformer"] = (
-            diffusers.LatteTransformer3DModel(video_length=3, **shape)
-            if family == "Latte"
-            else diffusers.PixArtTransformer2DModel(**shape)
-        )
-    pipeline = getattr(diffusers, f"{family}Pipeline")(**parts)
-    pipeline.save_pretrained("model")
-    return pipeline
-
-
-def load(**options):
-    return Pipeline("model", Loading.of({"num_inference_steps": 2, **options}), "cpu")
-
-
-def call(pipeline, prompt="a b", frames=1):
-    return pipeline(Request(id="x", prompt=prompt, seed=1, size=(16, 16), frames=frames, lines=()))
 
 
 @pytest.mark.parametrize(
@@ -182,11 +95,11 @@ def test_a_lora_changes_the_output_and_the_models_identity():
         for options in ({}, {"lora": "lora"}, {"lora": ["lora"], "lora_scale": 0})
     )
     assert plain == off != tuned
-    before = Loading(lora="lora").fingerprint("model")
+    before = PipelineFiles("model", Loading(lora="lora")).fingerprint()
     safetensors.save_file(
         {f"transformer.{k}": v for k, v in layers.items()}, "lora/pytorch_lora_weights.safetensors"
     )
-    assert Loading(lora="lora").fingerprint("model") != before
+    assert PipelineFiles("model", Loading(lora="lora")).fingerprint() != before
     with pytest.raises(GlyphgateError, match=r"LoRA .*no layer"):
         load(lora="lora")
 
@@ -280,3 +193,23 @@ def test_a_pipeline_that_asks_for_guidance_gets_it(family, options, negative, mo
     save_pipeline("model", 0)
     monkeypatch.setattr(diffusers.StableDiffusionPipeline, "__call__", echo)
     assert call(load(**options)).result == [negative]
+
+
+@pytest.mark.parametrize(
+    ("family", "options", "fitting", "too_long"),
+    [
+        ("Flux2", {"text_encoder_out_layers": [1]}, 400, 520),
+        ("QwenImage", {}, 510, 600),
+        ("QwenImage", {"max_sequence_length": 1024}, 600, 1100),
+        ("Kandinsky5T2I", {}, 400, 600),
+    ],
+)
+def test_todays_families_run_and_a_cut_is_where_the_model_stops_seeing(
+    family, options, fitting, too_long
+):
+    save_family(family)
+    pipeline = load(**options)
+    for words, is_cut in ((fitting, False), (too_long, True)):
+        first, second = (call(pipeline, "a " * words + last) for last in "ab")
+        assert first.remarks == ([CUT] if is_cut else [])
+        assert np.array_equal(first.result, second.result) == is_cut

@@ -400,3 +400,52 @@ def test_the_check_gives_the_users_instruction():
     for body in (asked.body for asked in server.asked):
         assert body["messages"][0]["content"][1]["text"] == "Free OCR."
         assert (body["max_completion_tokens"], "max_tokens" in body) == (900, False)
+
+
+@pytest.mark.parametrize("reasoning", [3000, 20_000])
+def test_a_model_that_takes_no_max_tokens_or_temperature_is_asked_without_them(reasoning):
+    refusals = {
+        "max_tokens": "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.",
+        "temperature": "Unsupported value: 'temperature' does not support 0 with this model.",
+    }
+
+    def answer(asked):
+        for name in refusals.keys() & asked.body.keys():
+            return 400, {}, {"error": {"message": refusals[name], "param": name}}
+        if shows(asked, TEST_TEXT):
+            return said(TEST_TEXT)
+        is_cut = asked.body["max_completion_tokens"] < reasoning
+        status, headers, content = said("gar", "length") if is_cut else said("garden")
+        usage = {"completion_tokens_details": {"reasoning_tokens": reasoning}}
+        return status, headers, content | {"usage": usage}
+
+    with serving(answer) as server:
+        score = scores(signs(["garden"]), protocol="oneig", **served(server))["garden"]
+    assert sum("temperature" in asked.body for asked in server.asked) <= 2
+    assert score.spelling == 100 if reasoning == 3000 else "max_tokens=N" in score.error
+
+
+def test_gemma_gets_its_first_token_once():
+    from tiny_pipelines import CHAT, LANGUAGE, transformers, word_tokenizer
+
+    marks = {"boi_token": "<boi>", "eoi_token": "<eoi>", "image_token": "<img>"}
+    tokenizer = word_tokenizer(*marks.values(), **marks)
+    resizer = transformers.Gemma3ImageProcessor(size={"height": 16, "width": 16})
+    chat = CHAT.replace("picture", "'<boi>'")
+    transformers.Gemma3Processor(resizer, tokenizer, chat, 4).save_pretrained("gemma")
+    vision = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.Gemma3Config(
+        text_config=LANGUAGE,
+        vision_config=vision | {"image_size": 16, "patch_size": 8},
+        mm_tokens_per_image=4,
+        image_token_index=tokenizer.image_token_id,
+    )
+    transformers.Gemma3ForConditionalGeneration(config).save_pretrained("gemma")
+    reader = CheckedReader("transformers", EngineOptions(source="gemma")).reader
+    reader.load()
+    given = []
+    reader._model.register_forward_pre_hook(
+        lambda _, __, inputs: given.append(inputs["input_ids"]), with_kwargs=True
+    )
+    reader.answer(np.asarray(picture("a")), Instruction(tokens=1))
+    assert given[0][0].tolist().count(tokenizer.bos_token_id) == 1

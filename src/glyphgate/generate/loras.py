@@ -22,12 +22,8 @@ def lora_file(name: str) -> Path:
     `name` is a file, a folder or repository that holds one such file, or `OWNER/REPOSITORY/FILE`.
     """
     path = Path(name)
-    if path.is_file():
-        files = [path]
-    elif path.suffix == ".safetensors" and len(path.parts) > 2 and not path.is_absolute():
-        files = [weights.from_hub("/".join(path.parts[:2]), "/".join(path.parts[2:]))]
-    elif path.suffix == ".safetensors":
-        raise GlyphgateError(f"the LoRA {name} does not exist")
+    if path.is_file() or path.suffix == ".safetensors":
+        files = [weights.file_named(name)]
     else:
         files = sorted(weights.snapshot(name).glob("*.safetensors"))
     if len(files) != 1 or files[0].suffix != ".safetensors":

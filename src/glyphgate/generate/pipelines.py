@@ -2,13 +2,10 @@
 
 import inspect
 import random
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from glyphgate.devices import (
     check_device,
@@ -17,93 +14,20 @@ from glyphgate.devices import (
     torch_device,
     why_not_torch,
 )
-from glyphgate.errors import GlyphgateError, RefusedError, describe_invalid, list_some, require
-from glyphgate.files import content_digest
-from glyphgate.generate.loras import add_loras, lora_file
+from glyphgate.errors import GlyphgateError, RefusedError
+from glyphgate.generate.loras import add_loras
 from glyphgate.generate.media import Made
+from glyphgate.generate.pipeline_files import PipelineFiles
+from glyphgate.generate.pipeline_options import Loading
+from glyphgate.generate.pipeline_parts import load_part, quantized_parts, refusing_missing_tensors
 from glyphgate.generate.prompt_watch import REWRITTEN, PromptWatch
 from glyphgate.generate.request import Request
-from glyphgate.options.types import Names
 
-_VERSION = 2  # raise it when the same weights and options may give other outputs than before
 # Pipelines have different names for the same things.
 _LENGTH_PARAMETERS = ("num_frames", "frames", "video_length")
-_REWRITE_PARAMETERS = ("use_pe", "enable_prompt_rewrite")
-_RESULT_FIELDS = ("frames", "images", "image", "video", "videos")
+_REWRITE_PARAMETERS = ("use_pe", "enable_prompt_rewrite", "caption_upsample_temperature")
+_RESULT_FIELDS = ("videos", "frames", "images", "video", "image")
 _SAFETY_FLAGS = ("nsfw_content_detected", "nsfw_detected", "watermark_detected")
-
-_Dtype = Literal["float32", "float16", "bfloat16", "float64", "float", "half"]
-
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
-class Loading(BaseModel):
-    """The `generator_options` that say how to load. All others go to the pipeline's call."""
-
-    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
-
-    # A dict gives a type for each part of the pipeline, with the key `default` for the rest.
-    dtype: _Dtype | dict[str, _Dtype] = "float32"
-    variant: str | None = None
-    revision: str | None = None
-    offload: Literal["model", "sequential"] | None = None
-    device_map: str | None = None
-    lora: Names = []
-    lora_2: Names = []
-    lora_scale: Annotated[list[float], BeforeValidator(_as_list)] = [1.0]
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if self.offload and self.device_map:
-            raise ValueError("offload and device_map do not go together")
-        if "lora_scale" in self.model_fields_set and len(self.lora_scale) != len(self.lora):
-            raise ValueError("give one lora_scale for each lora")
-        if self.lora_2 and len(self.lora_2) != len(self.lora):
-            raise ValueError("give one lora_2 for each lora")
-        return self
-
-    @classmethod
-    def of(cls, options: Mapping[str, Any]) -> Self:
-        """Validate the options. A part's type may be written as `dtype.vae=float32`."""
-        fields = {}
-        part_types = {}
-        for key, value in options.items():
-            if key.startswith("dtype."):
-                part_types[key.removeprefix("dtype.")] = value
-            else:
-                fields[key] = value
-        if part_types:
-            dtype = fields.get("dtype", {})
-            if not isinstance(dtype, dict):
-                dtype = {"default": dtype}
-            fields["dtype"] = dtype | part_types
-        try:
-            return cls.model_validate(fields)
-        except ValidationError as error:
-            raise GlyphgateError(f"generator_options: {describe_invalid(error)}") from error
-
-    def folder(self, name: str) -> Path:
-        """Return the model's folder, and download the model if it is on the hub."""
-        modules = ["diffusers", "torch"]
-        if self.lora:
-            modules.append("peft")
-        require("diffusers", *modules)
-        if Path(name).is_dir():
-            if self.revision:
-                raise GlyphgateError(f"{name} is a folder, and so has no revision")
-            return Path(name)
-        from diffusers import DiffusionPipeline
-
-        chosen = {"variant": self.variant, "revision": self.revision}
-        return Path(DiffusionPipeline.download(name, use_safetensors=True, **chosen))
-
-    def fingerprint(self, name: str) -> object:
-        """Identify the weights: a folder by its contents, and a model on the hub by its commit."""
-        folder = self.folder(name)
-        model = content_digest(folder) if Path(name).is_dir() else f"{name}@{folder.name}"
-        return [_VERSION, model, [content_digest(lora_file(n)) for n in self.lora + self.lora_2]]
 
 
 class Pipeline:
@@ -117,7 +41,7 @@ class Pipeline:
             why = why_not_torch(asked_device)
             check_device(asked_device, device, "the pipeline", why)
             self._remarks.append(idle_gpu_remark("the pipeline ran", why))
-        pipeline = _load(loading.folder(name), loading)
+        pipeline = _load(PipelineFiles(name, loading))
         self._pipeline = pipeline
         add_loras(pipeline, loading.lora, loading.lora_2, loading.lora_scale)
         if loading.offload and device != "cpu":
@@ -125,21 +49,19 @@ class Pipeline:
         elif not loading.device_map:
             pipeline.to(device)
         pipeline.set_progress_bar_config(disable=True)
-        self._parameters = inspect.signature(pipeline.__call__).parameters
+        self._parameters = _parameters_of(pipeline)
         unknown = set(self._options) - set(self._parameters)
         if unknown:
             raise GlyphgateError(f"the pipeline takes no {', '.join(sorted(unknown))}")
         # Qwen-Image asks for guidance by default, but drops it unless it has a negative prompt.
-        guidance = self._parameters.get("true_cfg_scale")
-        if guidance and (self._options.get(guidance.name, guidance.default) or 1) > 1:
-            negative = self._parameters.get("negative_prompt")
-            if negative and negative.default is None:
-                self._options.setdefault(negative.name, " ")
-        self._watch = PromptWatch(
-            part
-            for part_name, part in pipeline.components.items()
-            if part_name.startswith("tokenizer") and part is not None
-        )
+        has_guidance = (self._value("true_cfg_scale") or 1) > 1
+        if has_guidance and self._parameters.get("negative_prompt", "") is None:
+            self._options.setdefault("negative_prompt", " ")
+        self._watch = PromptWatch(pipeline, self._value("max_sequence_length"))
+
+    def _value(self, name: str) -> Any:
+        """Return what a parameter of the pipeline's call is set to, or None if there is none."""
+        return self._options.get(name, self._parameters.get(name))
 
     def __call__(self, request: Request) -> Made:
         import torch
@@ -164,24 +86,27 @@ class Pipeline:
         torch.manual_seed(request.seed)
         result = self._pipeline(**arguments)
         remarks = [*self._remarks, *self._watch.remarks(request.prompt)]
-        if self._rewrites_prompts(arguments) and REWRITTEN not in remarks:
+        if any(map(self._value, _REWRITE_PARAMETERS)) and REWRITTEN not in remarks:
             remarks.append(REWRITTEN)
         return Made(_pixels_of(result), remarks)
 
-    def _rewrites_prompts(self, arguments: Mapping[str, Any]) -> bool:
-        for name in _REWRITE_PARAMETERS:
-            parameter = self._parameters.get(name)
-            if parameter and arguments.get(name, parameter.default) is True:
-                return True
-        return False
+
+def _parameters_of(pipeline: Any) -> Mapping[str, Any]:
+    """Return the default of each parameter that a pipeline's call takes."""
+    if hasattr(type(pipeline), "default_call_parameters"):  # it is modular
+        return dict(pipeline.default_call_parameters)
+    parameters = inspect.signature(pipeline.__call__).parameters.values()
+    return {one.name: None if one.default is one.empty else one.default for one in parameters}
 
 
 def _pixels_of(result: Any) -> Any:
     """Return the pixels in a pipeline's result: a batch of one, which flattens to its frames."""
-    if any(np.any(getattr(result, flag, None)) for flag in _SAFETY_FLAGS):
+    # A modular pipeline returns its whole state, in which the earlier steps' values are too.
+    fields = result.values if isinstance(getattr(result, "values", None), dict) else vars(result)
+    if any(np.any(fields.get(flag)) for flag in _SAFETY_FLAGS):
         raise RefusedError("the pipeline's safety checker blacked the image out")
     for name in _RESULT_FIELDS:
-        pixels = getattr(result, name, None)
+        pixels = fields.get(name)
         if pixels is None:
             continue
         if isinstance(pixels, np.ndarray) and not np.isfinite(pixels).all():
@@ -193,47 +118,39 @@ def _pixels_of(result: Any) -> Any:
     raise GlyphgateError(f"the pipeline's result has none of {', '.join(_RESULT_FIELDS)}")
 
 
-def _load(folder: Path, loading: Loading) -> Any:
-    import torch
-    from diffusers import DiffusionPipeline, ModelMixin
+def _load(files: PipelineFiles) -> Any:
+    from diffusers import ModelMixin
     from transformers import PreTrainedModel
 
-    if isinstance(loading.dtype, dict):
-        known = DiffusionPipeline.load_config(folder)
-        for part in loading.dtype:
-            if part != "default" and part not in known:
-                raise GlyphgateError(f"dtype: the pipeline has no part {part}")
-        names = {"default": "float32", **loading.dtype}
-        dtype = {part: getattr(torch, name) for part, name in names.items()}
-    else:
-        dtype = getattr(torch, loading.dtype)
-    chosen = loading.model_dump(include={"variant", "device_map"}, exclude_none=True)
-    with _refusing_missing_tensors(ModelMixin), _refusing_missing_tensors(PreTrainedModel):
-        return DiffusionPipeline.from_pretrained(
-            folder, torch_dtype=dtype, use_safetensors=True, **chosen
-        )
+    dtypes = files.loading.dtype
+    for part in dtypes if isinstance(dtypes, dict) else ():
+        if part != "default" and part not in files.index:
+            raise GlyphgateError(f"dtype: the pipeline has no part {part}")
+    with refusing_missing_tensors(ModelMixin), refusing_missing_tensors(PreTrainedModel):
+        return _load_modular(files) if files.is_modular else _load_standard(files)
 
 
-@contextmanager
-def _refusing_missing_tensors(model_class: Any) -> Iterator[None]:
-    """Make `model_class.from_pretrained` fail if the weights lack a tensor.
+def _load_standard(files: PipelineFiles) -> Any:
+    from diffusers import DiffusionPipeline
 
-    diffusers and transformers both fill missing tensors at random, and a pipeline does not check.
-    """
-    from unittest.mock import patch
+    loading = files.loading
+    special = dict.fromkeys([*files.replacements, *quantized_parts(files)])
+    return DiffusionPipeline.from_pretrained(
+        files.folder,
+        torch_dtype={part: loading.dtype_of(part) for part in ("default", *files.index)},
+        use_safetensors=True,
+        **loading.model_dump(include={"variant", "device_map"}, exclude_none=True),
+        **{part: load_part(files, part) for part in special},
+    )
 
-    load = model_class.from_pretrained.__func__
 
-    def load_complete(cls: type, folder: str, *args: Any, **options: Any) -> Any:
-        wants_info = options.pop("output_loading_info", False)
-        model, info = load(cls, folder, *args, output_loading_info=True, **options)
-        lacking = sorted(map(str, info["missing_keys"]))
-        if lacking:
-            raise GlyphgateError(
-                f"the weights in {folder} lack tensors, which would be random: "
-                f"{list_some(lacking, 3)}"
-            )
-        return (model, info) if wants_info else model
+def _load_modular(files: PipelineFiles) -> Any:
+    """Load the parts one by one, because `load_components` only warns of one that fails."""
+    from diffusers import ModularPipeline
 
-    with patch.object(model_class, "from_pretrained", classmethod(load_complete)):
-        yield
+    if files.loading.offload or files.loading.device_map:
+        raise GlyphgateError("a modular pipeline takes neither offload nor device_map")
+    pipeline = ModularPipeline.from_pretrained(str(files.folder), trust_remote_code=False)
+    parts = [part for part in files.index if part in pipeline.pretrained_component_names]
+    pipeline.update_components(**{part: load_part(files, part) for part in parts})
+    return pipeline

@@ -14,6 +14,8 @@ from glyphgate.errors import GlyphgateError, describe_unknown
 from glyphgate.files import content_digest, digest
 from glyphgate.generate import command, pipelines, synthetic
 from glyphgate.generate.imports import SourceFiles, imported_by
+from glyphgate.generate.pipeline_files import PipelineFiles
+from glyphgate.generate.pipeline_options import Loading
 from glyphgate.generate.request import Generator
 from glyphgate.suite.settings import Settings
 
@@ -99,11 +101,11 @@ def _import_digests(names: Iterable[str]) -> list[str]:
 
 
 def _diffusers_source(model: str, settings: Settings) -> Source:
-    loading = pipelines.Loading.of(settings.generator_options)
+    loading = Loading.of(settings.generator_options)
     return Source(
         f"diffusers:{model}",
         lambda: pipelines.Pipeline(model, loading, settings.device),
-        lambda: loading.fingerprint(model),
+        PipelineFiles(model, loading).fingerprint,
         opaque=False,
         ignores_positions=True,
         sees_text=False,

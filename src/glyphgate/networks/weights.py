@@ -39,6 +39,29 @@ def from_hub(name: str, file: str) -> Path:
         return Path(hub.hf_hub_download(name, file))  # it locks, so workers download once
 
 
+def file_named(name: str) -> Path:
+    """Return the path of a local file, or of `OWNER/REPOSITORY/FILE` on the hub."""
+    path = Path(name)
+    if path.is_file():
+        return path
+    if len(path.parts) < 3 or path.is_absolute() or Path(path.parts[0]).is_dir():
+        raise GlyphgateError(f"{name} does not exist")
+    return from_hub("/".join(path.parts[:2]), "/".join(path.parts[2:]))
+
+
+def subfolder(name: str, folder: str, revision: str | None, config_only: bool) -> Path:
+    """Return one folder of a local model, or download only that folder from the hub."""
+    if Path(name).is_dir():
+        return Path(name, folder)
+    files = ["config.json"] if config_only else _MODEL_FILES
+    with _hub(f"{folder} of {name}") as hub:
+        patterns = [Path(folder, pattern).as_posix() for pattern in files]
+        top = hub.snapshot_download(
+            name, etag_timeout=_SERVER_TIMEOUT, revision=revision, allow_patterns=patterns
+        )
+        return Path(top, folder)
+
+
 def snapshot(name: str, revision: str | None = None) -> Path:
     """Return a model's folder: a local one, or a download from the hub that leaves out pickles."""
     local = Path(name)

@@ -65,9 +65,10 @@ def _positive_texts(graph: Graph, links: list[Any]) -> Iterator[str]:
             continue
         seen.add(str(link))
         node = graph.node_at(link)
-        # A node that has both sides gives the negative one as its output number 1.
+        # A node that has both sides gives out any model, then the positive, then the negative.
         has_both_sides = any(name.startswith("negative") for name in node.inputs)
-        if "ZeroOut" in node.kind or (has_both_sides and link[1:] == [1]):
+        negative_output = 2 if "model" in node.inputs else 1
+        if "ZeroOut" in node.kind or (has_both_sides and link[1:] == [negative_output]):
             continue
         for name, value in node.inputs.items():
             if TEXT_INPUT.fullmatch(name):
