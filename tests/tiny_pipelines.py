@@ -6,7 +6,7 @@ import pytest
 
 from glyphgate import Request
 from glyphgate.generate.pipeline_options import Loading
-from glyphgate.generate.pipelines import Pipeline
+from glyphgate.generate.pipelines import load_generator
 
 torch = pytest.importorskip("torch")
 diffusers = pytest.importorskip("diffusers")
@@ -99,7 +99,7 @@ def save_transformer(family, two=False):
 
 
 def load(**options):
-    return Pipeline("model", Loading.of({"num_inference_steps": 2, **options}), "cpu")
+    return load_generator("model", Loading.of({"num_inference_steps": 2, **options}), "cpu")
 
 
 def call(pipeline, prompt="a b", frames=1):

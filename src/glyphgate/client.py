@@ -1,6 +1,7 @@
 """The client for OpenAI-compatible servers, whether they draw pictures or read them."""
 
 import base64
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -83,7 +84,7 @@ _RETRY = _Retry(
 
 
 class Client:
-    """Posts JSON to `route` under a server's address. It can be shared between threads."""
+    """Posts to `route` under a server's address. It can be shared between threads."""
 
     def __init__(self, url: str, route: str, timeout: float) -> None:
         parts = urlsplit(url)
@@ -104,7 +105,15 @@ class Client:
             self._session.mount(scheme, HTTPAdapter(max_retries=_RETRY, pool_maxsize=256))
 
     def post(self, body: Mapping[str, Any]) -> requests.Response:
-        return self._ask("POST", self.url, body)
+        return self._ask("POST", self.url, json=body)
+
+    def post_form(self, fields: Mapping[str, Any], files: Mapping[str, Any]) -> requests.Response:
+        """Post files. A field that is not a string is written as JSON."""
+        texts = {
+            name: value if isinstance(value, str) else json.dumps(value)
+            for name, value in fields.items()
+        }
+        return self._ask("POST", self.url, data=texts, files=files)
 
     def fetch(self, link: str) -> bytes:
         """Return the content of a link in an answer: an absolute or relative URL, or a data URI."""
@@ -116,14 +125,14 @@ class Client:
         """Make the error for an answer that has a successful status but the wrong content."""
         return _error(f"{self.url} answered with {what}", answer)
 
-    def _ask(self, method: str, url: str, body: object = None) -> requests.Response:
+    def _ask(self, method: str, url: str, **body: Any) -> requests.Response:
         same_server = urlsplit(url)[:2] == urlsplit(self.url)[:2]  # no other may be sent the key
         key = _key(self._variable) if same_server else ""
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         shown = url.partition("?")[0]  # a link's query may hold a secret signature
         try:
             answer = self._session.request(
-                method, url, json=body, headers=headers, timeout=self._timeout
+                method, url, headers=headers, timeout=self._timeout, **body
             )
         except (requests.RequestException, UnicodeError) as error:
             reason = str(error).replace(urlsplit(url).query or "\0", "...")

@@ -29,6 +29,14 @@ def _corners_in_order(box: tuple[float, float, float, float]) -> tuple[float, fl
     return box
 
 
+def _within_the_clip(during: tuple[float, float]) -> tuple[float, float]:
+    if not 0 <= during[0] < during[1] <= 1:
+        raise ValueError(
+            f"it is [start, end] in shares of the clip, from 0 to 1, and so not {list(during)}"
+        )
+    return during
+
+
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 Box = Annotated[
     tuple[Coordinate, Coordinate, Coordinate, Coordinate], AfterValidator(_corners_in_order)
@@ -37,7 +45,7 @@ Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
 
 
 class Line(BaseModel):
-    """A line of requested text and, if known, where it belongs."""
+    """A line of requested text and, if known, where and when it belongs."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -45,6 +53,11 @@ class Line(BaseModel):
     box: Box | None = None
     polygon: tuple[tuple[Coordinate, Coordinate], ...] | None = Field(None, min_length=3)
     track: tuple[Box, ...] | None = Field(None, min_length=1, max_length=limits.FRAMES)
+    during: Annotated[tuple[float, float], AfterValidator(_within_the_clip)] | None = None
+
+    def __repr_args__(self) -> Iterable[tuple[str | None, Any]]:
+        """Leave out an unset `during`. The records of generated outputs hold a digest of this."""
+        return [pair for pair in super().__repr_args__() if pair != ("during", None)]
 
     @model_validator(mode="after")
     def _one_position(self) -> Self:
@@ -83,6 +96,20 @@ class Sample(BaseModel):
     cluster: str | None = None  # an id shared by samples that are outputs of the same prompt
     other_subsets: tuple[str, ...] = ()  # for a benchmark that divides its samples in several ways
     tile: Tile | None = None  # set if the output is one cell of a grid picture
+    source: Path | None = None  # the picture or clip from which the output is made
+    old: Text | None = None  # the text that an edit replaces
+    new: Text | None = None  # the text that it puts in its place
+    is_own_output: bool = False  # whether its row names one file as source and output on purpose
+    source_digest: str | None = None  # of the source's content; glyphgate fills it in
+
+    @model_validator(mode="before")
+    @classmethod
+    def _text_of_an_edit(cls, fields: Any) -> Any:
+        """A sample with a source needs no text, since that is read from the source."""
+        if isinstance(fields, dict) and "source" in fields and "text" not in fields:
+            new = fields.get("new")
+            return fields | {"text": new if isinstance(new, str) else ""}
+        return fields
 
     @field_validator("id", "subset", mode="before")
     @classmethod
@@ -124,6 +151,17 @@ class Sample(BaseModel):
         return digest([_request_fields(self), self.cluster, self.lang, *source])[:12]
 
     @property
+    def source_identity(self) -> str:
+        """A hash of the source's content and of the edit, or "" if there is no source."""
+        edit = [composed(text or "") for text in (self.old, self.new)]
+        return digest([self.source_digest, edit])[:16] if self.source_digest else ""
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether any line is to be shown for only a part of a clip."""
+        return any(line.during for line in self.lines)
+
+    @property
     def subsets(self) -> tuple[str | None, ...]:
         """All the subsets that the sample belongs to: `subset`, and then `other_subsets`."""
         return self.subset, *self.other_subsets
@@ -138,7 +176,12 @@ def _request_fields(sample: Sample) -> object:
     """Return the fields that say what the model was asked for. The output's path is not one."""
     lines = [(composed(line.text), line.box, line.polygon, line.track) for line in sample.lines]
     prompt = composed(sample.prompt or "")
-    return sample.id, sample.subset, prompt, sample.size, sample.camera, lines
+    fields: list[object] = [sample.id, sample.subset, prompt, sample.size, sample.camera, lines]
+    if sample.is_timed:
+        fields.append([line.during for line in sample.lines])
+    if sample.source_digest:
+        fields.append(sample.source_identity)
+    return fields
 
 
 def identity(samples: Sequence[Sample]) -> dict[str, JsonValue]:

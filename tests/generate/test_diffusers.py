@@ -13,7 +13,7 @@ from tiny_pipelines import call, load, save_family, save_pipeline, save_transfor
 from glyphgate import GlyphgateError, RefusedError
 from glyphgate.generate.pipeline_files import PipelineFiles
 from glyphgate.generate.pipeline_options import Loading
-from glyphgate.generate.pipelines import Pipeline
+from glyphgate.generate.pipelines import load_generator
 from glyphgate.generate.prompt_watch import CUT, LOWERED, REWRITTEN
 
 torch = pytest.importorskip("torch")
@@ -112,11 +112,11 @@ def test_global_rngs_are_seeded_and_rewritten_prompts_and_blacked_out_images_are
 
     save_pipeline("model", 0)
     monkeypatch.setattr(diffusers.StableDiffusionPipeline, "__call__", rewriting)
-    pipeline = Pipeline("model", Loading(), "cpu")
+    pipeline = load_generator("model", Loading(), "cpu")
     assert call(pipeline) == call(pipeline)
     assert call(pipeline).remarks == [REWRITTEN]
     with pytest.raises(RefusedError):
-        call(Pipeline("model", Loading(use_pe=False), "cpu"))
+        call(load_generator("model", Loading(use_pe=False), "cpu"))
 
 
 def lora_layers(model):

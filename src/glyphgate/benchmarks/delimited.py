@@ -15,12 +15,18 @@ from glyphgate.errors import GlyphgateError, count
 from glyphgate.files import read_text
 
 _TITLE_ROWS = 20  # how far down the header may be
-_LIST_FIELDS = ("text", "reading", "frames", "source_frames")  # their cells may hold a list
+_LIST_FIELDS = (
+    "text",
+    "reading",
+    "frames",
+    "source_frames",
+    "source_reading",
+)  # their cells may hold a list
 # The signs of a header row, best first: it has one of these columns, and at least so many in all.
 _HEADER_SIGNS = (
     ({"id", "image_path"}, 2),
-    ({"text", "prompt"}, 2),
-    ({"text", "prompt"}, 1),
+    ({"text", "prompt", "source"}, 2),
+    ({"text", "prompt", "source"}, 1),
 )
 
 

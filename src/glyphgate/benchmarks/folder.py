@@ -4,7 +4,7 @@ import json
 import os
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -24,7 +24,8 @@ from glyphgate.prompts.errors import NoTargetError
 from glyphgate.prompts.target import find_target
 from glyphgate.report.skipped import Skipped
 
-_TARGET_FIELDS = {"text", "prompt", "caption", "raw_text", "annotations"}
+_FIELDS = (*manifest.FIELDS, *manifest.SOURCE_FIELDS, *textatlas.FIELDS)
+_TARGET_FIELDS = {"text", "prompt", "caption", "raw_text", "annotations", "source"}
 
 
 class Contents(NamedTuple):
@@ -71,7 +72,7 @@ def is_manifest(path: Path, columns: Mapping[str, str]) -> bool:
         if is_one_object and not _lists_samples(content):
             return False
     try:
-        rows = read_rows(path, Columns((*manifest.FIELDS, *textatlas.FIELDS), columns))
+        rows = read_rows(path, Columns(_FIELDS, columns))
     except NotSamplesError:
         return False
     return any(_TARGET_FIELDS & row.fields.keys() for row in rows[:1])
@@ -89,12 +90,9 @@ def _lists_samples(content: bytes) -> bool:
 
 def contents_of(folder: Path) -> Contents:
     """Make a row of each file that has a target. A subfolder's name is its files' subset."""
-    files = list(islice(media_under(folder), limits.SAMPLES + 1))
-    if len(files) > limits.SAMPLES:
-        raise GlyphgateError(f"{folder} is over the limit of {limits.SAMPLES:,} samples")
-    paths = [file.relative_to(folder) for file in files]
     contents = Contents([], [], set(), [])
-    for file, relative, name in zip(files, paths, _ids_of(paths), strict=True):
+    for name, relative in _named_files(folder):
+        file = folder / relative
         try:
             prompt = prompt_of(file)
             target = find_target(prompt)
@@ -102,9 +100,7 @@ def contents_of(folder: Path) -> Contents:
             contents.skipped.append(Skipped(name, relative.as_posix(), error.cause, str(error)))
             continue
         fields = {"id": name, "prompt": prompt, "text": target.lines, "output": relative.as_posix()}
-        if relative.parent.name:
-            fields["subset"] = relative.parent.as_posix()
-        contents.rows.append(Row(str(file), fields))
+        contents.rows.append(Row(str(file), fields | _subset_of(relative)))
         if target.left_out:
             contents.with_other_quotes.append(name)
         if _is_clip(file):
@@ -112,15 +108,36 @@ def contents_of(folder: Path) -> Contents:
     return contents
 
 
-def _ids_of(paths: Sequence[Path]) -> Iterator[str]:
-    """Name each file by its path. A suffix is kept only if two files differ in nothing else."""
+def rows_of_sources(folder: Path) -> list[Row]:
+    """Make a row of each file, as the source of the output that has the same name."""
+    rows = []
+    for name, relative in _named_files(folder):
+        # The output may have another suffix, unless the suffix is what tells two sources apart.
+        output = relative if name == composed(relative.as_posix()) else relative.with_suffix("")
+        fields = {"id": name, "source": relative.as_posix()} | _subset_of(relative)
+        if name != composed(output.as_posix()):
+            fields["output"] = output.as_posix()
+        rows.append(Row(str(folder / relative), fields))
+    return rows
+
+
+def _subset_of(relative: Path) -> dict[str, str]:
+    return {"subset": relative.parent.as_posix()} if relative.parent.name else {}
+
+
+def _named_files(folder: Path) -> Iterator[tuple[str, Path]]:
+    """Yield each file's id and relative path. An id keeps its suffix only to tell two apart."""
+    files = list(islice(media_under(folder), limits.SAMPLES + 1))
+    if len(files) > limits.SAMPLES:
+        raise GlyphgateError(f"{folder} is over the limit of {limits.SAMPLES:,} samples")
+    paths = [file.relative_to(folder) for file in files]
     stems = [composed(path.with_suffix("").as_posix().strip()) for path in paths]
     uses = Counter(stems)
     for path, stem in zip(paths, stems, strict=True):
         name = composed(path.as_posix()) if uses[stem] > 1 else stem
         if len(name) > limits.ID_CHARACTERS:  # some programs name a file after its whole prompt
             name = f"{name[: limits.ID_CHARACTERS - 20]}-{digest(name)[:8]}"
-        yield name
+        yield name, path
 
 
 def _is_clip(file: Path) -> bool:

@@ -1,28 +1,33 @@
 """Turn the rows of a manifest, glyphgate's own format for sample lists, into samples."""
 
 from collections.abc import Mapping
+from os.path import normpath
 from pathlib import Path
 from typing import Any
 
 from glyphgate.benchmarks.rows import Row
 from glyphgate.benchmarks.tables import parse_json
 from glyphgate.errors import GlyphgateError, count, list_some
+from glyphgate.outputs.locate import MEDIA_SUFFIXES
 from glyphgate.prompts.target import find_target
 from glyphgate.sample import Sample, make_sample, prompt_with_hint
 
 OPTIONAL = ("prompt", "output", "reference", "subset", "size", "camera")
 FIELDS = ("id", "text", *OPTIONAL)
+SOURCE_FIELDS = ("source", "old", "new")  # these are fields only under a protocol for sources
 _MOST_ERRORS = 3
+_MAP_COLUMNS = "map other column names under [columns] in a suite file"
+_FOR_SOURCES = "to compare with its source, add --protocol edit or --protocol preserve"
 
 
-def samples(rows: list[Row], folder: Path) -> list[Sample]:
-    """Make a sample of each row. The paths of references are relative to `folder`.
+def samples(rows: list[Row], folder: Path, with_sources: bool = False) -> list[Sample]:
+    """Make a sample of each row. The paths of references and sources are relative to `folder`.
 
     If no row has an id, the rows are numbered.
     """
     if not any("id" in row.fields for row in rows):
         rows = [Row(row.where, row.fields | {"id": f"{n:04}"}) for n, row in enumerate(rows)]
-    return [_sample(row, folder) for row in rows]
+    return [(_with_source if with_sources else _sample)(row, folder) for row in rows]
 
 
 def with_targets(rows: list[Row]) -> tuple[list[Row], list[int]]:
@@ -66,6 +71,8 @@ def likely_mistakes(samples: list[Sample]) -> list[str]:
         elif sample.prompt and sample.prompt.strip() == text:
             echoes.append(sample.id)
     notes = []
+    if any(Path(str(sample.extra.get("source"))).suffix in MEDIA_SUFFIXES for sample in samples):
+        notes.append("The sources are not looked at; --protocol edit and preserve do that.")
     if empty:
         notes.append(
             f"{count(len(empty), 'sample')} with an empty text, so that any writing counts as "
@@ -85,12 +92,33 @@ def clips_of(fields: Mapping[str, Any], folder: Path) -> dict[str, str]:
     return {name: str(folder / str(fields[name])) for name in names if fields.get(name)}
 
 
+def _with_source(row: Row, folder: Path) -> Sample:
+    """Make the sample of a row that names a source. Its `text` is not used."""
+    fields = {name: value for name, value in row.fields.items() if name not in SOURCE_FIELDS}
+    source, old, new = (row.fields.get(name) for name in SOURCE_FIELDS)
+    edit = {"old": _as_text(old), "new": _as_text(new)}
+    sample = _sample(Row(row.where, fields | {"text": edit["new"] or ""}), folder)
+    if not (isinstance(source, str) and source.strip()):
+        raise GlyphgateError(f"{row.where} (sample {sample.id!r:.60}): no 'source' names its file")
+    path = folder / source.strip()
+    is_its_own = sample.output and normpath(folder / sample.output) == normpath(path)
+    update = {"text": sample.lines, "source": path, "is_own_output": bool(is_its_own), **edit}
+    return make_sample(row.where, vars(sample) | update)
+
+
+def _as_text(value: Any) -> Any:
+    """Take a whole number, such as a year, for its digits, and a list for its lines."""
+    if isinstance(value, list) and all(isinstance(line, str) for line in value):
+        return "\n".join(value)
+    return str(value).strip() if type(value) in (str, int) else value
+
+
 def _sample(row: Row, folder: Path) -> Sample:
     for name in ("id", "text"):
         if name not in row.fields:
             raise GlyphgateError(
                 f"{row.where}: no {name!r} among {', '.join(row.fields)}; "
-                "map other column names under [columns] in a suite file"
+                + (_FOR_SOURCES if "source" in row.fields and name == "text" else _MAP_COLUMNS)
             )
     fields = {"id": row.fields["id"], "text": row.fields["text"]}
     for name in OPTIONAL:

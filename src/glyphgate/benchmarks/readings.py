@@ -12,7 +12,7 @@ from glyphgate.observe.observed import FrameText, Observed
 from glyphgate.read.lines import TextLine
 from glyphgate.sample import Sample
 
-_FIELDS = ("id", "reading", "error", "frames", "source_frames")
+_FIELDS = ("id", "reading", "error", "frames", "source_frames", "source_reading")
 
 
 class Readings(NamedTuple):
@@ -50,6 +50,8 @@ def load_readings(path: Path) -> Readings:
         if "counts" in fields and isinstance(fields.get("prompt"), str):
             prompts[sample_id] = fields["prompt"]
         source = _frames(fields, "source_frames", where)
+        if not source and fields.get("source_reading") is not None:
+            source = (_frame(0, fields["source_reading"], where),)
         if fields.get("reading") is not None and not isinstance(fields.get("frames"), list):
             readings[sample_id] = Observed((_frame(0, fields["reading"], where),), source)
         else:

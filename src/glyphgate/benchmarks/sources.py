@@ -8,7 +8,7 @@ from pathlib import Path
 from glyphgate import limits
 from glyphgate.benchmarks import anytext, manifest, published, textatlas
 from glyphgate.benchmarks.benchmark import Benchmark
-from glyphgate.benchmarks.folder import contents_of, is_manifest, media_under
+from glyphgate.benchmarks.folder import contents_of, is_manifest, media_under, rows_of_sources
 from glyphgate.benchmarks.rows import Columns, Row
 from glyphgate.benchmarks.tables import SUFFIXES, read_rows
 from glyphgate.errors import GlyphgateError, cause, count, list_some
@@ -65,14 +65,22 @@ def benchmark_named(name: str) -> Benchmark:
     return benchmark
 
 
-def load(sources: Sequence[str], columns: Mapping[str, str], dataset: str | None) -> SampleList:
-    """Load benchmarks, files and folders as one list. If there are several, each is a subset."""
+def load(
+    sources: Sequence[str],
+    columns: Mapping[str, str],
+    dataset: str | None,
+    with_sources: bool = False,
+) -> SampleList:
+    """Load benchmarks, files and folders as one list. If there are several, each is a subset.
+
+    `with_sources` says that the protocol compares each output with the picture it was made from.
+    """
     parts: list[SampleList] = []
     for source in sources:
         if is_benchmark_name(source):
             parts += _load_benchmark(source, dataset)
         else:
-            parts += _load_path(Path(source), columns)
+            parts += _load_path(Path(source), columns, with_sources)
     if len(parts) == 1:
         return parts[0]
     first = parts[0]
@@ -114,13 +122,14 @@ def _load_benchmark(source: str, dataset: str | None) -> list[SampleList]:
     return [_from_benchmark(benchmark, each, dataset) for each in benchmark.parts]
 
 
-def _load_path(path: Path, columns: Mapping[str, str]) -> list[SampleList]:
+def _load_path(path: Path, columns: Mapping[str, str], with_sources: bool) -> list[SampleList]:
     """Load a file, a folder of manifests, or a folder of pictures that carry their prompts."""
     if not path.exists():
         names = ", ".join(BENCHMARKS.names())
         raise GlyphgateError(f"{path} does not exist, and is none of {names}")
+    load_file = _from_sources if with_sources else from_file
     if not path.is_dir():
-        return [from_file(path, columns)]
+        return [load_file(path, columns)]
     media = media_in(path)
     has_media = bool(media or next(media_under(path), None))
     # A `.json` file that is named after a picture belongs to that picture.
@@ -134,7 +143,10 @@ def _load_path(path: Path, columns: Mapping[str, str]) -> list[SampleList]:
     ]
     manifests = [file for file in tables if not has_media or is_manifest(file, columns)]
     if manifests:
-        parts = [from_file(file, columns) for file in manifests]
+        parts = [load_file(file, columns) for file in manifests]
+    elif has_media and with_sources:
+        samples = manifest.samples(rows_of_sources(path), path, with_sources=True)
+        parts = [SampleList(path.resolve().name, samples, path)]
     elif has_media:
         parts = [_from_folder(path, tables)]
     else:
@@ -209,6 +221,17 @@ def from_file(path: Path, columns: Mapping[str, str]) -> SampleList:
         return _from_rows(path.stem, rows, path.parent, path)
     _check(str(path), loaded.samples)
     return loaded
+
+
+def _from_sources(path: Path, columns: Mapping[str, str]) -> SampleList:
+    """Load a manifest whose rows name sources."""
+    rows = read_rows(path, Columns((*manifest.FIELDS, *manifest.SOURCE_FIELDS), columns))
+    samples = manifest.samples(rows, path.parent, with_sources=True)
+    _check(str(path), samples)
+    notes = []
+    if any(row.fields.get("text") for row in rows):
+        notes.append(f"The text in {path.name} is not used: each target is read from its source.")
+    return SampleList(path.stem, samples, path.parent, notes=notes)
 
 
 def _from_prompts(path: Path) -> SampleList:

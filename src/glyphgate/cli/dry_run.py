@@ -8,6 +8,7 @@ from glyphgate.cli.console import Console
 from glyphgate.cli.many_suites import resolve_suites
 from glyphgate.errors import GlyphgateError, count, list_some
 from glyphgate.files import short
+from glyphgate.generate.ownership import check_is_not_its_source
 from glyphgate.generate.store import stem_of
 from glyphgate.metrics.characters import plain_spaces
 from glyphgate.options.flags import typed_options
@@ -49,13 +50,16 @@ def _show(suite: Suite, console: Console) -> bool:
                 raise GlyphgateError(f"{settings.readings} holds no reading for it")
             if settings.generator and not folder.candidates(sample):
                 file = f"to be generated: {short(folder.root / stem_of(sample))}"
+            elif settings.readings:
+                file = str(short(settings.readings))
             else:
-                file = str(short(settings.readings or folder.find(sample)))
+                check_is_not_its_source(sample, folder.find(sample))
+                file = str(short(folder.find(sample)))
         except GlyphgateError as error:
             file = "MISSING"
             missing[sample.id] = str(error)
         tile = f", tile {sample.tile.place + 1}" if sample.tile else ""
-        target = _shortened(" / ".join(sample.texts))
+        target = _shortened(_target(sample))
         rows.append([sample.id, target, file + tile, _other_quotes(sample)])
     if not any(row[-1] for row in rows[1:]):
         rows = [row[:-1] for row in rows]
@@ -85,3 +89,10 @@ def _other_quotes(sample: Sample) -> str:
 
 def _shortened(text: str) -> str:
     return text if len(text) <= _WIDEST else f"{text[: _WIDEST - 3]}..."
+
+
+def _target(sample: Sample) -> str:
+    if not sample.source:
+        return " / ".join(sample.texts)
+    edit = f'"{sample.old}" to "{sample.new}" in ' if sample.old or sample.new else "the text of "
+    return edit + sample.source.name

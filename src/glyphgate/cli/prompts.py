@@ -42,12 +42,17 @@ def _row(sample: Sample, request: Request) -> dict[str, object]:
         "size": request.size,
         "length": request.frames,
         "text": [
-            line.model_dump(exclude_none=True) if line.positioned else line.text
+            line.model_dump(exclude_none=True) if line.positioned or line.during else line.text
             for line in request.lines
         ],
         "subset": sample.subset,
         "camera": sample.camera,
+        "source": sample.source and sample.source.absolute(),
+        "old": sample.old,
+        "new": sample.new,
     }
+    if sample.source:
+        del row["text"]
     for key, value in sample.extra.items():
         row.setdefault(key, value)
     return {key: value for key, value in row.items() if value is not None}

@@ -171,9 +171,8 @@ class Evaluation(Report):
             raise
         with ClaimedFolder(out, [gating.baseline] if gating.baseline else []) as claimed:
             for entry in self._entries:
-                score, _, preview = entry.measured
-                if score.media:
-                    write(out / PREVIEWS / score.media.preview, preview)
+                for name, picture in entry.measured.previews.items():
+                    write(out / PREVIEWS / name, picture)
             claimed.publish(verdict, lambda: (score.to_json() for score in self.scores))
         return verdict
 

@@ -17,7 +17,7 @@ from glyphgate.evaluator.evaluation import (
     advising_renewal,
     check_distinct,
 )
-from glyphgate.evaluator.inputs import columns, samples_of
+from glyphgate.evaluator.inputs import columns, identify_sources, samples_of
 from glyphgate.evaluator.pictures import Pictures, naming
 from glyphgate.forks import safe_threads, unlock_cached_properties
 from glyphgate.observe.models import Models
@@ -29,7 +29,7 @@ from glyphgate.scoring.batch import Result, score_batch
 from glyphgate.scoring.definition import ScoreDefinition
 from glyphgate.scoring.features import Features
 from glyphgate.scoring.plan import Plan
-from glyphgate.scoring.registry import takes_clips
+from glyphgate.scoring.registry import check_samples, takes_clips, takes_sources
 from glyphgate.scoring.scorer import Inputs, Measurement, Scorer
 from glyphgate.scoring.signature import Signature
 from glyphgate.suite.load import load_suite
@@ -121,12 +121,15 @@ class Evaluator:
     def score(
         self,
         images: Any,
-        texts: Any,
+        texts: Any = None,
         prompts: Iterable[str | None] | None = None,
         ids: Iterable[str | int] | None = None,
         subsets: Iterable[str | None] | None = None,
         references: Any = None,
         layout: str | None = None,
+        sources: Any = None,
+        old: Iterable[str] | None = None,
+        new: Iterable[str] | None = None,
     ) -> Evaluation:
         """Score images against the texts that they should show, and return their report.
 
@@ -136,10 +139,19 @@ class Evaluator:
         batch may be one array or tensor. Floats run from 0 to 1. A text is what a manifest's `text`
         may be, or a `Sample`. `references` are real images, for `metrics="fid"`. `layout` names the
         arrays' axes, as in "NCTHW", where their shape could mean two things.
+
+        The protocols `preserve` and `edit` take `sources`, which are like images, in place of
+        texts. `edit` also takes the `old` and the `new` text.
         """
         if self._process != os.getpid():
             self._start_after_fork()
-        pictures = Pictures(layout, takes_clips(self._scorer.protocol))
+        protocol = self._scorer.protocol
+        with_sources = takes_sources(protocol)
+        if not with_sources and (texts is None or any(x is not None for x in (sources, old, new))):
+            raise GlyphgateError(
+                f"{protocol.name} takes texts, and no sources; those are for preserve and edit"
+            )
+        pictures = Pictures(layout, takes_clips(protocol) and not with_sources)
         given = columns(
             images,
             texts,
@@ -148,8 +160,14 @@ class Evaluator:
             ids=ids,
             subsets=subsets,
             references=references,
+            sources=sources,
+            old=old,
+            new=new,
         )
         samples = samples_of(given)
+        if with_sources:
+            samples = identify_sources(samples, given, pictures)
+        check_samples(protocol, samples)
         check_distinct(samples)
         with self._lock:
             plan = self._scorer.plan(samples, self._needed)
@@ -185,6 +203,8 @@ class Evaluator:
         def obtain(sample: Sample) -> Inputs:
             index = indices[sample.id]
             inputs = Inputs(pictures.output(given["images"][index]))
+            if "sources" in given:
+                inputs = inputs._replace(source=given["sources"][index])
             if not uses_references:
                 return inputs
             try:

@@ -8,10 +8,12 @@ from typing import Any
 
 from glyphgate import limits
 from glyphgate.errors import GlyphgateError
-from glyphgate.evaluator.pictures import Pictures
+from glyphgate.evaluator.pictures import Pictures, naming
+from glyphgate.outputs.output import naming_source, with_source_digest
 from glyphgate.sample import Line, Sample, make_sample
 
-_PICTURES = ("images", "references")
+_PICTURES = ("images", "references", "sources")
+_FIELDS = {"prompt": "prompts", "id": "ids", "subset": "subsets", "old": "old", "new": "new"}
 _ENDED = object()
 
 
@@ -20,9 +22,10 @@ def columns(images: Any, texts: Any, pictures: Pictures, **optional: Any) -> dic
 
     If `texts` is a single text, the other arguments may be single values too.
     """
-    given = {"texts": texts, "images": images}
-    given |= {name: value for name, value in optional.items() if value is not None}
-    if isinstance(texts, str | Mapping | Line | Sample):
+    given = {"texts": texts, "images": images, **optional}
+    given = {name: value for name, value in given.items() if value is not None or name == "images"}
+    has_one_text = isinstance(texts, str | Mapping | Line | Sample)
+    if has_one_text or (texts is None and pictures.is_single(images)):
         for name, value in given.items():
             is_single = pictures.is_single(value) if name in _PICTURES else _is_single(value)
             if is_single:
@@ -42,6 +45,7 @@ def columns(images: Any, texts: Any, pictures: Pictures, **optional: Any) -> dic
             column.append(entry)
     if not lists["images"]:
         raise GlyphgateError("there are no images to score")
+    lists.setdefault("texts", [None] * len(lists["images"]))
     return lists
 
 
@@ -90,11 +94,28 @@ def samples_of(given: dict[str, list[Any]]) -> list[Sample]:
         fields = {"id": str(index), "text": text}
         if isinstance(text, Sample):
             fields = {**vars(text), "text": text.lines}
-        for name in ("prompt", "id", "subset"):
-            if f"{name}s" in given:
-                entry = given[f"{name}s"][index]
+        elif text is None and "sources" in given:
+            fields = {"id": str(index), "source": None}
+        for name, argument in _FIELDS.items():
+            if argument in given:
+                entry = given[argument][index]
                 fields[name] = entry.item() if hasattr(entry, "item") else entry
         if "references" in given:  # the plan asks only whether there is one
             fields["reference"] = None if given["references"][index] is None else Path()
         samples.append(make_sample(f"sample {index}", fields))
     return samples
+
+
+def identify_sources(
+    samples: list[Sample], given: dict[str, list[Any]], pictures: Pictures
+) -> list[Sample]:
+    """Make each source a part of its sample's identity. Those in `given` become outputs there."""
+    if "sources" not in given:
+        return list(map(with_source_digest, samples))
+    identified = []
+    for index, sample in enumerate(samples):
+        with naming(index), naming_source():
+            source = given["sources"][index] = pictures.output(given["sources"][index])
+        update = {"source": source.path, "source_digest": source.content}
+        identified.append(sample.model_copy(update=update))
+    return identified

@@ -11,13 +11,27 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from glyphgate.errors import GlyphgateError, describe_unknown
+from glyphgate.errors import GlyphgateError, RunError, describe_unknown
 from glyphgate.generate.request import Request
 from glyphgate.outputs.locate import MEDIA_SUFFIXES, media_in
 from glyphgate.processes import MARK, end_processes, mark_of
 
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
-_NAMES = ("output", "prompt", "seed", "width", "height", "frames", "id", "text", "lines", "camera")
+_NAMES = (
+    "output",
+    "prompt",
+    "seed",
+    "width",
+    "height",
+    "frames",
+    "id",
+    "text",
+    "lines",
+    "camera",
+    "source",
+    "old",
+    "new",
+)
 
 
 def parse(template: str) -> list[str]:
@@ -98,6 +112,8 @@ class Command:
             suffix = ".png"
         else:
             suffix = ".mp4"
+        if not request.source and any("{source}" in word for word in self._words):
+            raise RunError("the command has {source}, which needs --protocol edit or preserve")
         values = {
             "output": folder / f"output{suffix}",
             "prompt": request.prompt,
@@ -109,6 +125,9 @@ class Command:
             "text": "\n".join(line.text for line in request.lines),
             "lines": json.dumps([line.model_dump(exclude_none=True) for line in request.lines]),
             "camera": json.dumps(request.camera),
+            "source": request.source and request.source.absolute(),
+            "old": request.old or "",
+            "new": request.new or "",
         }
         return [_PLACEHOLDER.sub(lambda match: str(values[match[1]]), word) for word in self._words]
 

@@ -22,8 +22,10 @@ def check_made_for(sample: Sample, path: Path, record: Record) -> None:
     if not made_for:
         return
     # The text shaped the output if the generator was given it, or the prompt was made from it.
-    text_matters = made_for.saw_text or not sample.prompt
-    if sample.prompt and composed(sample.prompt) != composed(made_for.prompt):
+    text_matters = (made_for.saw_text or not sample.prompt) and not made_for.source
+    if sample.source_identity and made_for.source not in ("", sample.source_identity):
+        earlier = "source or edit"
+    elif sample.prompt and composed(sample.prompt) != composed(made_for.prompt):
         earlier = f"prompt, {made_for.prompt!r:.80}"
     elif text_matters and composed(sample.text) != composed(made_for.text):
         earlier = f"text, {made_for.text!r:.80}"
@@ -32,6 +34,16 @@ def check_made_for(sample: Sample, path: Path, record: Record) -> None:
     raise GlyphgateError(
         f"{short(path)} was made for another {earlier}; run with the generator to make it anew"
     )
+
+
+def check_is_not_its_source(sample: Sample, path: Path) -> None:
+    """Refuse to compare a source with itself, which would always pass, unless its row asks to."""
+    source = sample.source
+    if source and not sample.is_own_output and source.exists() and source.samefile(path):
+        raise GlyphgateError(
+            f"{short(path)} is its source, not a model's output; set --outputs to the folder that "
+            "the model wrote, or add a --generator"
+        )
 
 
 def check_replaceable(path: Path, old: Record, new: Record, folder: Path) -> None:

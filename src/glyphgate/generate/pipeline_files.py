@@ -1,6 +1,7 @@
-"""Find the files of a diffusers pipeline, and identify its weights."""
+"""Find the files of a diffusers pipeline or autoencoder, and identify its weights."""
 
 import json
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,8 @@ from glyphgate.generate.pipeline_options import Loading
 from glyphgate.networks import weights
 
 _VERSION = 2  # raise it when the same weights and options may give other outputs than before
+AUTOENCODER = "vae"
+_CONFIG = "config.json"
 _INDEX = "model_index.json"
 _MODULAR_INDEX = "modular_model_index.json"
 _SINGLE_FILES = (".safetensors", ".gguf")
@@ -39,19 +42,45 @@ class PipelineFiles:
             )
         if path.is_dir() and self.loading.revision:
             raise GlyphgateError(f"{self.name} is a folder, and so has no revision")
-        top = weights.snapshot(self.name, self.loading.revision)
-        if not ((top / _INDEX).is_file() or (top / _MODULAR_INDEX).is_file()):
-            raise GlyphgateError(f"{self.name} has no {_INDEX}, and so is no pipeline")
+        # Only the JSON files: a repository may also hold the whole model once more, in one file.
+        top = weights.subfolder(*self._place, self.loading.revision, config_only=True)
+        if not any((top / name).is_file() for name in (_INDEX, _MODULAR_INDEX, _CONFIG)):
+            raise GlyphgateError(
+                f"{self.name} is no pipeline and no autoencoder: it has no {_INDEX}"
+            )
         return top
+
+    @property
+    def _place(self) -> tuple[str, str]:
+        """The folder or repository, and the subfolder that `OWNER/REPOSITORY/vae` names."""
+        path = Path(self.name)
+        if path.exists() or path.is_absolute() or len(path.parts) < 3:
+            return self.name, ""
+        return "/".join(path.parts[:2]), "/".join(path.parts[2:])
+
+    @property
+    def _commit(self) -> str:
+        return self._top.parts[-1 - len(Path(self._place[1]).parts)]
 
     @property
     def is_modular(self) -> bool:
         """Whether the model exists only as a modular pipeline."""
-        return not (self._top / _INDEX).is_file()
+        return (self._top / _MODULAR_INDEX).is_file() and not (self._top / _INDEX).is_file()
+
+    @property
+    def is_autoencoder(self) -> bool:
+        """Whether the model is no pipeline, but a single network. Its one part is `AUTOENCODER`."""
+        return not (self.is_modular or (self._top / _INDEX).is_file())
 
     @cached_property
     def index(self) -> dict[str, list[Any]]:
         """Each part's library and class, and for a modular pipeline also where the part lies."""
+        if self.is_autoencoder:
+            config = json.loads(read_text(self._top / _CONFIG, limits.SUITE_BYTES))
+            kind = str(config.get("_class_name"))
+            if not re.search("Autoencoder|VAE|VQ", kind):
+                raise GlyphgateError(f"{self.name} is no pipeline and no autoencoder of diffusers")
+            return {AUTOENCODER: ["diffusers", kind]}
         file = self._top / (_MODULAR_INDEX if self.is_modular else _INDEX)
         entries = json.loads(read_text(file, limits.SUITE_BYTES))
         return {
@@ -66,9 +95,11 @@ class PipelineFiles:
         top = self._top
         if self.is_modular or Path(self.name).is_dir():
             return top
+        if self.is_autoencoder:
+            return weights.subfolder(*self._place, self._commit)
         from diffusers import DiffusionPipeline
 
-        chosen = {"variant": self.loading.variant, "revision": top.name}
+        chosen = {"variant": self.loading.variant, "revision": self._commit}
         replaced = dict.fromkeys(self.loading.parts)
         return Path(
             DiffusionPipeline.download(self.name, use_safetensors=True, **chosen, **replaced)
@@ -79,11 +110,13 @@ class PipelineFiles:
 
         The index of a modular pipeline may point into another folder or repository.
         """
+        if self.is_autoencoder:
+            return self.folder
         if (self._top / part).is_dir() and Path(self.name).is_dir():
             return self._top / part
         place = self.index[part][2] if self.is_modular else {"subfolder": part}
         source = _source_of(place) or self.name
-        revision = self._top.name if source == self.name else place.get("revision")
+        revision = self._commit if source == self.name else place.get("revision")
         return weights.subfolder(source, place.get("subfolder") or "", revision, config_only)
 
     @cached_property
@@ -104,7 +137,7 @@ class PipelineFiles:
         if Path(self.name).is_dir():
             model = content_digest(self.folder)
         else:
-            model = f"{self.name}@{self.folder.name}"
+            model = f"{self.name}@{self._commit}"
         return [_VERSION, model, [content_digest(path) for path in (*loras, *others)]]
 
 

@@ -9,6 +9,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from glyphgate.errors import GlyphgateError, describe_unknown, list_some, require
 from glyphgate.generate.pipeline_files import PipelineFiles
 from glyphgate.generate.pipeline_options import Loading
@@ -149,6 +151,14 @@ def _unused_tensors() -> Iterator[list[str]]:
     finally:
         logger.removeFilter(collect)
         logger.setLevel(level)
+
+
+def check_finite(pixels: Any) -> None:
+    if isinstance(pixels, np.ndarray) and not np.isfinite(pixels).all():
+        raise GlyphgateError(
+            "the model's output holds NaN, which is no picture; in half precision, try "
+            "dtype=bfloat16 or dtype.vae=float32"
+        )
 
 
 def _check_complete(where: object, lacking: list[str]) -> None:

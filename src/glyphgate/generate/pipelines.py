@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from glyphgate.devices import (
     check_device,
@@ -15,33 +16,58 @@ from glyphgate.devices import (
     why_not_torch,
 )
 from glyphgate.errors import GlyphgateError, RefusedError
+from glyphgate.generate.autoencoder import Autoencoder
 from glyphgate.generate.loras import add_loras
 from glyphgate.generate.media import Made
 from glyphgate.generate.pipeline_files import PipelineFiles
 from glyphgate.generate.pipeline_options import Loading
-from glyphgate.generate.pipeline_parts import load_part, quantized_parts, refusing_missing_tensors
+from glyphgate.generate.pipeline_parts import (
+    check_finite,
+    load_part,
+    quantized_parts,
+    refusing_missing_tensors,
+)
 from glyphgate.generate.prompt_watch import REWRITTEN, PromptWatch
-from glyphgate.generate.request import Request
+from glyphgate.generate.request import Generator, Request
 
 # Pipelines have different names for the same things.
 _LENGTH_PARAMETERS = ("num_frames", "frames", "video_length")
 _REWRITE_PARAMETERS = ("use_pe", "enable_prompt_rewrite", "caption_upsample_temperature")
 _RESULT_FIELDS = ("videos", "frames", "images", "video", "image")
+_SIZE_STEP = 32
 _SAFETY_FLAGS = ("nsfw_content_detected", "nsfw_detected", "watermark_detected")
 
 
-class Pipeline:
-    """A loaded pipeline."""
+def load_generator(
+    name: str, loading: Loading, asked_device: str, for_sources: bool = False
+) -> Generator:
+    """Load a pipeline or an autoencoder. `for_sources` says that each sample has a source."""
+    device = torch_device(asked_device)
+    remarks = []
+    if device == "cpu" and choose_device(asked_device) != "cpu":
+        why = why_not_torch(asked_device)
+        check_device(asked_device, device, "the pipeline", why)
+        remarks.append(idle_gpu_remark("the pipeline ran", why))
+    files = PipelineFiles(name, loading)
+    if not files.is_autoencoder:
+        return Pipeline(files, device, remarks, for_sources)
+    if not for_sources:
+        raise GlyphgateError("an autoencoder needs sources; add --protocol preserve")
+    return Autoencoder(files, device, remarks)
 
-    def __init__(self, name: str, loading: Loading, asked_device: str) -> None:
+
+class Pipeline:
+    """A loaded pipeline. `remarks` are added to each of its outputs."""
+
+    def __init__(
+        self, files: PipelineFiles, device: str, remarks: list[str], for_sources: bool
+    ) -> None:
+        loading = files.loading
         self._options = dict(loading.model_extra or {})
-        device = torch_device(asked_device)
-        self._remarks: list[str] = []
-        if device == "cpu" and choose_device(asked_device) != "cpu":
-            why = why_not_torch(asked_device)
-            check_device(asked_device, device, "the pipeline", why)
-            self._remarks.append(idle_gpu_remark("the pipeline ran", why))
-        pipeline = _load(PipelineFiles(name, loading))
+        self._remarks = remarks
+        pipeline = _load(files)
+        if for_sources:
+            pipeline = _taking_sources(pipeline)
         self._pipeline = pipeline
         add_loras(pipeline, loading.lora, loading.lora_2, loading.lora_scale)
         if loading.offload and device != "cpu":
@@ -76,6 +102,7 @@ class Pipeline:
             **dict.fromkeys(_LENGTH_PARAMETERS, request.frames),
             # Noise drawn on the CPU is the same on every GPU.
             "generator": torch.Generator("cpu").manual_seed(request.seed),
+            **self._source_arguments(request),
             **self._options,
             "output_type": "np",  # in a PIL image, NaN would have become black
         }
@@ -89,6 +116,32 @@ class Pipeline:
         if any(map(self._value, _REWRITE_PARAMETERS)) and REWRITTEN not in remarks:
             remarks.append(REWRITTEN)
         return Made(_pixels_of(result), remarks)
+
+    def _source_arguments(self, request: Request) -> dict[str, Any]:
+        if not request.source:
+            return {}
+        frames = [Image.fromarray(frame) for frame in request.source_frames()]
+        name = "video" if len(frames) > 1 else "image"
+        if name not in self._parameters:
+            raise GlyphgateError(f"the pipeline takes no {name}, and so cannot be given the source")
+        arguments: dict[str, Any] = {name: frames if len(frames) > 1 else frames[0]}
+        if request.size == frames[0].size:  # a source may have any size, but an output may not
+            width, height = (max(1, round(side / _SIZE_STEP)) * _SIZE_STEP for side in request.size)
+            arguments |= {"width": width, "height": height}
+        return arguments
+
+
+def _taking_sources(pipeline: Any) -> Any:
+    """Return a pipeline that starts from a picture or a clip, with the same parts."""
+    from diffusers import AutoPipelineForImage2Image
+
+    if _parameters_of(pipeline).keys() & {"image", "video"}:
+        return pipeline
+    try:
+        return AutoPipelineForImage2Image.from_pipe(pipeline)
+    except ValueError as error:
+        name = type(pipeline).__name__
+        raise GlyphgateError(f"{name} takes no image, and so cannot be given sources") from error
 
 
 def _parameters_of(pipeline: Any) -> Mapping[str, Any]:
@@ -109,11 +162,7 @@ def _pixels_of(result: Any) -> Any:
         pixels = fields.get(name)
         if pixels is None:
             continue
-        if isinstance(pixels, np.ndarray) and not np.isfinite(pixels).all():
-            raise GlyphgateError(
-                "the pipeline's output holds NaN, which is no picture; in half precision, "
-                "try dtype=bfloat16 or dtype.vae=float32"
-            )
+        check_finite(pixels)
         return pixels
     raise GlyphgateError(f"the pipeline's result has none of {', '.join(_RESULT_FIELDS)}")
 

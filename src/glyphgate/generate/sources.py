@@ -17,6 +17,7 @@ from glyphgate.generate.imports import SourceFiles, imported_by
 from glyphgate.generate.pipeline_files import PipelineFiles
 from glyphgate.generate.pipeline_options import Loading
 from glyphgate.generate.request import Generator
+from glyphgate.scoring.registry import takes_sources
 from glyphgate.suite.settings import Settings
 
 KINDS = ("synthetic", "python", "diffusers", "command", "openai")
@@ -102,9 +103,10 @@ def _import_digests(names: Iterable[str]) -> list[str]:
 
 def _diffusers_source(model: str, settings: Settings) -> Source:
     loading = Loading.of(settings.generator_options)
+    for_sources = takes_sources(settings.make_protocol())
     return Source(
         f"diffusers:{model}",
-        lambda: pipelines.Pipeline(model, loading, settings.device),
+        lambda: pipelines.load_generator(model, loading, settings.device, for_sources),
         PipelineFiles(model, loading).fingerprint,
         opaque=False,
         ignores_positions=True,

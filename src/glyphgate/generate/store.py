@@ -29,6 +29,7 @@ class Purpose(BaseModel):
     text: str
     saw_text: bool  # whether the generator was given the text as well as the prompt
     request: str  # a digest of the whole request
+    source: str = ""  # a digest of the source and the edit, if there are any
 
 
 class Record(BaseModel):

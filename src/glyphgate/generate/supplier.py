@@ -15,7 +15,7 @@ from glyphgate.errors import INTERRUPTIONS, GlyphgateError, RefusedError, RunErr
 from glyphgate.files import digest, locked
 from glyphgate.generate.media import Made, as_media
 from glyphgate.generate.origin import Origin, origin_of, with_epoch
-from glyphgate.generate.ownership import check_made_for, check_replaceable
+from glyphgate.generate.ownership import check_is_not_its_source, check_made_for, check_replaceable
 from glyphgate.generate.request import Generator, Request, request_for
 from glyphgate.generate.sources import Source
 from glyphgate.generate.store import Purpose, Record, Store
@@ -138,12 +138,14 @@ class Supplier:
         if stored:
             stored_path, record = stored
             if path.samefile(stored_path):
+                check_is_not_its_source(sample, path)
                 check_made_for(sample, stored_path, record)
                 return Supplied(from_file(path, record.content), "found", record)
         return self._without_record(sample, path)
 
     def _without_record(self, sample: Sample, path: Path) -> Supplied:
         """Supply a file that glyphgate did not generate."""
+        check_is_not_its_source(sample, path)
         if _is_reference(sample, path) and "outputs" not in self._suite.given:
             raise GlyphgateError(
                 f"{path} is its real reference, not a model's output; set --outputs to the folder "
@@ -171,6 +173,7 @@ class Supplier:
             )
         if stored:
             path, old = stored
+            check_is_not_its_source(sample, path)
             if old.request == record.request and (not files or files.unchanged(old.sources)):
                 if not old.made_for:
                     completed = old.model_copy(update={"made_for": record.made_for})
@@ -210,12 +213,17 @@ class Supplier:
         """Start a record, with what is known of the output before it is made."""
         assert self.source
         asked = {**asdict(request), "device": None}
+        for name in ("source", "old", "new"):  # the source counts by its content, and not its path
+            del asked[name]
+        if sample.source:
+            asked["source"] = sample.source_identity
         purpose = Purpose(
             suite=self._owner,
             prompt=request.prompt,
             text=sample.text,
             saw_text=self.source.sees_text,
             request=digest(asked),
+            source=sample.source_identity,
         )
         return Record(
             id=sample.id,
@@ -249,7 +257,8 @@ class Supplier:
             if not settings.generator:  # the generator comes from a fixture
                 return self.source.load()
             names = {"generator", "generator_options", "checkpoint", "device", "timeout"}
-            key = digest(settings.model_dump(include=names))
+            has_sources = bool(self._suite.samples[0].source)
+            key = digest([settings.model_dump(include=names), has_sources])
             if key not in self._loaded:
                 self.loading = True
                 self._loaded[key] = self.source.load()

@@ -9,6 +9,7 @@ import re
 import string
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
@@ -22,6 +23,7 @@ from glyphgate.errors import GlyphgateError, describe_invalid
 from glyphgate.generate.request import Request
 from glyphgate.metrics.characters import UNSPACED
 from glyphgate.outputs.images import Pixels
+from glyphgate.scoring.timed import Due, due_at
 
 LABEL = "synthetic renderer (not a model)"
 VERSION = 2
@@ -80,19 +82,26 @@ def render(request: Request) -> list[Pixels]:
     rng = random.Random(request.seed)
     paper = np.array(rng.choice(_PAPERS), np.float32)
     ink = paper + (np.array([rng.randrange(60) for _ in range(3)]) - paper) * style.contrast
-    lines = _layout(request, style)
-    if fault in ("typos", "digits"):
-        only = str.isdigit if fault == "digits" else str.isalnum
-        lines = [
-            line._replace(text=misspelt(line.text, style.amount, rng, only=only)) for line in lines
-        ]
-    garbled = [line._replace(text=misspelt(line.text, 1, rng, letters=3)) for line in lines]
+
+    @cache
+    def placed(due: Due) -> tuple[list[_Placed], list[_Placed]]:
+        """Lay out the lines that are due, as they are drawn and as they are when garbled."""
+        lines = _layout(replace(request, lines=tuple(request.lines[n] for n in due)), style)
+        if fault in ("typos", "digits"):
+            only = str.isdigit if fault == "digits" else str.isalnum
+            lines = [
+                line._replace(text=misspelt(line.text, style.amount, rng, only=only))
+                for line in lines
+            ]
+        return lines, [line._replace(text=misspelt(line.text, 1, rng, letters=3)) for line in lines]
+
     palette = np.rint(paper + np.linspace(0, 1, 256)[:, None] * (ink - paper)).astype(np.uint8)
 
     width, height = request.size
     frames = []
     for number in range(request.frames):
         progress = number / max(1, request.frames - 1)
+        lines, garbled = placed(due_at(request.lines, (number + 0.5) / request.frames))
         frame_lines = garbled if _is_garbled(number, fault, style) else lines
         coverage = np.zeros((height, width), np.uint8)  # 0 is paper, and 255 is ink
         for line in frame_lines:

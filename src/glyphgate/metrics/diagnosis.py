@@ -1,6 +1,6 @@
 """Diagnose a reading: which kinds of unit it missed, and which characters it confused."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -15,6 +15,8 @@ from glyphgate.metrics.units import is_character
 # These map the upper end of each range of lengths to its label.
 LENGTHS = {3: "1-3", 6: "4-6", 9: "7-9", 10**9: "10+"}  # a word's length, in characters
 TARGET_LENGTHS = {3: "1-3", 10: "4-10", 30: "11-30", 100: "31-100", 10**9: "101+"}  # in units
+LETTER_HEIGHTS = {11: "1-11", 15: "12-15", 19: "16-19", 23: "20-23", 31: "24-31", 47: "32-47"}
+LETTER_HEIGHTS[10**9] = "48+"  # in pixels
 
 Units = dict[str, tuple[float, float]]  # (matched, asked for) by kind of unit and by word length
 
@@ -51,15 +53,20 @@ def unit_counts(frames: Sequence[tuple[Matching, float]]) -> Units:
 
     `frames` holds each distinct reading of an output, with its share of the frames.
     """
-    first, _ = frames[0]  # every frame has the same target
-    asked = Counter(chain.from_iterable(map(_groups, first.target.units)))
-    matched = {group: float(number) for group, number in asked.items()}
+    asked = defaultdict[str, float](float)
+    missed = defaultdict[str, float](float)
     for matching, share in frames:
+        groups = Counter(chain.from_iterable(map(_groups, matching.target.units)))
+        for group, number in groups.items():
+            asked[group] += number * share
         for unit, times in matching.target.left.items():
             for group in _groups(unit):
-                matched[group] -= times * share
+                missed[group] += times * share
     # Adding 0.0 turns -0.0 into 0.0.
-    return {group: (round(matched[group], 6) + 0.0, asked[group]) for group in asked}
+    return {
+        group: (round(number - missed[group], 6) + 0.0, round(number, 6))
+        for group, number in asked.items()
+    }
 
 
 def confusions(asked: str, read: str) -> Iterator[tuple[str, str]]:

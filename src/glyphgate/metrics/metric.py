@@ -37,6 +37,8 @@ class Metric(BaseModel):
     tolerance: float | None = 0.01
     # Whether the denominator depends on the target alone. Only then is an early stop valid.
     fixed_denominator: bool = True
+    # Whether it is gated by default, as the common metrics are, and a flaw if it is not perfect.
+    essential: bool = Field(False, exclude_if=lambda essential: not essential)
     family: Literal["text", "clip", "fid", "dino"] = "text"
     # What the output is compared with. A protocol's `score` gives the counts of "target" metrics.
     against: Literal["target", "prompt", "next frame", "references"] = "target"

@@ -49,12 +49,14 @@ def file_named(name: str) -> Path:
     return from_hub("/".join(path.parts[:2]), "/".join(path.parts[2:]))
 
 
-def subfolder(name: str, folder: str, revision: str | None, config_only: bool) -> Path:
+def subfolder(name: str, folder: str, revision: str | None, config_only: bool = False) -> Path:
     """Return one folder of a local model, or download only that folder from the hub."""
     if Path(name).is_dir():
         return Path(name, folder)
-    files = ["config.json"] if config_only else _MODEL_FILES
-    with _hub(f"{folder} of {name}") as hub:
+    if Path(name).is_absolute() or Path(name).exists():
+        raise GlyphgateError(f"{name} is not a folder")
+    files = ["*.json"] if config_only else _MODEL_FILES
+    with _hub(Path(name, folder).as_posix()) as hub:
         patterns = [Path(folder, pattern).as_posix() for pattern in files]
         top = hub.snapshot_download(
             name, etag_timeout=_SERVER_TIMEOUT, revision=revision, allow_patterns=patterns

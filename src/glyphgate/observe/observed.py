@@ -23,6 +23,8 @@ class Needs:
     jpeg: bool = False  # read the picture as it is after being saved as a JPEG
     mask: Path | None = None  # a clip whose bright part says where to read each frame
     source: Path | None = None  # the clip that was edited, which is then read in the same way
+    with_source: bool = False  # the sample must have a source, which is read in the same way
+    timed: bool = False  # give each frame its instant; without this, `during` is refused
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,11 @@ class Observed:
     """The text of an output: one frame for an image, and each sampled frame for a clip."""
 
     frames: tuple[FrameText, ...]
-    source: tuple[FrameText, ...] | None = None  # the frames of the clip that was edited
+    source: tuple[FrameText, ...] | None = None  # those of the source
     black: bool = False  # whether every pixel of the sampled frames is black
+    size: tuple[int, int] | None = None  # in pixels; None if the text was read elsewhere
+    source_size: tuple[int, int] | None = None
+    instants: tuple[float, ...] = ()  # of each frame, as a share of the clip, if `timed` is needed
 
     def without(self, told: Instruction) -> "Observed":
         """Empty each frame whose whole reading is the instruction's phrase for "no text"."""

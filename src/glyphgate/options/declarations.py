@@ -106,7 +106,7 @@ class GeneratorOptions(Group):
             "passed to the generator",
             needs="generating",
             role="makes outputs",
-            paths="loras",
+            paths="weights",
         ),
     ] = {}
     checkpoint: Annotated[

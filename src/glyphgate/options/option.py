@@ -34,7 +34,7 @@ Role = Literal[
 
 # The ways in which a value may contain a path. A relative path starts from the suite file's folder,
 # or from the folder in which the command was typed.
-Paths = Literal["path", "path or name", "samples", "checkpoint", "reader", "generator", "loras"]
+Paths = Literal["path", "path or name", "samples", "checkpoint", "reader", "generator", "weights"]
 
 
 class Option(NamedTuple):

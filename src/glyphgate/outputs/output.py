@@ -1,13 +1,14 @@
 """`Output` is a sample's picture or clip, whether it comes from a file or from memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import xxhash
 
-from glyphgate.errors import GlyphgateError
+from glyphgate.errors import GlyphgateError, RunError
 from glyphgate.files import content_digest, digest
 from glyphgate.outputs.clips import Clip, even_clip, open_clip
 from glyphgate.outputs.images import Pixels, decode_image
@@ -92,3 +93,35 @@ def reference_of(sample: Sample) -> Output:
     name = "its reference"
     decoders: list[Callable[[], Pixels]] = [partial(decode_image, name, encoded)]
     return Output(xxhash.xxh3_128_hexdigest(encoded), partial(even_clip, name, decoders))
+
+
+@contextmanager
+def naming_source() -> Iterator[None]:
+    """Say of an error in the block that it is about a sample's source, and not its output."""
+    try:
+        yield
+    except RunError:
+        raise
+    except GlyphgateError as error:
+        reason = str(error).removesuffix("; generate it again")
+        raise GlyphgateError(f"its source: {reason}") from error
+
+
+def source_of(sample: Sample) -> Output:
+    """Return the picture or clip that a sample names as its source."""
+    assert sample.source
+    if not sample.source.exists():
+        raise GlyphgateError(f"its source {sample.source} does not exist")
+    with naming_source():
+        return from_file(sample.source, sample.source_digest)
+
+
+def with_source_digest(sample: Sample) -> Sample:
+    """Make a source's content a part of its sample's identity."""
+    if not sample.source:
+        return sample
+    sample = sample.model_copy(update={"source_digest": None})
+    try:
+        return sample.model_copy(update={"source_digest": source_of(sample).content})
+    except GlyphgateError as error:
+        raise GlyphgateError(f"sample {sample.id}: {error}") from error

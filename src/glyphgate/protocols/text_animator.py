@@ -1,6 +1,7 @@
 """Text-Animator (Liu et al. 2024): lines of text in video, each compared whole in every frame."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from math import fsum
@@ -10,14 +11,17 @@ from unicodedata import category
 from pydantic import AfterValidator
 
 from glyphgate.metrics.characters import composed, ned, plain_spaces
+from glyphgate.metrics.matching import match_units
 from glyphgate.metrics.metric import Counts, Metric, pool
 from glyphgate.observe.observed import FrameText, Needs, Observed
 from glyphgate.options.types import CommaSeparated, Sampling
 from glyphgate.read.lines import TextLine
 from glyphgate.sample import Line, Sample
 from glyphgate.scoring.assign import assign
+from glyphgate.scoring.expected import Expected
 from glyphgate.scoring.protocol import Protocol, Scored
 from glyphgate.scoring.score import FrameReading, LineScore
+from glyphgate.scoring.timed import Due, due_lines
 
 _temporal_metric = partial(Metric, unmeasured="it needs two frames or more")
 
@@ -58,31 +62,43 @@ class TextAnimator(Protocol):
         placed = tuple(line for line in lines if line.positioned)
         return Needs(
             frames=self.options.frames,
-            whole=not placed or len(placed) < len(lines),
+            whole=not placed or len(placed) < len(lines) or sample.is_timed,
             regions=placed,
             follow=self.options.follow,
+            timed=sample.is_timed,
         )
 
     def score(self, sample: Sample, seen: Observed) -> Scored:
         fold = self.options.fold
         lines = _requested_lines(sample)
         targets = [folded(line.text, fold) for line in lines]
-        by_frame = [self._match_lines(frame, lines, targets) for frame in seen.frames]
-        by_line = zip(*by_frame, strict=True)
+        due: Sequence[Due] = [tuple(range(len(lines)))] * len(seen.frames)
+        if sample.is_timed:
+            due = due_lines(lines, seen.instants, partial(_faults, lines, seen.frames))
+        frames = [
+            _for_lines(frame, lines, own) for frame, own in zip(seen.frames, due, strict=True)
+        ]
 
-        readings = []
-        line_scores = []
-        for line, target, matches in zip(lines, targets, by_line, strict=True):
-            texts = [folded(match.text, fold) for match in matches]
-            frame_readings = [
-                _frame_reading(frame, match, right=text == target)
-                for frame, match, text in zip(seen.frames, matches, texts, strict=True)
-            ]
-            readings.append(texts)
-            line_scores.append(LineScore.of(line.text, frame_readings))
+        # Each line's readings, in the frames of its own time.
+        by_line: list[list[FrameReading]] = [[] for _ in lines]
+        for frame, own in zip(frames, due, strict=True):
+            matches = self._match_lines(frame, [lines[n] for n in own], [targets[n] for n in own])
+            for n, match in zip(own, matches, strict=True):
+                by_line[n].append(
+                    _frame_reading(frame, match, folded(match.text, fold) == targets[n])
+                )
+        readings = [[folded(each.reading, fold) for each in line] for line in by_line]
         counts = clip_counts(readings, targets) or {"sen_acc": (0, 0), "ned": (0, 0)}
-        reading = " ".join(line.text for line in _split_lines(seen.lines))
-        return Scored(counts, reading, line_scores)
+        reading = " ".join(line.text for line in _split_lines(frames[len(frames) // 2].texts))
+        line_scores = [
+            LineScore.of(line.text, own) for line, own in zip(lines, by_line, strict=True)
+        ]
+        expected = [
+            Expected([lines[n].text for n in own], frame)
+            for frame, own in zip(frames, due, strict=True)
+            if sample.is_timed
+        ]
+        return Scored(counts, reading, line_scores, expected=expected)
 
     def _match_lines(
         self, frame: FrameText, lines: list[Line], targets: list[str]
@@ -108,6 +124,22 @@ class TextAnimator(Protocol):
         return [next(crops) if cropped else next(assigned) for cropped in has_crop]
 
 
+def _for_lines(frame: FrameText, lines: Sequence[Line], due: Due) -> FrameText:
+    """Keep the crops of the lines that are due. Text at the other positions is found as any is."""
+    if not frame.crops or len(due) == len(lines):
+        return frame
+    positioned = [n for n, line in enumerate(lines) if line.positioned]
+    crops = (crop for n, crop in zip(positioned, frame.crops, strict=True) if n in due)
+    return replace(frame, crops=tuple(crops))
+
+
+def _faults(lines: Sequence[Line], frames: Sequence[FrameText], index: int, due: Due) -> int:
+    """Count the missed and the extra units of a frame, if these lines are due in it."""
+    reading = "\n".join(_for_lines(frames[index], lines, due).texts)
+    matching = match_units(reading, " ".join(lines[n].text for n in due))
+    return matching.target.unmatched + matching.read.unmatched
+
+
 def _frame_reading(frame: FrameText, line: TextLine, right: bool) -> FrameReading:
     return FrameReading.model_validate(
         {"frame": frame.number, "reading": line.text, "polygon": line.polygon, "right": right}
@@ -127,7 +159,8 @@ def _requested_lines(sample: Sample) -> list[Line]:
         if line.positioned:
             lines.append(line)
         else:
-            lines.extend(Line(text=text) for text in line.text.splitlines() if text.strip())
+            rows = filter(str.strip, line.text.splitlines())
+            lines.extend(Line(text=row, during=line.during) for row in rows)
     return lines
 
 

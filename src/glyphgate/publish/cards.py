@@ -15,7 +15,8 @@ from glyphgate.publish.overview import badness, describe_confusion
 from glyphgate.read.lines import TextLine
 from glyphgate.report.breakdown import target_length
 from glyphgate.scoring.aligned import align_stored
-from glyphgate.scoring.score import Score, is_excerpt
+from glyphgate.scoring.score import Score, SourceScore, is_excerpt
+from glyphgate.scoring.word import Corners
 from glyphgate.verdict.verdict import Verdict
 
 SampleScores = Sequence[Score | None]  # one sample's score in each run, in the order of the runs
@@ -95,7 +96,45 @@ def _view(score: Score, text: str, catalog: Catalog) -> dict[str, object]:
         doubtful=score.doubtful,
         collapses=[(line.text, line.collapse) for line in score.lines if line.collapse is not None],
         frames=_frames(score),
+        source=_source_view(score.source) if score.source and score.source.media else None,
+        note=score.left_out and f"Left out, with {score.left_out}.",
     )
+
+
+def _source_view(source: SourceScore) -> dict[str, object]:
+    """Return the view of a sample's source, in which the words that the output lost are marked."""
+    assert source.media
+    frames = [
+        {
+            "number": frame.number,
+            "reading": frame.reading,
+            "words": [
+                _Packed("misspelt" if word.read else "absent", None, word.span, word.polygon)
+                for word in frame.lost
+            ],
+        }
+        for frame in source.frames
+    ]
+    return _without_empty(
+        isSource=True, output=source.path, media=vars(source.media), frames=frames
+    )
+
+
+def _vanished(score: Score, frame: int) -> list[tuple[str, Corners]]:
+    """Return the lost words that have no outline of their own in a frame, with their old places."""
+    source = score.source
+    if not (source and source.media and score.media):
+        return []
+    x_scale, y_scale = (
+        new / old for new, old in zip(score.media.size, source.media.size, strict=True)
+    )
+    return [
+        (word.text, [(round(x * x_scale), round(y * y_scale)) for x, y in word.polygon])
+        for each in source.frames
+        if each.output_frame == frame
+        for word in each.lost
+        if word.polygon and word.read in (None, word.text)
+    ]
 
 
 def baseline_frames(text: str, reading: str) -> list[dict[str, object]]:
@@ -130,6 +169,7 @@ def _frames(score: Score) -> list[dict[str, object]]:
                 reading=reading,
                 words=_packed(by_frame.get(frame, [])),
                 regions=regions,
+                vanished=_vanished(score, number),
                 right=all(line.right for line in lines) if lines else None,  # by the protocol
             )
         )

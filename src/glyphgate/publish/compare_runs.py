@@ -14,7 +14,7 @@ from glyphgate.publish.contents import previews_in, write_page_and_summary
 from glyphgate.publish.folder import has_our_mark
 from glyphgate.publish.names import COMPARISON, PAGE, SUMMARY
 from glyphgate.publish.withdrawal import withdraw_views
-from glyphgate.report.folder import PREVIEWS, REPORT, RunFolder, preview_of, withdrawn_note
+from glyphgate.report.folder import PREVIEWS, REPORT, RunFolder, previews_of, withdrawn_note
 from glyphgate.scoring.score import Score
 from glyphgate.verdict.baseline import Baseline
 from glyphgate.verdict.checklist import check_gating, comparison_items
@@ -210,8 +210,8 @@ def _with_previews(run: RunFolder, ids: Iterable[str], out: Path) -> Iterator[Sc
     """Yield a run's scores one at a time, and copy the picture of each to `out` on the way."""
     copied: set[str] = set()
     for score in run.scores_of(ids):
-        preview = preview_of(score, run.path) if score else None
-        if preview and preview.name not in copied and preview.is_file():
-            write(out / PREVIEWS / preview.name, preview.read_bytes())
-            copied.add(preview.name)
+        for name, picture in previews_of(score, run.path).items() if score else ():
+            if name not in copied:
+                write(out / PREVIEWS / name, picture)
+                copied.add(name)
         yield score

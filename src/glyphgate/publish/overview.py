@@ -45,15 +45,16 @@ def flawless(verdict: Verdict) -> str:
     """Say how many samples are flawless, and how many were before. It is "" if none was read."""
     comparison = verdict.comparisons[0] if verdict.comparisons else None
     report = verdict.report
+    uncounted = sum(report.uncounted.values())
     if comparison and comparison.flawless:
         before, now = comparison.flawless
         old, new = comparison.labels
-        samples = count(comparison.samples, "sample")
+        samples = count(comparison.samples - uncounted, "sample")
         return f"{now:,} of {samples} flawless in {new}, against {before:,} in {old}."
     if report.flawless is None or not report.samples:
         return ""
     so_far = "" if report.complete else " so far"
-    return f"{report.flawless:,} of {count(report.samples, 'sample')} flawless{so_far}."
+    return f"{report.flawless:,} of {count(report.samples - uncounted, 'sample')} flawless{so_far}."
 
 
 def main_metrics(verdict: Verdict) -> list[str]:
@@ -70,22 +71,23 @@ def main_metrics(verdict: Verdict) -> list[str]:
     return [
         name
         for name, metric in report.measured.items()
-        if name in wanted or metric.family != "text"
+        if name in wanted or metric.essential or metric.family != "text"
     ]
 
 
 def badness(catalog: Catalog, metrics: Mapping[str, float]) -> tuple[float, ...]:
     """Return a key by which the worst sample sorts last. A perfect one has only zeros.
 
-    Lost spelling and gibberish weigh alike. Order, and then harmless extra text, break ties. If no
-    text was scored, the first metric decides.
+    Lost spelling, gibberish and a protocol's essential metrics weigh alike. Order, and then
+    harmless extra text, break ties. If no text was scored, the first metric decides.
     """
 
     def lost(metric: Metric) -> float:
         return metric.sign * (metric.best - metrics.get(metric.name, metric.best))
 
     if SPELLING.name in catalog or EXTRA_TEXT.name in catalog:
-        return lost(SPELLING) + lost(GIBBERISH), lost(VERBATIM), lost(EXTRA_TEXT)
+        essential = sum(lost(metric) for metric in catalog.values() if metric.essential)
+        return lost(SPELLING) + lost(GIBBERISH) + essential, lost(VERBATIM), lost(EXTRA_TEXT)
     first = [metric for metric in catalog.values() if metric.per_sample and isfinite(metric.best)][
         :1
     ]

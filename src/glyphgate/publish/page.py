@@ -166,6 +166,7 @@ class _Gallery:
             "focus": self._focus,
             # For each run, the metrics by which its samples count as worse or better.
             "ranked": [self._watched(comparison) for comparison in comparisons],
+            "essential": [name for name, metric in self._catalog.items() if metric.essential],
             "metrics": {
                 name: {"sign": metric.sign, "digits": len(metric.show(0)) - 2}
                 for name, metric in verdict.report.measured.items()

@@ -207,3 +207,15 @@ def skipped_table(skipped: Sequence[Skipped], most: int = 5000) -> Table:
     if len(skipped) > most:
         rows.append([f"{len(skipped) - most:,} more", "", "report.json has them all"])
     return [["left out", "it has", "why"], *rows]
+
+
+def height_tables(report: Report) -> list[Table]:
+    """Tabulate `text_kept` by the height of the sources' letters, if the run has sources."""
+    heights = report.breakdown.get("letter_height") if report.breakdown else None
+    if not heights:
+        return []
+    rows = [
+        [f"{label} px", f"{group['text_kept']:.1f}", f"{group['units']:,}"]
+        for label, group in heights.items()
+    ]
+    return [[["letter height", "text_kept", "units"], *rows]]

@@ -14,6 +14,7 @@ from glyphgate.publish.tables import (
     Table,
     breakdown_tables,
     change_table,
+    height_tables,
     metric_tables,
     moved_tables,
     ranking_table,
@@ -44,6 +45,8 @@ def _summary(verdict: Verdict) -> Iterator[Block]:
         yield from (change_table(comparison, only=shown) for comparison in verdict.comparisons)
     else:
         yield from metric_tables(verdict.report, shown)
+    if not overview.compares_many_runs(verdict):
+        yield from height_tables(verdict.report)
     yield from _other_gates(verdict)
     skipped = verdict.report.skipped
     if skipped:

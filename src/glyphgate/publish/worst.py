@@ -5,7 +5,7 @@ from textwrap import shorten
 
 from glyphgate.errors import count
 from glyphgate.metrics.alignment import Alignment
-from glyphgate.metrics.common import FLAWS, SPELLING, VERBATIM
+from glyphgate.metrics.common import SPELLING, VERBATIM, flaws_in
 from glyphgate.publish import faults
 from glyphgate.publish.cards import SampleScores, reported_run
 from glyphgate.publish.overview import badness
@@ -35,7 +35,7 @@ class WorstSamples:
         """Yield `samples` unchanged."""
         for scores in samples:
             score = scores[self._run]
-            if score and score.error is None:
+            if score and score.error is None and not score.left_out:
                 self._add(score)
             yield scores
 
@@ -78,7 +78,8 @@ class WorstSamples:
             for name, metric in self._catalog.items()
             if score.metrics.get(name, metric.best) != metric.best
         ]
-        flaws = [metric for metric in imperfect if metric in FLAWS]
+        flaws = [metric for metric in imperfect if metric in flaws_in(self._catalog)]
+        flaws = [metric for metric in flaws if metric.essential] or flaws
         # Whatever costs spelling also costs `verbatim`, which then tells nothing more.
         if SPELLING in flaws:
             flaws = [metric for metric in flaws if metric != VERBATIM]

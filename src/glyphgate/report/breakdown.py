@@ -3,11 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from heapq import nsmallest
-from typing import TypeVar
+from typing import NotRequired, TypeVar
 
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
-from glyphgate.metrics.diagnosis import LENGTHS, TARGET_LENGTHS, Units, band, confusions
+from glyphgate.metrics.diagnosis import (
+    LENGTHS,
+    LETTER_HEIGHTS,
+    TARGET_LENGTHS,
+    Units,
+    band,
+    confusions,
+)
 from glyphgate.scoring.score import Score
 from glyphgate.scoring.tally import Pair
 
@@ -23,6 +30,13 @@ class Part(TypedDict):
     """
 
     spelling: float
+    units: int
+
+
+class Kept(TypedDict):
+    """`text_kept` in one group of the sources' units. Every unit has the same weight."""
+
+    text_kept: float
     units: int
 
 
@@ -50,6 +64,7 @@ class Breakdown(TypedDict):
     misses: dict[str, float]  # how many units were `absent`, and how many `misspelt`
     confusions: list[Confusion]
     lost: list[Lost]
+    letter_height: NotRequired[dict[str, Kept]]  # in the sources' pixels
 
 
 def kinds(units: Mapping[str, Pair]) -> Units:
@@ -63,7 +78,7 @@ def kinds(units: Mapping[str, Pair]) -> Units:
 def target_length(units: Mapping[str, Pair]) -> str | None:
     """Return the range, such as "4-10", of the number of units in a target. None if it is empty."""
     asked = sum(pair[1] for pair in kinds(units).values())
-    return band(int(asked), TARGET_LENGTHS) if asked else None
+    return band(round(asked), TARGET_LENGTHS) if asked else None
 
 
 class BreakdownSum:
@@ -73,6 +88,7 @@ class BreakdownSum:
         # Each sum is [matched, asked].
         self._by_group = defaultdict[str, list[float]](lambda: [0, 0])  # by kind or word length
         self._by_target_length = defaultdict[str, list[float]](lambda: [0, 0])
+        self._by_height = defaultdict[str, list[float]](lambda: [0, 0])
         self._misses = defaultdict[tuple[str, str], float](float)
 
     def add(self, score: Score) -> None:
@@ -84,6 +100,9 @@ class BreakdownSum:
             for matched, asked in kinds(score.units).values():
                 self._by_target_length[length][0] += matched
                 self._by_target_length[length][1] += asked
+        for height, (kept, total) in score.source.heights.items() if score.source else ():
+            self._by_height[height][0] += kept
+            self._by_height[height][1] += total
         for unit, instead, times in score.misses:
             self._misses[unit, instead] += times
 
@@ -104,7 +123,7 @@ class BreakdownSum:
                 misses["absent"] += times
         by_kind = [group for group in self._by_group if group not in LENGTHS.values()]
         by_kind.sort(key=lambda kind: (-self._by_group[kind][1], kind))  # the commonest first
-        return {
+        breakdown: Breakdown = {
             "kind": _parts(self._by_group, by_kind),
             "word_length": _parts(self._by_group, LENGTHS.values()),
             "target_length": _parts(self._by_target_length, TARGET_LENGTHS.values()),
@@ -115,13 +134,19 @@ class BreakdownSum:
             ],
             "lost": [{"word": word, "count": times} for word, times in _commonest(lost)],
         }
+        if self._by_height:
+            breakdown["letter_height"] = {
+                height: {"text_kept": part["spelling"], "units": part["units"]}
+                for height, part in _parts(self._by_height, LETTER_HEIGHTS.values()).items()
+            }
+        return breakdown
 
 
 def _parts(sums: Mapping[str, list[float]], order: Iterable[str]) -> dict[str, Part]:
     return {
         group: {
             "spelling": round(100 * sums[group][0] / sums[group][1], 6),
-            "units": int(sums[group][1]),
+            "units": max(1, round(sums[group][1])),
         }
         for group in order
         if group in sums

@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from glyphgate.devices import idle_gpu_remark
 from glyphgate.errors import count, list_some
-from glyphgate.metrics.common import FLAWS
+from glyphgate.metrics.common import flaws_in
 from glyphgate.metrics.metric import Catalog, pool, value, values
 from glyphgate.report.breakdown import BreakdownSum
 from glyphgate.report.model import Report, Summary
@@ -36,6 +36,7 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
     motion: dict[str, float] = {}
     devices: dict[str, set[str]] = {}
     execution = Counter[str]()
+    uncounted = Counter[str]()
     prompts_cut = 0
     breakdown = BreakdownSum()
     first_with_preview: dict[str, str] = {}  # identical outputs have previews of the same name
@@ -49,6 +50,9 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
             first = first_with_preview.setdefault(score.media.preview, score.id)
             if first != score.id:
                 remarks.setdefault(_IDENTICAL_FILES, []).append(f"{score.id} = {first}")
+        if score.left_out:
+            uncounted[score.left_out] += 1
+            remarks.setdefault(f"Left out, with {score.left_out}", []).append(score.id)
         if score.prompt_cut:
             prompts_cut += 1
         if score.execution:
@@ -67,6 +71,8 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
         for label in filter(None, tally.subsets):
             by_subset.setdefault(label, []).append(tally)
     incomplete = _incomplete(plan, len(tallies), failed)
+    if not incomplete and uncounted.total() == len(tallies) > 0:
+        incomplete = f"every sample is left out, with {list_some(uncounted)}"
     differences = list(plan.differences or ())
     if incomplete:
         differences.append("not every sample is scored")
@@ -91,6 +97,7 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
         comparable=None if plan.differences is None else not differences,
         differences=differences,
         prompts_cut=prompts_cut,
+        uncounted=dict(uncounted),
         devices={family: sorted(used) for family, used in devices.items()},
         runtime=plan.runtime,
         execution=dict(sorted(execution.items())),
@@ -107,12 +114,14 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
 
 
 def count_flawless(catalog: Catalog, tallies: Iterable[Tally]) -> int:
-    """Count the samples that are perfect in each of `FLAWS` that the catalog has."""
-    flaws = [metric for metric in FLAWS if metric.name in catalog]
-    return sum(
-        all(value(catalog, tally.counts, metric.name) in (None, metric.best) for metric in flaws)
-        for tally in tallies
-    )
+    """Count the samples without a flaw. A sample with nothing to count is not one of them."""
+    flaws = flaws_in(catalog)
+    total = 0
+    for tally in tallies:
+        results = [(value(catalog, tally.counts, metric.name), metric.best) for metric in flaws]
+        perfect = [result == best for result, best in results if result is not None]
+        total += bool(perfect) and all(perfect)
+    return total
 
 
 def _remark_note(remark: str, ids: list[str]) -> str:

@@ -20,9 +20,10 @@ FEATURES = "features.zip"
 PREVIEWS = "media"
 
 
-def preview_of(score: Score, run: Path) -> Path | None:
-    """Return the path of a sample's preview in a run folder, or None if it has no media."""
-    return run / PREVIEWS / score.media.preview if score.media else None
+def previews_of(score: Score, run: Path) -> dict[str, bytes]:
+    """Read those of a score's pictures that a run folder has."""
+    paths = (run / PREVIEWS / name for name in score.previews)
+    return {path.name: path.read_bytes() for path in paths if path.is_file()}
 
 
 class RunFolder:

@@ -77,6 +77,7 @@ class Report(ScoreDefinition, Summary):
     comparable: bool | None = None  # with the benchmark's published numbers
     differences: list[str] = []  # why not
     prompts_cut: int = 0
+    uncounted: dict[str, int] = {}  # samples that were read, but count for nothing, by the reason
     notes: list[str] = []
     devices: dict[str, list[str]] = {}
     runtime: str = ""  # the runtime that the reader used

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from glyphgate.errors import GlyphgateError, RunError, list_some
 from glyphgate.formats.documents import validated
-from glyphgate.report.folder import FEATURES, RunFolder, preview_of
+from glyphgate.report.folder import FEATURES, RunFolder, previews_of
 from glyphgate.run.ledger import REFERENCES, Ledger, features_entry, score_entry, sources_entry
 from glyphgate.run.score import store
 from glyphgate.run.shard_metadata import ShardMetadata
@@ -41,9 +41,7 @@ class Shard(RunFolder):
         features: Features = {}
         if with_features and score.error is None:
             features = self.features(features_entry(score.number))
-        preview = preview_of(score, self.path)
-        picture = preview.read_bytes() if preview and preview.is_file() else b""
-        return Measurement(score, features, picture)
+        return Measurement(score, features, previews_of(score, self.path))
 
     def features(self, name: str) -> Features:
         try:

@@ -35,8 +35,9 @@ def store(measured: Measurement, ledger: Ledger, out: Path) -> bytes:
     score = measured.score
     if measured.features:
         ledger.put(features_entry(score.number), pack(measured.features))
-    if score.media and measured.preview and not has_preview(out, score.media.preview):
-        write(out / PREVIEWS / score.media.preview, measured.preview)
+    for name, picture in measured.previews.items():
+        if not has_preview(out, name):
+            write(out / PREVIEWS / name, picture)
     return score.to_json()
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from glyphgate.metrics.alignment import Alignment, marks
 from glyphgate.metrics.diagnosis import unit_counts
@@ -10,19 +10,25 @@ from glyphgate.metrics.junk import Findings, find_gibberish
 from glyphgate.metrics.units import bare_span
 from glyphgate.observe.observed import FrameText
 from glyphgate.sample import Sample
+from glyphgate.scoring.expected import Expected, Places, WholeTarget
 from glyphgate.scoring.layout import Layout, corners
 from glyphgate.scoring.score import Score
 from glyphgate.scoring.word import Word, Words, WordStatus
+
+_SAME = Places()
 
 
 class AlignedFrame:
     """One frame's reading, aligned with the target. Its shares run from 0 to 1.
 
     Without the `sample`, which has the target's lines and its language, no word is judged to be
-    misplaced or gibberish.
+    misplaced or gibberish. `places` is given if the frame's target is a part of a longer one.
     """
 
-    def __init__(self, frame: FrameText, alignment: Alignment, sample: Sample | None) -> None:
+    def __init__(
+        self, frame: FrameText, alignment: Alignment, sample: Sample | None, places: Places = _SAME
+    ) -> None:
+        self.places = places
         self.frame = frame
         self.alignment = alignment
         self._layout = Layout(frame.read)
@@ -57,7 +63,8 @@ class AlignedFrame:
                 word = self._read_word(alignment.misspelt[index], "misspelt", number)
             else:
                 word = Word(None, None, "absent", None, None, number)
-            start, end = word.asked_span = bare_span(alignment.target, unit)
+            start, end = bare_span(alignment.target, unit)
+            word.asked_span = self.places.moved((start, end))
             word.asked = alignment.target[start:end]
             yield word
         for index in alignment.extra():
@@ -83,6 +90,23 @@ class AlignedFrame:
 def align_sample(sample: Sample, frames: Sequence[FrameText]) -> list[AlignedFrame]:
     """Align each of an output's sampled frames with its target."""
     return _align(sample.texts, frames, sample)
+
+
+def align_expected(sample: Sample, frames: Sequence[Expected]) -> tuple[str, list[AlignedFrame]]:
+    """Align frames that each have a target of their own. Also returns all the targets as one."""
+    whole = WholeTarget(frames)
+    # A line that shows outside its time is extra text, but its words are no gibberish.
+    sample = sample.model_copy(update={"prompt": f"{sample.prompt or ''} {whole.text}"})
+    align = cache(Alignment)
+    return whole.text, [
+        AlignedFrame(
+            each.frame,
+            align("\n".join(each.frame.texts), each.stripped),
+            sample,
+            whole.places_of(each.stripped),
+        )
+        for each in frames
+    ]
 
 
 def align_stored(text: str, frames: Sequence[FrameText]) -> list[AlignedFrame]:
@@ -122,6 +146,8 @@ def record_misses(score: Score, frames: Sequence[AlignedFrame]) -> None:
     score.worst = worst.reading if len(frames) > 1 else None
     shown = score.shown or ""
     if shown.replace("\n", " ") == worst.reading.replace("\n", " "):
-        score.marks = worst.marks()
+        places = next(aligned.places for aligned in frames if aligned.alignment is worst)
+        missed_spans, wrong_spans = worst.marks()
+        score.marks = list(map(places.moved, missed_spans)), wrong_spans
     else:  # the protocol shows a reading of its own
         score.marks = marks(score.text, shown)

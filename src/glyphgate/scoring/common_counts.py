@@ -24,16 +24,18 @@ def common_counts(frames: Sequence[AlignedFrame], legibility: bool) -> Counts:
     Every sample has a weight of 1, however long its text is.
     """
     counts: Counts = {metric.name: (0, 0) for metric in COMMON}
-    has_target = bool(frames[0].alignment.asked)
-    if has_target:
-        counts[SPELLING.name] = fmean(frame.spelling() for frame in frames), 1
-        counts[VERBATIM.name] = fmean(frame.verbatim() for frame in frames), 1
+    with_target = [frame for frame in frames if frame.alignment.asked]
+    if with_target:
+        counts[SPELLING.name] = fmean(frame.spelling() for frame in with_target), 1
+        counts[VERBATIM.name] = fmean(frame.verbatim() for frame in with_target), 1
     if frames[0].frame.lines is not None:
         counts[EXTRA_TEXT.name] = fmean(frame.extra_text() for frame in frames), 1
         counts[GIBBERISH.name] = fmean(frame.gibberish() for frame in frames), 1
     if legibility:
-        if has_target or any(frame.alignment.reading for frame in frames):
-            counts[LEGIBILITY.name] = fmean(_legibility(frame.frame) for frame in frames), 1
+        with_text = [frame for frame in frames if frame.alignment.asked or frame.alignment.reading]
+        if with_text:
+            counted = with_text if with_target else frames
+            counts[LEGIBILITY.name] = fmean(_legibility(frame.frame) for frame in counted), 1
         else:
             counts[LEGIBILITY.name] = 0, 0
     return counts

@@ -9,7 +9,7 @@ from glyphgate.metrics.features import cosines
 from glyphgate.observe.models import Models
 from glyphgate.observe.observed import Observed
 from glyphgate.sample import Sample
-from glyphgate.scoring.aligned import align_sample, record_misses, record_words
+from glyphgate.scoring.aligned import align_expected, align_sample, record_misses, record_words
 from glyphgate.scoring.common_counts import common_counts, doubtful
 from glyphgate.scoring.layout import corners
 from glyphgate.scoring.plan import Plan
@@ -25,7 +25,16 @@ def count_text(
     scored = protocol.score(sample, seen)
     needs = protocol.needs(sample)
     seen = seen.without(needs.instruction)
-    frames = align_sample(sample, seen.frames)
+    score.source = scored.source
+    if scored.left_out:
+        score.left_out = scored.left_out
+        names = (name for name, metric in plan.measured.items() if metric.family == "text")
+        score.counts |= dict.fromkeys(names, (0, 0))
+        return
+    if scored.expected:
+        score.text, frames = align_expected(sample, scored.expected)
+    else:
+        frames = align_sample(sample, seen.frames)
     score.counts |= common_counts(frames, LEGIBILITY.name in plan.measured) | scored.counts
     score.reading = plain_spaces(seen.text) if scored.reading is None else scored.reading
     record_words(score, frames, is_clip=needs.frames is not None)

@@ -29,7 +29,7 @@ class Layout:
     """The lines of one frame. Spans refer to `text`, in which each of them is one line."""
 
     def __init__(self, lines: Sequence[TextLine]) -> None:
-        self._lines = lines
+        self.lines = lines
         self.text = "\n".join(line.text for line in lines)
         self._starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
         self._places: dict[int, Sequence[Polygon]] = {}
@@ -42,7 +42,7 @@ class Layout:
             return None
         confidences: list[float] = []
         for number, indices in self._parts(span):
-            characters = self._lines[number].characters
+            characters = self.lines[number].characters
             if characters:
                 confidences += (characters[index] for index in indices)
         return min(confidences, default=None)
@@ -54,7 +54,7 @@ class Layout:
         parts = [
             [self._places_in(number)[index] for index in indices]
             for number, indices in self._parts(span)
-            if self._lines[number].polygon
+            if self.lines[number].polygon
         ]
         if len(parts) > 1 and _HYPHENATED.search(self.text, *span):
             parts = [max(parts, key=len)]  # one outline of both rows would take in other words
@@ -66,9 +66,9 @@ class Layout:
 
         Reading order can put text that stands to one side between them.
         """
-        if not self._has_places or len(self.text.splitlines()) != len(self._lines):
+        if not self._has_places or len(self.text.splitlines()) != len(self.lines):
             return False  # the reader gives no positions, or its lines are whole paragraphs
-        upper, lower = self._lines[first].polygon, self._lines[second].polygon
+        upper, lower = self.lines[first].polygon, self.lines[second].polygon
         if not (upper and lower):
             return False
         origin, right, _, below = (complex(*corner) for corner in upper)
@@ -87,7 +87,7 @@ class Layout:
         left, top, far, bottom = box(lower)
         if not (0.5 < top < 1 + _WRAP_GAP and left < width and far > 0):
             return False
-        for number, line in enumerate(self._lines):
+        for number, line in enumerate(self.lines):
             if number not in (first, second) and line.polygon:
                 x0, y0, x1, y1 = box(line.polygon)
                 near = x0 < max(width, far) + 1 and x1 > min(0, left) - 1
@@ -100,14 +100,14 @@ class Layout:
         start, end = span
         number = bisect_right(self._starts, start) - 1
         while self._starts[number] < end:
-            offset, text = self._starts[number], self._lines[number].text
+            offset, text = self._starts[number], self.lines[number].text
             within = range(max(0, start - offset), min(len(text), end - offset))
             yield number, [index for index in within if text[index] != " "]
             number += 1
 
     def _places_in(self, number: int) -> Sequence[Polygon]:
         if number not in self._places:
-            line = self._lines[number]
+            line = self.lines[number]
             self._places[number] = line.character_polygons or _estimated_places(line)
         return self._places[number]
 

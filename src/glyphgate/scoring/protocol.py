@@ -12,8 +12,9 @@ from glyphgate.metrics.common import COMMON, DISTANCES, LEGIBILITY
 from glyphgate.metrics.metric import Catalog, Counts, Metric
 from glyphgate.observe.observed import Needs, Observed
 from glyphgate.sample import Sample
+from glyphgate.scoring.expected import Expected
 from glyphgate.scoring.official import Official
-from glyphgate.scoring.score import LineScore
+from glyphgate.scoring.score import LineScore, SourceScore
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,10 @@ class Scored:
     reading: str | None = None  # the text that was scored, if it is not just the lines joined
     lines: Sequence[LineScore] = ()  # each requested line, frame by frame
     remarks: Sequence[str] = ()  # each becomes one note in the report, with the samples' ids
+    # For each sampled frame, the target of the common metrics, if that is not the sample's text.
+    expected: Sequence[Expected] = ()
+    source: SourceScore | None = None
+    left_out: str | None = None  # why the sample cannot count; the verdict gives their number
 
 
 class Protocol(ABC):
@@ -60,6 +65,9 @@ class Protocol(ABC):
     def needs(self, sample: Sample) -> Needs:
         """Return what must be read in the sample's output, such as which frames and regions."""
         return Needs()
+
+    def check(self, sample: Sample) -> None:  # noqa: B027 - overriding it is optional
+        """Raise `GlyphgateError` if a sample cannot be scored. It is called before any work."""
 
     @abstractmethod
     def score(self, sample: Sample, seen: Observed) -> Scored:

@@ -1,6 +1,6 @@
 """Find a protocol by name. Each built-in one is the module of that name in `protocols`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from importlib.util import find_spec
 from pkgutil import iter_modules
@@ -10,6 +10,7 @@ from pydantic import JsonValue, ValidationError
 from glyphgate.errors import GlyphgateError, describe_invalid, describe_unknown
 from glyphgate.extensions import Registry
 from glyphgate.metrics.metric import Catalog
+from glyphgate.observe.observed import Needs
 from glyphgate.sample import Sample
 from glyphgate.scoring.protocol import Protocol
 
@@ -56,9 +57,18 @@ def every_protocol() -> Iterator[Protocol]:
             yield make_protocol(name, {})
 
 
+def _usual_needs(protocol: Protocol) -> Needs:
+    return protocol.needs(Sample.model_validate({"id": "-", "text": "-"}))
+
+
 def takes_clips(protocol: Protocol) -> bool:
     """Whether a protocol scores video."""
-    return protocol.needs(Sample.model_validate({"id": "-", "text": "-"})).frames is not None
+    return _usual_needs(protocol).frames is not None
+
+
+def takes_sources(protocol: Protocol) -> bool:
+    """Whether a protocol compares each output with its sample's source."""
+    return _usual_needs(protocol).with_source
 
 
 def with_formulas(protocol: str, stored: Catalog) -> Catalog:
@@ -78,3 +88,21 @@ def with_formulas(protocol: str, stored: Catalog) -> Catalog:
         for name in lacking
         if name in installed and installed[name].version == stored[name].version
     }
+
+
+def check_samples(protocol: Protocol, samples: Iterable[Sample]) -> None:
+    """Refuse a sample that a protocol cannot score, or a part of which it would ignore."""
+    needs_sources = takes_sources(protocol)
+    for sample in samples:
+        try:
+            if needs_sources and not (sample.source or sample.source_digest):
+                raise GlyphgateError(f"{protocol.name} needs a source, and it has none")
+            if sample.is_timed and not protocol.needs(sample).timed:
+                timed = (other.name for other in every_protocol() if other.needs(sample).timed)
+                raise GlyphgateError(
+                    f"a line has `during`, which is only for clips under --protocol "
+                    f"{' or '.join(timed)}"
+                )
+            protocol.check(sample)
+        except GlyphgateError as error:
+            raise GlyphgateError(f"sample {sample.id}: {error}") from error

@@ -1,6 +1,7 @@
 """One sample's score. It is also a line of `samples.jsonl`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import BaseModel, Field
@@ -9,6 +10,7 @@ from glyphgate.errors import GlyphgateError, UnmeasuredError, describe_unknown
 from glyphgate.metrics.alignment import Marks
 from glyphgate.metrics.diagnosis import Units
 from glyphgate.metrics.metric import Counts
+from glyphgate.metrics.units import Span
 from glyphgate.sample import Sample, Tile
 from glyphgate.scoring.tally import Tally
 from glyphgate.scoring.word import Corners, Words
@@ -69,6 +71,35 @@ class Media(BaseModel):
     strip: list[int]  # the frames that the preview shows side by side
 
 
+@dataclass(frozen=True)
+class SourceWord:
+    """A unit of the source, and what has become of it."""
+
+    text: str
+    read: str | None  # what the output has in its place
+    kept: bool
+    span: Span  # its place in the source's reading
+    polygon: Corners | None  # in the source's pixels
+
+
+class SourceFrame(BaseModel):
+    """What was read in one frame of the source."""
+
+    number: int
+    output_frame: int  # the number of the frame that it was compared with
+    reading: str
+    lost: list[SourceWord]
+
+
+class SourceScore(BaseModel):
+    """The source of a sample, and the text that its output has lost."""
+
+    frames: list[SourceFrame]
+    heights: Units  # (kept, all) by the height of the words
+    path: str | None = None
+    media: Media | None = None
+
+
 class Score(BaseModel):
     """What was read in one sample's output, and how it counts.
 
@@ -103,6 +134,8 @@ class Score(BaseModel):
     tile: Tile | None = None  # the part of that file that was scored, if the file is a grid
     reference: str | None = None  # the digest of its real image
     media: Media | None = None
+    source: SourceScore | None = None
+    left_out: str | None = None  # why the sample counts towards no metric of text
     detections: list[tuple[str, Corners]] = Field(default_factory=list)
     # Lines that were read, each with the indices of the characters that the reader was unsure of.
     doubtful: list[tuple[str, list[int]]] = Field(default_factory=list)
@@ -159,6 +192,12 @@ class Score(BaseModel):
     def subsets(self) -> tuple[str | None, ...]:
         """All the subsets that the sample belongs to. The first is `subset`, which may be None."""
         return self.subset, *self.other_subsets
+
+    @property
+    def previews(self) -> list[str]:
+        """The names of the pictures that the report page shows for the sample."""
+        media = (self.media, self.source.media if self.source else None)
+        return [each.preview for each in media if each]
 
     @property
     def shown(self) -> str | None:

@@ -1,6 +1,6 @@
 """The core: it takes a sample and its pixels, and returns a score."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -12,25 +12,37 @@ from glyphgate.metrics.metric import values
 from glyphgate.networks.batch_queue import Pending, Ready
 from glyphgate.observe.embedding import EmbeddingObserver
 from glyphgate.observe.models import Models
-from glyphgate.observe.observed import Needs, Observed
+from glyphgate.observe.observed import FrameText, Needs, Observed
 from glyphgate.observe.observer import NotStillError, Observer, observe
-from glyphgate.observe.preview import Preview, PreviewObserver
+from glyphgate.observe.preview import PreviewObserver
 from glyphgate.observe.text import TextObserver
+from glyphgate.observe.timing import TimingObserver
 from glyphgate.options.types import Sampling
 from glyphgate.outputs.clips import sampled_frames
-from glyphgate.outputs.output import Output, from_file, reference_of, tile_of
+from glyphgate.outputs.output import (
+    Output,
+    from_file,
+    naming_source,
+    reference_of,
+    source_of,
+    tile_of,
+)
 from glyphgate.sample import Sample
 from glyphgate.scoring.counting import count_similarities, count_text
 from glyphgate.scoring.features import Features
 from glyphgate.scoring.plan import Plan, make_plan
 from glyphgate.scoring.readable import check_readable
-from glyphgate.scoring.registry import every_protocol, takes_clips
+from glyphgate.scoring.registry import every_protocol, takes_clips, takes_sources
 from glyphgate.scoring.score import Media, Score
 from glyphgate.scoring.score_cache import ScoreCache
 from glyphgate.scoring.settings import ScoringSettings
 
 _ELSEWHERE = "Text is right, but not at its position; --positions ignore scores it wherever it is"
 _EMPTY_READING = "The given reading is empty, and so scores zero"
+_OTHER_LENGTH = (
+    "The output has another number of frames than its source, so they are paired by time"
+)
+_STILL = "a line has `during`, but the output is a still picture"
 
 
 class Inputs(NamedTuple):
@@ -39,6 +51,7 @@ class Inputs(NamedTuple):
     output: Output | None
     reading: Observed | None = None  # text that was read elsewhere, in place of the reader's
     reference: Output | None = None  # a real picture, in place of the one that the sample names
+    source: Output | None = None  # likewise
 
 
 class Measurement(NamedTuple):
@@ -46,7 +59,7 @@ class Measurement(NamedTuple):
 
     score: Score
     features: Features  # for the distances between sets
-    preview: bytes = b""  # the JPEG that `score.media.preview` names
+    previews: Mapping[str, bytes] = {}  # the JPEGs that `score.previews` names
 
 
 @dataclass
@@ -64,7 +77,10 @@ class _Started:
     remarks: list[str] = field(default_factory=list)
     preview: PreviewObserver = field(default_factory=PreviewObserver)
     text: TextObserver | None = None
-    source_text: TextObserver | None = None  # of the clip that was edited
+    timing: TimingObserver | None = None
+    source: Output | None = None
+    source_text: TextObserver | None = None
+    source_preview: PreviewObserver | None = None
     embeddings: dict[str, EmbeddingObserver] = field(default_factory=dict)  # by family
     reference_embeddings: dict[str, EmbeddingObserver] = field(default_factory=dict)
 
@@ -106,8 +122,10 @@ class Scorer:
         output = inputs.output
         if output and sample.tile:
             output = tile_of(output, sample.tile)
-        reading = inputs.reading and _sampled(inputs.reading, needs.frames)
+        reading = inputs.reading and _sampled(inputs.reading, needs)
         started = _Started(self, plan, sample, needs, output, reading)
+        if needs.with_source:
+            started.source = inputs.source
         if not reading and "text" in plan.families:
             self._prepare_to_read(started)
         cached = self._cached(started)
@@ -118,6 +136,9 @@ class Scorer:
         observers: list[Observer[Any]] = [started.preview, *started.embeddings.values()]
         if started.text:
             observers.append(started.text)
+        if started.text and needs.timed:
+            started.timing = TimingObserver()
+            observers.append(started.timing)
         if output:
             self._observe(output, needs.frames, observers)
         if plan.distances and not self.settings.references:
@@ -149,13 +170,17 @@ class Scorer:
         if not output:
             return Measurement(score, features)
 
-        preview = started.preview.observation()
         score.output = str(output.path) if output.path else None
-        name = digest([output.content, started.needs.frames, started.preview.key])
-        score.media = _media(preview, name)
+        score.media, picture = _media(output, started.preview, started.needs)
+        previews = {score.media.preview: picture}
+        if score.source and started.source and started.source_preview:
+            media, picture = _media(started.source, started.source_preview, started.needs)
+            score.source.media = media
+            score.source.path = str(started.source.path) if started.source.path else None
+            previews[media.preview] = picture
         if started.cache_key and self._score_cache:
             self._score_cache.put(started.cache_key, score)
-        return Measurement(score, features, preview.blob)
+        return Measurement(score, features, previews)
 
     def references(self, plan: Plan, outputs: Iterable[Output]) -> Features:
         """Embed real images or clips that belong to no one sample."""
@@ -176,13 +201,20 @@ class Scorer:
         if needs.source:
             started.source_text = TextObserver(reader, needs, sample.size)
             self._observe(from_file(needs.source), needs.frames, [started.source_text])
+        elif needs.with_source:
+            started.source = started.source or source_of(sample)
+            started.source_text = TextObserver(reader, needs, sample.size)
+            started.source_preview = PreviewObserver()
+            observers: list[Observer[Any]] = [started.source_text, started.source_preview]
+            with naming_source():
+                observe(started.source, needs.frames, observers, self.models.cache)
 
     def _cached(self, started: _Started) -> Measurement | None:
         """Look a score up in the cache, and note its key in case it is not there."""
         plan, needs, output = started.plan, started.needs, started.output
         if not (output and started.text):
             return None
-        if needs.source or needs.mask:  # the key does not cover these files
+        if started.source_text or needs.mask:  # a cached score does not cover these files
             return None
         if isinstance(self.models.cache, NoCache):
             return None
@@ -198,7 +230,7 @@ class Scorer:
         if self._has_preview(score.media.preview):
             return Measurement(score, {})
         if started.preview.recall(self.models.cache, output.content, needs.frames):
-            return Measurement(score, {}, started.preview.observation().blob)
+            return Measurement(score, {}, {score.media.preview: started.preview.observation().blob})
         return None
 
     def _embedding_observers(self, families: Sequence[str]) -> dict[str, EmbeddingObserver]:
@@ -234,9 +266,22 @@ class Scorer:
             return
         if started.source_text:
             seen = replace(seen, source=started.source_text.observed().frames)
+        if started.source_preview:
+            seen = replace(
+                seen,
+                size=started.preview.observation().size,
+                source_size=started.source_preview.observation().size,
+            )
+        if started.timing:
+            if started.preview.observation().length == 1:
+                raise GlyphgateError(_STILL)
+            seen = replace(seen, instants=tuple(started.timing.observation().instants))
         sample = self.settings.as_scored(started.sample)
         count_text(score, started.plan, self.protocol, sample, seen)
         score.remarks += started.remarks
+        source = started.source_preview
+        if source and source.observation().length != started.preview.observation().length:
+            score.remarks.append(_OTHER_LENGTH)
         if started.text and started.needs.regions and self._is_elsewhere(score, started):
             score.remarks.append(_ELSEWHERE)
         if started.reading and sample.text.strip():
@@ -276,24 +321,37 @@ def _reference_features(reference: Output, observers: dict[str, EmbeddingObserve
 
 
 def _advice_for_clips() -> str:
-    names = (protocol.name for protocol in every_protocol() if takes_clips(protocol))
+    protocols = (protocol for protocol in every_protocol() if not takes_sources(protocol))
+    names = (protocol.name for protocol in protocols if takes_clips(protocol))
     return f"use --protocol {' or '.join(names)}"
 
 
-def _sampled(reading: Observed, sampling: Sampling | None) -> Observed:
+def _sampled(reading: Observed, needs: Needs) -> Observed:
     """Pick the same frames from a reading made elsewhere as would be picked from the clip."""
-    if sampling is None and len(reading.frames) > 1:
+    length = len(reading.frames)
+    if needs.frames is None and length > 1:
         raise GlyphgateError(f"its reading has frames, as a clip's does; {_advice_for_clips()}")
-    picks = sampled_frames(range(len(reading.frames)), sampling or "first")
-    return replace(reading, frames=tuple(reading.frames[number] for number in picks))
+    if needs.timed and length == 1:
+        raise GlyphgateError(_STILL)
+
+    def picked(frames: tuple[FrameText, ...]) -> tuple[FrameText, ...]:
+        return tuple(frames[n] for n in sampled_frames(range(len(frames)), needs.frames or "first"))
+
+    frames = picked(reading.frames)
+    instants = tuple((frame.number + 0.5) / length for frame in frames if needs.timed)
+    source = reading.source and picked(reading.source)
+    return replace(reading, frames=frames, source=source, instants=instants)
 
 
-def _media(preview: Preview, name: str) -> Media:
-    return Media(
+def _media(output: Output, observer: PreviewObserver, needs: Needs) -> tuple[Media, bytes]:
+    """Describe a picture or a clip, and return its preview too."""
+    preview = observer.observation()
+    media = Media(
         size=preview.size,
         length=preview.length,
         motion=preview.motion,
         frozen=preview.frozen,
-        preview=f"{name}.jpg",
+        preview=f"{digest([output.content, needs.frames, observer.key])}.jpg",
         strip=preview.strip,
     )
+    return media, preview.blob

@@ -23,7 +23,8 @@ class ScoringSettings(ModelSettings, ScoringOptions):
         """Return the sample as the protocol sees it: without positions, if those are ignored."""
         if self.positions == "use" or not any(line.positioned for line in sample.lines):
             return sample
-        return sample.model_copy(update={"lines": tuple(Line(text=t) for t in sample.texts)})
+        lines = tuple(Line(text=line.text, during=line.during) for line in sample.lines)
+        return sample.model_copy(update={"lines": lines})
 
     def make_protocol(self) -> Protocol:
         """Create the chosen protocol from the shorthands and `protocol_options`."""

@@ -1,5 +1,6 @@
 """Settings come in layers: the suite file, then a marker's keywords, then the command line."""
 
+import re
 import tomllib
 from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
@@ -19,6 +20,9 @@ from glyphgate.suite.settings import Settings
 from glyphgate.verdict.gating import Gating
 
 Layer = dict[str, Any]  # settings as they were typed, before they are validated
+
+# The `generator_options` that may name a file of weights.
+_WEIGHTS_OPTION = re.compile(r"(lora|transformer|unet|vae|text_encoder)(_\d)?")
 
 
 def from_source(source: str, only: Container[str] | None = None) -> tuple[Layer, list[str]]:
@@ -86,7 +90,7 @@ def layer(raw: Mapping[str, Any], folder: Path, where: str) -> Layer:
         if option.paths and option.form == "list":
             value = [_anchored_value(option.paths, str(item), folder) for item in _as_list(value)]
         elif option.paths and option.form == "table":
-            value = value | _anchored_loras(value, folder)
+            value = value | _anchored_weights(value, folder)
         elif option.paths and isinstance(value, str | Path):
             value = _anchored_value(option.paths, str(value), folder)
         values[key] = value
@@ -129,13 +133,13 @@ def _path_or_name(name: str, folder: Path) -> str:
     return str(path) if name and path.exists() else name
 
 
-def _anchored_loras(generator_options: Layer, folder: Path) -> Layer:
-    def anchor(lora: Any) -> Any:
-        if isinstance(lora, list):
-            return [anchor(item) for item in lora]
-        return _path_or_name(lora, folder) if isinstance(lora, str) else lora
+def _anchored_weights(generator_options: Layer, folder: Path) -> Layer:
+    def anchor(value: Any) -> Any:
+        if isinstance(value, list):
+            return [anchor(item) for item in value]
+        return _path_or_name(value, folder) if isinstance(value, str) else value
 
-    names = generator_options.keys() & {"lora", "lora_2"}
+    names = filter(_WEIGHTS_OPTION.fullmatch, generator_options)
     return {name: anchor(generator_options[name]) for name in names}
 
 

@@ -12,11 +12,13 @@ from glyphgate.cache import Cache
 from glyphgate.errors import GlyphgateError, count, list_some
 from glyphgate.observe.models import Models
 from glyphgate.outputs.locate import RECORDS, media_in
+from glyphgate.outputs.output import with_source_digest
 from glyphgate.report.skipped import Skipped
 from glyphgate.sample import Sample
 from glyphgate.scoring.official import UNPUBLISHED
+from glyphgate.scoring.protocol import Protocol
 from glyphgate.scoring.readable import unreadable
-from glyphgate.scoring.registry import takes_clips
+from glyphgate.scoring.registry import check_samples, takes_clips, takes_sources
 from glyphgate.scoring.settings import SHORTHANDS
 from glyphgate.suite.outputs import first_output, own_outputs_folder
 from glyphgate.suite.settings import Settings
@@ -36,11 +38,16 @@ def load_suite(spec: SuiteSpec, generating: bool = False) -> Suite:
             f"{spec.source or 'the marker'}: no samples; name a suite, or add a line such as "
             'samples = "manifest.jsonl"'
         )
-    sample_list = sources.load(chosen.samples, chosen.columns, chosen.dataset)
+    with_sources = "protocol" in chosen.model_fields_set and takes_sources(_protocol(chosen, spec))
+    sample_list = sources.load(chosen.samples, chosen.columns, chosen.dataset, with_sources)
     settings = spec.settings(_defaults(spec, sample_list))
-    if sample_list.clips and not takes_clips(settings.make_protocol()):
+    protocol = _protocol(settings, spec)
+    if sample_list.clips and not takes_clips(protocol):
         sample_list = _without_clips(sample_list, settings.protocol)
     prompts, left_out = _selected(sample_list.samples, settings)
+    if takes_sources(protocol) and not settings.readings:
+        prompts = list(map(with_source_digest, prompts))
+    check_samples(protocol, prompts)
     own_outputs = other_output = None
     if "outputs" not in chosen.model_fields_set:
         source = spec.source or chosen.samples[0]
@@ -48,7 +55,7 @@ def load_suite(spec: SuiteSpec, generating: bool = False) -> Suite:
         settings, other_output = _with_default_outputs(prompts, sample_list, settings, own_outputs)
     samples = _arranged(prompts, sample_list, settings, generating)
     try:
-        catalog = settings.make_protocol().catalog
+        catalog = protocol.catalog
         _check_outputs_are_used(spec, samples)
     except GlyphgateError as error:
         raise GlyphgateError(f"{spec.source}: {error}") from error
@@ -75,6 +82,13 @@ def load_suite(spec: SuiteSpec, generating: bool = False) -> Suite:
     )
     check_gating(settings, settings.protocol, catalog, suite.groups, spec.source)
     return suite
+
+
+def _protocol(settings: Settings, spec: SuiteSpec) -> Protocol:
+    try:
+        return settings.make_protocol()
+    except GlyphgateError as error:
+        raise GlyphgateError(f"{spec.source}: {error}") from error
 
 
 def _defaults(spec: SuiteSpec, sample_list: sources.SampleList) -> dict[str, Any]:

@@ -35,8 +35,9 @@ def first_output(folder: Path, samples: Iterable[Sample]) -> Path | None:
     """Return the first file in `folder` that would be scored for a sample, or None."""
     listing = OutputFolder(folder)
     for sample in samples:
-        reference = sample.reference.resolve() if isinstance(sample.reference, Path) else None
+        inputs = [sample.reference, None if sample.is_own_output else sample.source]
+        resolved = [path.resolve() for path in inputs if isinstance(path, Path)]
         for path in listing.candidates(sample):
-            if path.resolve() != reference:
+            if path.resolve() not in resolved:
                 return path
     return None

@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from glyphgate.errors import GlyphgateError, list_some
-from glyphgate.metrics.common import FLAWS, SPELLING
+from glyphgate.metrics.common import SPELLING, flaws_in
 from glyphgate.metrics.metric import Catalog, value
 from glyphgate.report.build import count_flawless
 from glyphgate.scoring.tally import Tally
@@ -95,7 +95,8 @@ def _apply_gates(old: Baseline, new: Baseline, gating: Gating, what: str) -> Com
     _check_nothing_is_lost(old, new)
     paired = gating.baseline_test == "paired"
     groups = new.groups
-    gated = tested(gating, default_gates(new.primary, old.metrics), groups) if paired else []
+    defaults = default_gates(new.primary, new.catalog, old.metrics)
+    gated = tested(gating, defaults, groups) if paired else []
     if paired and not gated:
         raise GlyphgateError(f"{new.primary} was not measured in both runs; name a --gate")
     named = list(gated)
@@ -159,7 +160,7 @@ def _changes(
     result = Comparison(samples=len(new.tallies), metrics={}, subsets={}, catalog=catalog)
     if redefined_names:
         result.notes.append(f"Counted in a new way, so not compared: {', '.join(redefined_names)}.")
-    flaws = {metric.name: metric for metric in FLAWS if metric.name in new.metrics}
+    flaws = {metric.name: metric for metric in flaws_in(new.catalog) if metric.name in new.metrics}
     if flaws and flaws.keys() <= catalog.keys():
         result.flawless = count_flawless(flaws, old.tallies), count_flawless(flaws, new.tallies)
     scores: dict[Target, PairedScores] = {}

@@ -66,7 +66,7 @@ class SequentialTest:
         self._bets = []
         metrics = {name: baseline.catalog[name] for name in baseline.metrics}
         watchable = [name for name, metric in metrics.items() if _watchable(metric)]
-        defaults = default_gates(baseline.primary, watchable) or [baseline.primary]
+        defaults = default_gates(baseline.primary, metrics, watchable) or [baseline.primary]
         for target in tested(gating, defaults, baseline.groups):
             if target.metric not in watchable:
                 raise GlyphgateError(f"--stop-early cannot watch {target}; gate another metric")

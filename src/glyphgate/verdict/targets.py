@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from glyphgate.metrics.common import COMMON
+from glyphgate.metrics.metric import Catalog
 from glyphgate.report.model import UNLABELLED
 from glyphgate.verdict.gating import Gating
 
@@ -34,9 +35,11 @@ def targets(name: str, groups: Collection[str]) -> list[Target]:
     return [Target(subset if dot else None, metric)]
 
 
-def default_gates(primary: str, available: Collection[str]) -> list[str]:
-    """Return those of the primary metric and the common ones that are `available`."""
-    return [name for name in (primary, *(metric.name for metric in COMMON)) if name in available]
+def default_gates(primary: str, catalog: Catalog, available: Collection[str]) -> list[str]:
+    """Return those of the primary, the essential and the common metrics that are `available`."""
+    essential = (name for name, metric in catalog.items() if metric.essential)
+    names = dict.fromkeys([primary, *essential, *(metric.name for metric in COMMON)])
+    return [name for name in names if name in available]
 
 
 def tested(gating: Gating, defaults: list[str], groups: Collection[str]) -> list[Target]:

@@ -107,6 +107,8 @@ class Verdict:
             scope.append(f"outputs: {', '.join(outputs)}")
         for option, number in self.report.left_out.items():
             scope.append(f"{count(number, 'sample')} left out by --{option.replace('_', '-')}")
+        for reason, number in self.report.uncounted.items():
+            scope.append(f"{count(number, 'sample')} left out with {reason}")
         if self.report.skipped:
             scope.append(count_by_cause(self.report.skipped))
         for comparison in self.comparisons:

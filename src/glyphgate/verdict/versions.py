@@ -49,5 +49,5 @@ def _is_gated(name: str, old: Baseline, new: ScoreDefinition, gating: Gating) ->
     if name in gating.named_metrics(COMPARISON_SETTINGS):
         return True
     if gating.baseline_test == "paired":
-        return not gating.gate and name in default_gates(new.primary, old.metrics)
+        return not gating.gate and name in default_gates(new.primary, new.catalog, old.metrics)
     return old.catalog[name].tolerance is not None or new.catalog[name].tolerance is not None

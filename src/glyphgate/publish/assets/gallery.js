@@ -11,9 +11,9 @@ function panel(card, label, view, metric) {
     cell.dataset.frame = number;
     return cell;
   };
-  const strip = () => [row("asked", isolated(view.text ?? card.text)), make("div", "strip", ...frameNumbers(view).map(frame))];
+  const strip = () => [!view.isSource && row("asked", isolated(view.text ?? card.text)), make("div", "strip", ...frameNumbers(view).map(frame))];
   return make("div", view.media ? "" : "bare",
-    label && make("small", "", isolated(label), `: ${shown(view, metric)}`),
+    label && make("small", "", isolated(label), shown(view, metric) && `: ${shown(view, metric)}`),
     view.error && make("p", "bad", view.error),
     ...(isClip(view) ? strip() : [small(0), ...readings(card, view, 0)]),
     ...remarks(view));
@@ -25,6 +25,8 @@ function metricOf(card) {
   if (sort in about.metrics) return sort;
   if (change(card)) return movedIn(card);
   const { spelling = 100, gibberish = 0, verbatim = 100 } = newView(card).metrics ?? {};
+  const essential = about.essential.find((name) => newView(card).metrics?.[name] < 100);
+  if (essential) return essential;
   return spelling < 100 ? "spelling" : gibberish > 0 ? "gibberish" : verbatim < 100 ? "verbatim" : rankedBy();
 }
 
@@ -36,7 +38,7 @@ function article(card) {
   const title = Object.assign(make("button", "opener", isolated(card.id)), { type: "button" });
   const made = make("article", card.runs.some(isClip) ? "clip" : "",
     make("h3", "", title, make("span", "quiet", card.subsets?.join(", ")), make("span", tone, value, junk)),
-    make("div", "runs", ...views.map(([label, one]) => panel(card, views.length > 1 && label, one, name))));
+    make("div", "runs", ...views.map(([label, one]) => panel(card, views.length > 1 && (label || "output"), one, name))));
   made.addEventListener("click", ({ target }) => {
     const isSelecting = target.dataset.word && !getSelection().isCollapsed;
     if (isSelecting || !target.closest(".opener, [data-word]")) return;
@@ -161,7 +163,7 @@ function start() {
   follow();
 }
 
-gallery.style.setProperty("--runs", cards[0]?.runs.filter((one) => one?.media).length || 1);
+gallery.style.setProperty("--runs", pictureCount(cards[0]));
 for (const control of CONTROLS) {
   control.addEventListener("input", () => {
     remember({ [control.id]: control.type === "checkbox" ? control.checked && "1" : control.value });

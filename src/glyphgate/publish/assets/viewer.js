@@ -34,7 +34,7 @@ function showFrame(isNewSample) {
       view.frames && isClip(view) && frameNumbers(view)[place] !== number && make("p", "odd", `This clip shows its frame ${frameNumbers(view)[place]}.`),
       ...readings(viewed, view, place, true),
       ...remarks(view, true),
-      view.media && view.frames && correction(viewed, view, place),
+      view.media && view.frames && !view.isSource && correction(viewed, view, place),
     ].filter(Boolean));
   });
   if (!focused.isConnected) element("close").focus();
@@ -57,7 +57,7 @@ function step(by) {
 }
 
 function section(card, label, view) {
-  const values = Object.keys(view.metrics ?? {}).filter((name, n) => n < 4 || name === rankedBy());
+  const values = Object.keys(view.metrics ?? {}).filter((name, n) => n < 4 || name === rankedBy() || about.essential.includes(name));
   const pane = view.media && Object.assign(make("div", "pane"), { tabIndex: 0, role: "group", ariaLabel: visible(`The picture of ${label || card.id}`) });
   return make("section", view.media ? "" : "bare",
     make("h3", "", isolated(label)),
@@ -76,7 +76,7 @@ function view(card) {
   element("viewed").replaceChildren(isolated(card.id));
   element("player").hidden = longestClip(card).length < 2;
   Object.assign(slider, { max: longestClip(card).length - 1, value: placeOf(longestClip(card), frame) });
-  element("large").style.setProperty("--runs", Math.min(3, card.runs.filter((one) => one?.media).length || 1));
+  element("large").style.setProperty("--runs", Math.min(3, pictureCount(card)));
   element("large").replaceChildren(...viewsOf(card).map(([label, one]) => section(card, label, one)),
     ...(card.prompt ? [row("prompt", isolated(card.prompt))] : []));
   if (!viewer.open) viewer.showModal();

@@ -53,7 +53,7 @@ function picture(card, view, place, large) {
   const frame = make("span", "picture");
   Object.assign(frame.style, { aspectRatio: size.join("/") });
   frame.style.setProperty("--ratio", size[0] / size[1]);
-  const { reading = "", regions = [] } = frameAt(view, place) ?? {};
+  const { reading = "", regions = [], vanished = [] } = frameAt(view, place) ?? {};
   const alt = `${card.id}${length > 1 ? `, frame ${strip[place]}` : ""}: ${reading.trim() ? `reads ${reading.slice(0, 150)}` : "no text was read"}`;
   const image = Object.assign(new Image(), { loading: large ? "eager" : "lazy", decoding: "async", alt: visible(alt), src: `media/${preview}` });
   Object.assign(image.style, { width: `${100 * strip.length}%`, left: `${-100 * place}%` });
@@ -61,6 +61,7 @@ function picture(card, view, place, large) {
   const outline = (corners, attributes, title) =>
     svg.append(draw("polygon", { points: corners.join(" "), ...attributes }, draw("title", {}, visible(title))));
   if (large) for (const [text, corners] of regions) outline(corners, { class: "line" }, text);
+  for (const [text, corners] of vanished) outline(corners, { class: "absent" }, `${text}: lost`);
   const characters = [...reading];
   for (const { key, status, read, corners } of wordsOf(card, view, place)) {
     const title = `${read ? characters.slice(...read).join("") : "cannot be read"}: ${status || "right"}`;
@@ -97,7 +98,7 @@ function readings(card, view, place, large) {
     return piece;
   });
   return [
-    row("asked", wording(view.text ?? card.text, words, "asked", large)),
+    !view.isSource && row("asked", wording(view.text ?? card.text, words, "asked", large)),
     row("read ", readingAt(card, view, place, large), ...unread.flatMap((piece) => [" ", piece])),
   ];
 }
@@ -107,13 +108,16 @@ function remarks(view, large) {
   const unsure = (view.doubtful ?? []).flatMap(([text, places]) => [wrapped(text, places.map(doubt)), "  "]);
   return [
     ...(view.collapses ?? []).map(([text, frame]) => make("p", "bad", isolated(text), ` collapses at frame ${frame}`)),
-    view.media?.frozen && make("p", "odd", "This clip is frozen."),
+    view.note && make("p", "odd", view.note),
+    !view.isSource && view.media?.frozen && make("p", "odd", "This clip is frozen."),
     large && !isClip(view) && unsure.length && row("unsure of", ...unsure),
   ];
 }
 
-// The runs' labels and views, with a baseline's in front.
+// The runs' labels and views, with the sample's source and a baseline's view in front.
 function viewsOf(card) {
   const runs = card.runs.map((view, place) => [about.labels[place], view]).filter(([, view]) => view);
-  return card.was ? [[about.old, card.was], ...runs] : runs;
+  return [["source", newView(card).source], [about.old, card.was], ...runs].filter(([, view]) => view);
 }
+
+const pictureCount = (card) => (card && viewsOf(card).filter(([, view]) => view.media).length) || 1;

@@ -1,0 +1,79 @@
+"""Count `text_kept`, which the protocols for sources share."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from math import dist
+from statistics import fmean
+
+import cv2
+import numpy as np
+
+from glyphgate.errors import GlyphgateError
+from glyphgate.metrics.diagnosis import LETTER_HEIGHTS, Units, band
+from glyphgate.metrics.metric import percentage
+from glyphgate.observe.observed import FrameText, Observed
+from glyphgate.scoring.score import SourceFrame, SourceScore, SourceWord
+from glyphgate.scoring.source.comparison import Comparison
+
+TEXT_KEPT = percentage(
+    "text_kept", essential=True, unmeasured="no source has text that should be kept"
+)
+NO_PLACES = "The reader gives no positions, so text counts as kept wherever it is"
+
+
+def paired_frames(seen: Observed) -> list[tuple[FrameText, FrameText]]:
+    """Pair each sampled frame of the output with the source's at the same share of its clip."""
+    source = seen.source
+    if source is None:
+        raise GlyphgateError("its source has no reading; give that as source_reading")
+    if (len(source) == 1) != (len(seen.frames) == 1):
+        kinds = ("a picture", "a clip") if len(source) == 1 else ("a clip", "a picture")
+        raise GlyphgateError("its source is {}, but its output is {}".format(*kinds))
+    step = (len(source) - 1) / max(1, len(seen.frames) - 1)
+    return [(source[round(index * step)], frame) for index, frame in enumerate(seen.frames)]
+
+
+def text_kept(frames: Sequence[Sequence[SourceWord]]) -> tuple[float, float]:
+    """Return the count for one sample: the mean share of kept words, over frames that have any."""
+    shares = [fmean(word.kept for word in words) for words in frames if words]
+    return (fmean(shares), 1) if shares else (0, 0)
+
+
+def source_score(
+    pairs: Sequence[tuple[FrameText, FrameText]],
+    comparisons: Sequence[Comparison],
+    words: Sequence[Sequence[SourceWord]],
+) -> SourceScore:
+    """Record what was read in each frame of the source, and which of its words were lost."""
+    frames = {
+        output.number: SourceFrame(
+            number=source.number,
+            output_frame=output.number,
+            reading=comparison.source.text,
+            lost=[word for word in own if not word.kept],
+        )
+        for (source, output), comparison, own in zip(pairs, comparisons, words, strict=True)
+    }
+    return SourceScore(frames=list(frames.values()), heights=_by_height(words))
+
+
+def _by_height(frames: Sequence[Sequence[SourceWord]]) -> Units:
+    """Count the kept words and all words by their height, as a mean over the frames."""
+    sums = defaultdict[str, list[int]](lambda: [0, 0])
+    for words in frames:
+        for word in words:
+            if word.polygon:
+                counts = sums[band(round(_height(word)), LETTER_HEIGHTS)]
+                counts[0] += word.kept
+                counts[1] += 1
+    return {
+        label: (kept / len(frames), total / len(frames)) for label, (kept, total) in sums.items()
+    }
+
+
+def _height(word: SourceWord) -> float:
+    """Return the height of a word's outline, across its line. A curved word has more corners."""
+    corners = word.polygon or []
+    if len(corners) == 4:
+        return dist(corners[0], corners[3])
+    return float(min(cv2.minAreaRect(np.array(corners, np.float32))[1]))

@@ -1,0 +1,134 @@
+"""Say which line of the source each word of the output stands in the place of."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphgate.metrics.characters import UNSPACED
+from glyphgate.metrics.units import Span
+from glyphgate.read.lines import Polygon
+from glyphgate.scoring.layout import Layout
+
+Size = tuple[int, int]
+
+_PIECE = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
+# A word is near a line if it is within this many of the line's heights, or else within this share
+# of the picture, so that small print may move as far as large.
+_NEAR_HEIGHTS = 1.0
+_NEAR_SHARE = 0.04
+_MOST_DRIFT = 0.1  # how far all text may be shifted or zoomed together, as a share of the picture
+_MOST_ANCHORS = 60
+
+
+class Piece(NamedTuple):
+    """A word, or a character of a script without spaces."""
+
+    span: Span
+    centre: complex | None
+
+
+def pieces_of(layout: Layout) -> list[Piece]:
+    spans = [match.span() for match in _PIECE.finditer(layout.text)]
+    return [Piece(span, centre_of(layout.polygon(span))) for span in spans]
+
+
+def centre_of(polygon: Polygon | Sequence[tuple[int, int]] | None) -> complex | None:
+    return sum(complex(*corner) for corner in polygon) / len(polygon) if polygon else None
+
+
+class Zones:
+    """The surroundings of each line of a source.
+
+    The output may have another size, and a model may shift or zoom the whole picture a little.
+    """
+
+    def __init__(self, source: Layout, size: Size, output: Layout, output_size: Size) -> None:
+        self._size = size
+        self._scale = size[0] / output_size[0], size[1] / output_size[1]
+        corners = np.array([[complex(*xy) for xy in line.polygon or ()] for line in source.lines])
+        corners = corners.reshape(-1, 4)
+        along = corners[:, 1] - corners[:, 0]
+        self._centres = corners.mean(axis=1)
+        self._directions = np.exp(1j * np.angle(along))
+        self._widths = np.abs(along)
+        self._heights = np.maximum(1, np.abs(corners[:, 3] - corners[:, 0]))
+        self.pieces = pieces_of(output)
+        self._fits = (1.0, 0.0), (1.0, 0.0)
+        self._fits = self._drift(source, output)
+
+    def in_source(self, point: complex) -> complex:
+        """Return the place in the source of a point of the output."""
+        (x_zoom, x_shift), (y_zoom, y_shift) = self._fits
+        x, y = point.real * self._scale[0], point.imag * self._scale[1]
+        return complex(x * x_zoom + x_shift, y * y_zoom + y_shift)
+
+    def line_at(self, point: complex, longer: dict[int, float] | None = None) -> int | None:
+        """Return the nearest line to a point of the output, or None if it is near to none.
+
+        `longer` says by how many of their heights some lines may have grown.
+        """
+        if not len(self._centres):
+            return None
+        along, across = self._offsets(point)
+        near = np.maximum(_NEAR_HEIGHTS * self._heights, _NEAR_SHARE * max(self._size))
+        beyond_end = np.maximum(0, along - self._widths / 2)
+        reach = near.copy()
+        for line, heights in (longer or {}).items():
+            reach[line] += heights * self._heights[line]
+        is_near = (beyond_end <= reach) & (across - self._heights / 2 <= near)
+        # A word that lies within a line's outline belongs to it, and not to a taller one beside it.
+        outside = np.hypot(beyond_end, np.maximum(0, across - self._heights / 2))
+        distance = np.where(is_near, outside + across / self._heights, np.inf)
+        return int(distance.argmin()) if is_near.any() else None
+
+    def is_within(self, point: complex, line: int) -> bool:
+        """Whether a point of the output lies inside the outline of a line of the source."""
+        along, across = self._offsets(point)
+        half_height = self._heights[line] / 2
+        is_along = along[line] <= self._widths[line] / 2 + half_height
+        return bool(is_along and across[line] <= half_height)
+
+    def _offsets(self, point: complex) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Return how far a point is from each line's centre, along that line and across it."""
+        offsets = (self.in_source(point) - self._centres) / self._directions
+        return np.abs(offsets.real), np.abs(offsets.imag)
+
+    def _drift(
+        self, source: Layout, output: Layout
+    ) -> tuple[tuple[float, float], tuple[float, float]]:
+        """Fit a zoom and a shift on each axis to the words that stand once in both pictures."""
+        before, after = _unique(source.text, pieces_of(source)), _unique(output.text, self.pieces)
+        words = [word for word in before if word in after]
+        words = words[:: len(words) // _MOST_ANCHORS + 1]
+        wanted = np.array([before[word] for word in words], complex)
+        found = np.array([self.in_source(after[word]) for word in words], complex)
+        width, height = self._size
+        return _fit(found.real, wanted.real, width), _fit(found.imag, wanted.imag, height)
+
+
+def _unique(text: str, pieces: Sequence[Piece]) -> dict[str, complex]:
+    words = [text[slice(*piece.span)] for piece in pieces]
+    times = Counter(words)
+    return {
+        word: piece.centre
+        for word, piece in zip(words, pieces, strict=True)
+        if times[word] == 1 and piece.centre is not None
+    }
+
+
+def _fit(found: NDArray[np.float64], wanted: NDArray[np.float64], side: int) -> tuple[float, float]:
+    """Fit a line by medians, which words that have moved alone do not sway."""
+    if not len(found):
+        return 1.0, 0.0
+    runs, rises = found[:, None] - found, wanted[:, None] - wanted
+    far_apart = runs > side / 4
+    zoom = float(np.median(rises[far_apart] / runs[far_apart])) if far_apart.any() else 1.0
+    if abs(zoom - 1) > _MOST_DRIFT:
+        zoom = 1.0
+    shift = float(np.median(wanted - zoom * found))
+    middle_moves = abs((zoom - 1) * side / 2 + shift)
+    return (zoom, shift) if middle_moves <= _MOST_DRIFT * side else (1.0, 0.0)
