@@ -181,7 +181,8 @@ def serving(answer):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             content = self.rfile.read(int(self.headers["Content-Length"] or 0))
-            body = content and json.loads(content)
+            is_json = self.headers["Content-Type"] == "application/json"
+            body = json.loads(content) if is_json else content
             asked = SimpleNamespace(path=self.path, headers=self.headers, body=body)
             server.asked.append(asked)
             status, headers, content = answer(asked)

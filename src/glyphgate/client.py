@@ -59,6 +59,10 @@ class _Retry(Retry):
             raise MaxRetryError(options["_pool"], args[1], options.get("error"))
         return super().increment(*args, **options)
 
+    def sleep_for_retry(self, response: BaseHTTPResponse) -> bool:
+        """Return whether the server has named a wait. urllib3 takes one of 0 for none."""
+        return super().sleep_for_retry(response) or response.headers.get("retry-after") == "0"
+
     def get_backoff_time(self) -> float:
         if self.history and self.history[-1].status == 429:
             return _RATE_LIMIT_WAITS[sum(past.status == 429 for past in self.history) - 1]

@@ -113,6 +113,8 @@ def test_files_are_found_once_and_glyphgates_own_are_not():
         ("settings.json", '{"prompt": "A sign \'other\'", "steps": 20}'),
         ("broken.json", '{"nodes": ['),
         ("sizes.json", "[512, 768]"),
+        ("log.csv", "prompt,seed,filename\nA cat,1,a.png\n"),
+        ("history.json", '[{"prompt": "A cat"}]'),
         ("timings.csv", "step,seconds\n1,2\n"),
     ],
 )
@@ -125,3 +127,17 @@ def test_a_stray_table_is_not_the_manifest_but_a_manifest_is(name, content):
     Path("made/list.jsonl").write_text('{"id": "a", "text": ')
     with pytest.raises(GlyphgateError, match=r"list\.jsonl"):
         suite("made")
+
+
+def test_odd_files_beside_the_pictures_cost_only_their_own_picture():
+    for name in "abc":
+        png(f"made/{name}.png", parameters=asking("garden"))
+    Path("made/a.txt").write_text(" ")
+    Path("made/b.txt").write_text(asking("other"), "utf-16")
+    Path("made/d.heic").write_bytes(b"...")
+    loaded = suite("made")
+    assert [sample.id for sample in loaded.samples] == ["a", "c"]
+    assert {each.id: each.cause for each in loaded.skipped} == {
+        "b": "an unknown prompt",
+        "d": "an unknown format",
+    }

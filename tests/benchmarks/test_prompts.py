@@ -12,9 +12,9 @@ from glyphgate.run.order_check import OrderCheck
 @pytest.mark.parametrize(
     ("prompt", "why"),
     [
-        ("A baker's window and the kids' room", "no text in quotes"),
+        ("A baker's window and the kids' room", "no text to draw"),
         ('A sign "OPEN', "never closed"),
-        ('A sign ""', "no text in quotes"),
+        ('A sign ""', "no text to draw"),
         ("A sign 'Apples' by the kids' room", "apostrophe.*double quotes"),
     ],
 )

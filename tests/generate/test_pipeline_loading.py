@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import jsonl, suite
 from tiny_pipelines import call, diffusers, flux2_parts, load, save_family, save_transformer, torch
 
 from glyphgate import GlyphgateError
@@ -79,6 +80,7 @@ NF4 = {"quant_backend": "bitsandbytes_4bit", "components_to_quantize": "transfor
     ("options", "why"),
     [
         ({"unet": "model/vae"}, "unknown part"),
+        ({"transformer": "model/vae"}, "holds Autoencoder"),
         ({"transformer": "t.ckpt"}, "pickle"),
         ({"transformer": "absent.gguf"}, "does not exist"),
         ({"quantization_config": NF4 | {"components_to_quantize": "transfomer"}}, "did you mean"),
@@ -138,3 +140,11 @@ def test_a_modular_pipeline_draws_the_same_and_is_known_by_all_its_parts():
     safetensors.save_file(tensors, file, {"format": "pt"})
     with pytest.raises(GlyphgateError, match="vae lack tensors"):
         load()
+
+
+def test_a_part_is_found_beside_its_suite_file():
+    Path("suites/new").mkdir(parents=True)
+    jsonl("suites/m.jsonl", [{"text": "a"}])
+    Path("suites/s.toml").write_text('samples = "m.jsonl"\ngenerator_options = { vae = "new" }')
+    options = suite("suites/s.toml").settings.generator_options
+    assert Path(options["vae"]).samefile("suites/new")

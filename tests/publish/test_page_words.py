@@ -292,3 +292,22 @@ def test_opening_and_closing_does_not_pile_up_history(visit):
         page.keyboard.press("Escape")
         steps.append(page.evaluate("history.length"))
     assert len(set(steps)) == 1
+
+
+def test_the_source_stands_beside_the_output_and_both_outline_what_was_lost(visit):
+    poster("Fresh bread daily", "Was $80 now $40")
+    Path("poster.png").rename("source.png")
+    poster("Fresh bred daily", "Was $80 now")
+    run(jsonl("m.jsonl", [{"id": "poster", "source": "source.png"}]), "--protocol=preserve")
+    page = visit()
+    for pictures in ("article .picture", "#large .picture"):
+        source, output = page.locator(pictures).all()
+        for picture_ in (source, output):
+            marked = picture_.locator("polygon.misspelt, polygon.absent")
+            assert sorted(marked.evaluate_all("all => all.map(one => one.className.baseVal)")) == [
+                "absent",
+                "misspelt",
+            ]
+        assert source.bounding_box()["y"] == output.bounding_box()["y"]
+        if "article" in pictures:
+            page.click("article h3 button")

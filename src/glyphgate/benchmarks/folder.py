@@ -4,7 +4,7 @@ import json
 import os
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +25,9 @@ from glyphgate.prompts.target import find_target
 from glyphgate.report.skipped import Skipped
 
 _FIELDS = (*manifest.FIELDS, *manifest.SOURCE_FIELDS, *textatlas.FIELDS)
+_NAMING_FIELDS = {"id", "output", "source", "image_path", "img_name"}
+_LOOKED_AT = 50  # files, to see whether a folder's pictures carry prompts
+_OTHER_FORMATS = (".heic", ".heif", ".jxl", ".exr", ".avi")
 _TARGET_FIELDS = {"text", "prompt", "caption", "raw_text", "annotations", "source"}
 
 
@@ -38,14 +41,29 @@ class Contents(NamedTuple):
 
 
 def media_under(folder: Path) -> Iterator[Path]:
-    """Yield the pictures and clips in a folder and its subfolders, each folder only once.
+    """Yield the pictures and clips in a folder and its subfolders."""
+    for here in _folders(folder):
+        yield from (file for file in media_in(here) if not file.is_dir())
+
+
+def _in_other_formats(folder: Path) -> Iterator[Skipped]:
+    for here in _folders(folder):
+        for file in sorted(here.iterdir()):
+            if file.suffix.lower() in _OTHER_FORMATS and not file.name.startswith("."):
+                relative = file.relative_to(folder)
+                name, why = relative.with_suffix("").as_posix(), f"{file.suffix} is not decoded"
+                yield Skipped(name, relative.as_posix(), "an unknown format", why)
+
+
+def _folders(top: Path) -> Iterator[Path]:
+    """Yield a folder and its subfolders, each only once.
 
     Hidden subfolders are passed over, and so are those that glyphgate wrote itself.
     """
     seen = set()
-    for name, subfolders, _ in os.walk(folder, onerror=_unreadable, followlinks=True):
+    for name, subfolders, _ in os.walk(top, onerror=_unreadable, followlinks=True):
         here = Path(name)
-        is_ours = here != folder and ((here / RECORDS).is_dir() or (here / RECORD).is_file())
+        is_ours = here != top and ((here / RECORDS).is_dir() or (here / RECORD).is_file())
         if is_ours or here.resolve() in seen:
             subfolders.clear()
             continue
@@ -53,17 +71,18 @@ def media_under(folder: Path) -> Iterator[Path]:
         # A link comes last, so that a folder keeps its own name if both are there.
         visible = (each for each in subfolders if not each.startswith((".", "__MACOSX")))
         subfolders[:] = sorted(visible, key=lambda each: ((here / each).is_symlink(), each))
-        yield from (file for file in media_in(here) if not file.is_dir())
+        yield here
 
 
 def _unreadable(error: OSError) -> None:
     raise GlyphgateError(f"cannot read {error.filename}: {error.strerror}")
 
 
-def is_manifest(path: Path, columns: Mapping[str, str]) -> bool:
+def is_manifest(path: Path, columns: Mapping[str, str], media: Sequence[Path]) -> bool:
     """Tell a manifest from the workflows, settings and logs that programs save beside pictures.
 
-    A table that cannot be read may be a manifest, and so its error is raised.
+    A table that cannot be read may be a manifest, and so its error is raised. `media` are the files
+    beside it. If those carry their own prompts, a table that has no way to name them is a log.
     """
     if path.suffix.lower() == ".json":
         with reading(path, limits.TABLE_BYTES):
@@ -75,7 +94,19 @@ def is_manifest(path: Path, columns: Mapping[str, str]) -> bool:
         rows = read_rows(path, Columns(_FIELDS, columns))
     except NotSamplesError:
         return False
-    return any(_TARGET_FIELDS & row.fields.keys() for row in rows[:1])
+    fields = rows[0].fields.keys() if rows else set()
+    if not _TARGET_FIELDS & fields:
+        return False
+    if _NAMING_FIELDS & fields or any(file.stem == "0000" for file in media):
+        return True
+    return not any(map(_has_a_prompt, media[:_LOOKED_AT]))
+
+
+def _has_a_prompt(file: Path) -> bool:
+    try:
+        return bool(prompt_of(file))
+    except NoTargetError:
+        return False
 
 
 def _lists_samples(content: bytes) -> bool:
@@ -90,9 +121,11 @@ def _lists_samples(content: bytes) -> bool:
 
 def contents_of(folder: Path) -> Contents:
     """Make a row of each file that has a target. A subfolder's name is its files' subset."""
-    contents = Contents([], [], set(), [])
+    contents = Contents([], list(_in_other_formats(folder)), set(), [])
     for name, relative in _named_files(folder):
         file = folder / relative
+        if not file.exists():
+            raise GlyphgateError(f"{file} is a link to a file that does not exist")
         try:
             prompt = prompt_of(file)
             target = find_target(prompt)

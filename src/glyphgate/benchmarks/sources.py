@@ -130,8 +130,8 @@ def _load_path(path: Path, columns: Mapping[str, str], with_sources: bool) -> li
     load_file = _from_sources if with_sources else from_file
     if not path.is_dir():
         return [load_file(path, columns)]
-    media = media_in(path)
-    has_media = bool(media or next(media_under(path), None))
+    media = media_in(path) or list(islice(media_under(path), 50))
+    has_media = bool(media)
     # A `.json` file that is named after a picture belongs to that picture.
     stems = {name for file in media for name in (file.stem, file.name, f"{file.stem}.swarm")}
     tables = [
@@ -141,7 +141,7 @@ def _load_path(path: Path, columns: Mapping[str, str], with_sources: bool) -> li
         and not file.name.startswith(".")
         and not (file.suffix.lower() == ".json" and file.stem in stems)
     ]
-    manifests = [file for file in tables if not has_media or is_manifest(file, columns)]
+    manifests = [file for file in tables if not has_media or is_manifest(file, columns, media)]
     if manifests:
         parts = [load_file(file, columns) for file in manifests]
     elif has_media and with_sources:
@@ -153,7 +153,7 @@ def _load_path(path: Path, columns: Mapping[str, str], with_sources: bool) -> li
         raise GlyphgateError(f"{path} holds no pictures, and no manifest ({', '.join(SUFFIXES)})")
     strays = [file.name for file in tables if file not in manifests]
     if strays:
-        note = f"Not read as a manifest, since it lists no text or prompt: {list_some(strays)}."
+        note = f"Not taken for a manifest of these pictures: {list_some(strays)}."
         parts[0] = replace(parts[0], notes=[*parts[0].notes, note])
     return parts
 

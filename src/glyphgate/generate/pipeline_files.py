@@ -159,4 +159,6 @@ def _located(name: str) -> Path:
         raise GlyphgateError(f"{name} is a pickle, which could run code; convert it to safetensors")
     if path.suffix in _SINGLE_FILES:
         return weights.file_named(name)
+    if path.is_file():
+        raise GlyphgateError(f"{name} must be named {' or '.join(_SINGLE_FILES)}")
     return weights.snapshot(name)

@@ -1,6 +1,7 @@
 """Load one part of a diffusers pipeline, and refuse weights that would load only in part."""
 
 import inspect
+import json
 import logging
 import re
 from collections.abc import Iterator
@@ -11,7 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from glyphgate import limits
 from glyphgate.errors import GlyphgateError, describe_unknown, list_some, require
+from glyphgate.files import read_text
 from glyphgate.generate.pipeline_files import PipelineFiles
 from glyphgate.generate.pipeline_options import Loading
 
@@ -33,9 +36,20 @@ def load_part(files: PipelineFiles, part: str) -> Any:
         return _from_single_file(part_class, path, files.own_part(part, config_only=True), options)
     if (path / part).is_dir():  # another pipeline lends this part
         path /= part
+    _check_class(path, part_class)
     if loading.variant and any(path.glob(f"*.{loading.variant}*")):
         options["variant"] = loading.variant
     return part_class.from_pretrained(path, use_safetensors=True, **options)
+
+
+def _check_class(folder: Path, part_class: type) -> None:
+    """Refuse the folder of another kind of network, such as an autoencoder's for a transformer."""
+    config = folder / "config.json"
+    if not config.is_file():
+        raise GlyphgateError(f"{folder} has no config.json, and so holds no network")
+    stored = json.loads(read_text(config, limits.SUITE_BYTES)).get("_class_name")
+    if stored and stored not in (base.__name__ for base in part_class.__mro__):
+        raise GlyphgateError(f"{folder} holds {stored}, and not {part_class.__name__}")
 
 
 def class_of(files: PipelineFiles, part: str) -> Any:
@@ -84,16 +98,20 @@ def _quantization_config(loading: Loading, part_class: type) -> Any:
         arguments.setdefault(backend.replace("bitsandbytes", "load_in"), True)
     known = inspect.signature(classes[backend]).parameters.keys() - {"kwargs"}
     for name in arguments.keys() - known:  # the classes would ignore it
-        raise GlyphgateError(describe_unknown(f"option of {backend} in {library}", name, known))
+        unknown = describe_unknown(f"option of {backend} in {library}", name, known)
+        raise GlyphgateError(f"for {part_class.__name__}, of components_to_quantize: {unknown}")
     return classes[backend](**arguments)
 
 
 def _from_single_file(part_class: Any, file: Path, config: Path, options: dict[str, Any]) -> Any:
     """Load a network from one file, in the shape that the folder `config` describes."""
     from diffusers import GGUFQuantizationConfig
+    from diffusers.loaders.single_file_model import SINGLE_FILE_LOADABLE_CLASSES
 
-    if not hasattr(part_class, "from_single_file"):
-        raise GlyphgateError(f"a {part_class.__name__} cannot load {file}; give it a folder")
+    if not any(base.__name__ in SINGLE_FILE_LOADABLE_CLASSES for base in part_class.__mro__):
+        raise GlyphgateError(
+            f"diffusers loads no {part_class.__name__} from one file, as {file} is; give a folder"
+        )
     if file.suffix == ".gguf":
         require("diffusers", "gguf")
         if "quantization_config" in options:
@@ -109,7 +127,10 @@ def _from_single_file(part_class: Any, file: Path, config: Path, options: dict[s
         except NotImplementedError as error:  # a tensor that the file lacks has no data to move
             if "meta tensor" not in str(error):
                 raise
-            raise GlyphgateError(f"the weights in {file} lack tensors of this pipeline") from error
+            reason = f"the weights in {file} lack tensors of this pipeline"
+            if file.suffix != ".gguf" and "quantization_config" in options:
+                reason += ", or this quant_backend cannot load a single file; try a folder"
+            raise GlyphgateError(reason) from error
         except KeyError as error:
             raise GlyphgateError(f"the weights in {file} lack tensors: {error}") from error
     _check_complete(file, [name for name, tensor in network.named_parameters() if tensor.is_meta])

@@ -15,8 +15,16 @@ from glyphgate.metrics.units import is_character
 # These map the upper end of each range of lengths to its label.
 LENGTHS = {3: "1-3", 6: "4-6", 9: "7-9", 10**9: "10+"}  # a word's length, in characters
 TARGET_LENGTHS = {3: "1-3", 10: "4-10", 30: "11-30", 100: "31-100", 10**9: "101+"}  # in units
-LETTER_HEIGHTS = {11: "1-11", 15: "12-15", 19: "16-19", 23: "20-23", 31: "24-31", 47: "32-47"}
-LETTER_HEIGHTS[10**9] = "48+"  # in pixels
+LETTER_HEIGHTS = {  # in pixels
+    7: "1-7",
+    11: "8-11",
+    15: "12-15",
+    19: "16-19",
+    23: "20-23",
+    31: "24-31",
+    47: "32-47",
+    10**9: "48+",
+}
 
 Units = dict[str, tuple[float, float]]  # (matched, asked for) by kind of unit and by word length
 

@@ -1,5 +1,6 @@
 """`Needs` says what a protocol wants read in an output, and `Observed` holds what was read."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -77,6 +78,8 @@ class Observed:
     black: bool = False  # whether every pixel of the sampled frames is black
     size: tuple[int, int] | None = None  # in pixels; None if the text was read elsewhere
     source_size: tuple[int, int] | None = None
+    # For each frame of the source by its number, the height of each line's letters in pixels.
+    source_heights: Mapping[int, Sequence[int]] = field(default_factory=dict)
     instants: tuple[float, ...] = ()  # of each frame, as a share of the clip, if `timed` is needed
 
     def without(self, told: Instruction) -> "Observed":

@@ -26,13 +26,13 @@ _CLOSERS = {
     "【": "】",
 }
 _OPENING = re.compile(
-    rf"(?<!{LETTER})[{_SINGLE}](?!\s|s\b )"
+    rf"(?<!{LETTER})(?<!\\)[{_SINGLE}](?!\s|s\b |(?<=[a-z] .)[NR][{_SINGLE}] [A-Z])"
     rf"|(?<!{LETTER})`"
-    rf"|(?<!\d)[\"”]|[\"”](?![\s,.;:)x×-]|$)"  # a mark right after a number stands for inches
+    rf"|(?<![\d½¼¾])[\"”]|[\"”](?![\s,.;:)xX×-]|$)"  # a mark right after a number stands for inches
     r"|[“„«»「『＂《【]"
 )
 # What follows the apostrophe that begins a word, as in rock 'n' roll or the '80s.
-_ELIDED = re.compile(rf"n[{_SINGLE}]? |(?:\d\ds?|em|til|tis|cause|bout)\b(?![{_SINGLE}])")
+_ELIDED = re.compile(rf"n[{_SINGLE}]? |(?:\d\ds?|em|til|tis|[Tt]was|cause|bout)\b(?![{_SINGLE}])")
 _SINGLE_END = re.compile(rf"(?<!\s)(?<! [{_SINGLE}]n)['\u2019](?!{LETTER})")
 _WORD_FOLLOWS = re.compile(rf" {LETTER}")
 _DOUBLE = re.compile(r'(?<!\\)["“”]')
@@ -51,11 +51,15 @@ def find_quotes(prompt: str) -> list[Quote]:
     """Return the outermost quotes of a prompt. Raises if it is not clear where one ends."""
     quotes: list[Quote] = []
     position = 0
+    may_nest = True
     while opening := _OPENING.search(prompt, position):
         mark = opening[0]
         position = opening.end()
         if mark not in _SINGLE:
-            end = _closing_mark(prompt, position, mark)
+            end = _nested_end(prompt, position) if may_nest and mark in '"“' else None
+            if end is None:
+                may_nest = may_nest and mark not in '"“'  # the search would fail again, as slowly
+                end = _closing_mark(prompt, position, mark)
         elif _ELIDED.match(prompt, position) and not _closes_soon(prompt, position):
             continue
         else:
@@ -81,9 +85,6 @@ def _after_apostrophes(prompt: str, start: int) -> int:
 
 
 def _closing_mark(prompt: str, start: int, mark: str) -> int | None:
-    nested = _nested_end(prompt, start) if mark in '"“' else None
-    if nested is not None:
-        return nested
     closing = re.compile(rf"(?<!\\)[{_CLOSERS[mark]}]").search(prompt, start)
     return closing.start() if closing else None
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from glyphgate import limits
 from glyphgate.errors import GlyphgateError
 from glyphgate.prompts.cues import Cued, cued
+from glyphgate.prompts.doubts import is_text
 from glyphgate.prompts.errors import AmbiguousError, NoTextError
 from glyphgate.prompts.quotes import Quote, find_quotes
 from glyphgate.prompts.repeats import without_mentions
@@ -18,10 +18,9 @@ from glyphgate.prompts.vocabulary import CARRIERS, WORDS, WRITTEN
 
 _SPEAKS_OF_TEXT = re.compile(rf"{WORDS}|{CARRIERS}|{WRITTEN}", re.IGNORECASE)
 _AROUND_A_WHOLE_PROMPT = re.compile(r"\W*(?:\d+[.)]\W*|/imagine prompt:\W*)?(?:--.*)?", re.DOTALL)
-_TAG_ENDS = re.compile(r"(?:^|[,，]) ?$")
-_BRACKETS = ("`", "《", "【")  # these also mark code, the titles of works and headings
+_DESCRIBES = re.compile(r"an? (?:\S+ ){2}", re.IGNORECASE)
+_BRACKETS = ("《", "【")  # these also mark the titles of works, and headings
 _SHORT_TEXT = 4  # the most words of a prompt that is nothing but its text in quotes
-_MANY_TEXTS = 3
 _MOST_UNWRAPPED = 3
 
 
@@ -50,7 +49,7 @@ def find_target(prompt: str) -> Target:
         if left_out:
             text, meaning = left_out[0]
             raise NoTextError(f"no target in {prompt!r:.60}, since {text!r:.40} is {meaning}")
-        raise NoTextError(f"no text in quotes, and so no target, in {prompt!r:.60}")
+        raise NoTextError(f"no text to draw is named in {prompt!r:.60}; put it in quotes")
     return Target(list(filter(None, lines)), left_out)
 
 
@@ -61,19 +60,25 @@ def _in_prompt(prompt: str, depth: int) -> list[Cued]:
         return _in_fields(fields)
     prompt = plain_prompt(prompt)
     quotes = [quote for quote in find_quotes(prompt) if quote.text]
-    if depth and len(quotes) == 1 and _is_whole(prompt, quotes[0]):
+    if depth and len(quotes) == 1 and _is_a_prompt(prompt, quotes[0]):
         return _in_quoted_prompt(quotes[0], depth)
     return _in_prose(prompt, quotes)
 
 
-def _is_whole(prompt: str, quote: Quote) -> bool:
-    return bool(_AROUND_A_WHOLE_PROMPT.fullmatch(prompt[: quote.start] + prompt[quote.end :]))
+def _is_a_prompt(prompt: str, quote: Quote) -> bool:
+    """Whether a quote holds the whole description, with at most a label and settings around it."""
+    if _AROUND_A_WHOLE_PROMPT.fullmatch(prompt[: quote.start] + prompt[quote.end :]):
+        return True
+    (item,) = cued(prompt, [quote])
+    has_no_cue = item.role in ("bare", "either")
+    quotes_again = item.role == "likely" and re.search(r"\s['\"‘“]\w", quote.text)
+    return bool((has_no_cue or quotes_again) and _DESCRIBES.match(quote.text))
 
 
 def _in_quoted_prompt(whole: Quote, depth: int) -> list[Cued]:
     """Look inside a prompt that stands in quotes as a whole."""
     inner = _in_prompt(whole.text, depth - 1)
-    is_description = re.match(r"an? ", whole.text, re.IGNORECASE)
+    is_description = _DESCRIBES.match(whole.text) or re.fullmatch(r"[a-z ]+,.*", whole.text)
     if inner and (is_description or _SPEAKS_OF_TEXT.search(whole.text)):
         return inner
     if inner or is_description or len(whole.text.split()) > _SHORT_TEXT:
@@ -92,11 +97,9 @@ def _in_prose(prompt: str, quotes: Sequence[Quote]) -> list[Cued]:
         items = list(map(_unless_bracketed, items))
     candidates = [item for item in items if item.role != "other"]
     for item in candidates:
-        if not _is_text(item, candidates, prompt):
-            raise AmbiguousError(
-                f"{item.quote.text!r:.60} could be text to draw, or "
-                f"{item.meaning or 'a part of the description'}"
-            )
+        if not is_text(item, candidates, prompt):
+            meaning = item.meaning or "a part of the description"
+            raise AmbiguousError(f"{item.quote.text!r:.60} could be text to draw, or {meaning}")
     return items
 
 
@@ -104,45 +107,16 @@ def _unless_bracketed(item: Cued) -> Cued:
     """Leave out brackets without a cue, in a prompt that uses quotation marks for its text."""
     if item.role == "drawn" or item.quote.mark not in _BRACKETS:
         return item
-    return replace(item, role="other", meaning=item.meaning or "a description")
+    return item.having("other", item.meaning or "a title or a heading")
 
 
 def _is_heading(prompt: str, quote: Quote) -> bool:
     """Whether a quote is a heading such as 【背景】, with which Chinese prompts start a section."""
     before = prompt[max(0, quote.start - 10) : quote.start].rstrip(" *")
-    starts_a_section = before[-1:] in "\n。；"
-    return quote.mark == "【" and starts_a_section and quote.end < len(prompt)
-
-
-def _is_text(item: Cued, candidates: Sequence[Cued], prompt: str) -> bool:
-    """Whether a quote is surely text to draw. Without a cue, the rest of the prompt must tell."""
-    if item.role == "drawn":
-        return True
-    if item.role == "bare" and item.quote.mark not in _BRACKETS:
-        return _is_like_the_others(item, [one.quote for one in candidates if one.role == "drawn"])
-    if len(candidates) > 1 or item.meaning == "unwanted" or item.quote.text.islower():
-        return False
-    # In 'a logo for a cafe called "Harbour"', the logo can show nothing else.
-    return bool(_SPEAKS_OF_TEXT.search(prompt[: item.quote.start] + prompt[item.quote.end :]))
-
-
-def _is_like_the_others(item: Cued, drawn: Sequence[Quote]) -> bool:
-    """Whether a quote without a cue can be taken for one more text, beside those with cues.
-
-    It is often a description if it has other marks than they have, or if it is in lower case, or
-    a short tag between commas. A prompt with many texts has few such descriptions.
-    """
-    if not drawn:
-        return True
-    marks = [quote.mark for quote in drawn if quote.mark]
-    if len(marks) > 1 and item.quote.mark not in marks:
-        return False
-    if len(drawn) >= _MANY_TEXTS and item.quote.start > 0:
-        return True
-    text = item.quote.text
-    stands_alone = _TAG_ENDS.search(item.before) and _TAG_ENDS.match(item.after.lstrip()[:1])
-    is_a_tag = stands_alone and len(text.split()) <= _SHORT_TEXT and text[-1].isalnum()
-    return not (is_a_tag or re.fullmatch("[a-z -]+", text))
+    starts_a_section = before[-1:] in "\n。；" or prompt.startswith("【")
+    has_a_section = prompt[quote.end : quote.end + 1].strip("\n，。")
+    is_introduced = before.endswith(("写着", "写有"))
+    return quote.mark == "【" and bool(starts_a_section and has_a_section) and not is_introduced
 
 
 def _in_fields(fields: Sequence[Field]) -> list[Cued]:
@@ -160,7 +134,7 @@ def _in_fields(fields: Sequence[Field]) -> list[Cued]:
             doubtful.append(field)
     for item in described:
         if item.role != "other" and _is_among(item.quote.text, texts):
-            item = replace(item, role="other", meaning="a second mention")
+            item = item.having("other", "a second mention")
         texts.append(item)
     for field in doubtful:
         if not _is_among(field.value, texts):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from glyphgate.metrics.characters import UNSPACED
 from glyphgate.prompts.errors import AmbiguousError
 from glyphgate.prompts.quotes import Quote
-from glyphgate.prompts.vocabulary import CARRIERS, FUNCTION_WORD, WORDS, WRITTEN, any_of
+from glyphgate.prompts.vocabulary import CARRIERS, FUNCTION_WORD, LETTERING, WORDS, WRITTEN, any_of
 
 _QUOTED = "\0"  # stands in for each character of a quote
 _VERB = any_of("reads reading says saying spell(?:s|ing)(?:_out)?")
@@ -18,15 +18,22 @@ _CUE = re.compile(
 )
 _CHINESE = re.compile(r"(?:写着|写有|印着|印有)[:：]?")
 _CHINESE_TEXT = re.compile(rf"[:：]([{UNSPACED}\w]+)(?:[。！\n]|$)")
-_BEARS_TEXT = re.compile(rf"(?:{CARRIERS}|{WORDS}|\b(?:that|which))(?: \w+ly)?,? ?$", re.IGNORECASE)
-_CLAUSE = re.compile(r"(?:[^,;.!?\n\0]|[,.](?=\w))*[!?]*")
-_AFTER_TEXT = re.compile(rf"(?:{FUNCTION_WORD}|{WRITTEN}|[a-z]{{3,}}(?:ing|ed)\b)")
-_PLACE = re.compile(
-    rf"{any_of('in on at above below over across against')} (?:an?|the|it|its)\b|{WRITTEN}"
+_BEARS_TEXT = re.compile(rf"(?:{CARRIERS}|{WORDS}|\b(?:that|which))(?: \w+ly)? ?$", re.IGNORECASE)
+_CLAUSE = re.compile(r"(?:[^,;.!?()\n\0]|[,.](?=\w))*[!?]*")
+_WHERE = any_of("in on at above below over under across against behind beside near with")
+# Words with which a sentence goes on after its text: where that is, or how it looks.
+_GOES_ON = re.compile(
+    rf"{_WHERE} (?:an?|the|it|its|\w+ (?:\w+ )?(?:{WORDS}|{LETTERING}))\b"
+    rf"|in \w+(?:$| (?:on|neon|and)\b)|at (?:night|dusk|dawn)|{WRITTEN}|(?:made|hanging|mounted) "
+)
+# Capitals that stress an instruction, and that are no text.
+_STRESSED = re.compile(
+    any_of("EXACTLY ONLY MUST SHOULD NOT ALL AT IN BIG BOLD LARGE CLEARLY CENTE?RED? [23]D")
 )
 _VAGUE = re.compile(
     any_of(r"an? the it its his her their my what how so \w*thing some \w+ly nonsense gibberish")
 )
+_WEIGHT = re.compile(r":[0-2]?\.\d+$")
 _MOST_WORDS = 4  # of a text that only its place in the sentence sets off
 
 
@@ -51,20 +58,24 @@ def _after_english_cues(prompt: str, has_quotes: bool) -> Iterator[tuple[int, in
             continue
         clause = _CLAUSE.match(prompt, start, start + 400)
         assert clause
-        words = clause[0].split()
+        words = _WEIGHT.sub("", clause[0]).split()
         rest = prompt[clause.end() : clause.end() + 100]
         before = prompt[max(0, cue.start() - 100) : cue.start()]
         if not words or _CUE.match(clause[0]):
             continue
         is_plain = bool(cue["verb"] and _BEARS_TEXT.search(before))
+        if has_quotes and not (is_plain and _QUOTED not in re.split(r"[.!?]\s", rest)[0]):
+            continue
+        if not cue["verb"] and _STRESSED.match(words[0]):
+            continue
         if _is_capitals(words[0]) and (is_plain or not cue["verb"]):
             length = _length_in_capitals(words, rest)
-        elif has_quotes and (rest.startswith(_QUOTED) or not words[0][0].isupper()):
-            continue
-        elif is_plain or (words[0][0].isupper() and not cue["verb"]):
+        elif is_plain or (
+            words[0][0].isupper() and cue[0].lower().strip() != "text" and not cue["verb"]
+        ):
             length = _length_in_other_case(words, rest)
-        elif cue[0].lower() == "word " and before.lower().endswith("the "):
-            length = 1 if len(words) == 1 or _PLACE.match(" ".join(words[1:])) else 0
+        elif cue[0].lower() == "word " and re.search(r"(?:^|with )the $", before, re.IGNORECASE):
+            length = 1 if len(words) == 1 or _GOES_ON.match(" ".join(words[1:])) else 0
         else:
             continue
         if not length or prompt.isupper():
@@ -72,7 +83,7 @@ def _after_english_cues(prompt: str, has_quotes: bool) -> Iterator[tuple[int, in
                 f"it is not clear where the text in {prompt[cue.start() :]!r:.60} ends; "
                 "put it in quotes".replace("\\x00", "")
             )
-        last_word = list(re.finditer(r"\S+", clause[0]))[length - 1]
+        last_word = list(re.finditer(r"\S+", _WEIGHT.sub("", clause[0])))[length - 1]
         end = start + last_word.end()
         yield start, end
 
@@ -88,13 +99,14 @@ def _length_in_capitals(words: list[str], rest: str) -> int:
         length += 1
     others = words[length:]
     if not others:
-        following = rest.lstrip(",;.!? ").split()[:1]
-        return 0 if following and _is_capitals(following[0]) else length
-    goes_on = len(others) > 1 and _is_capitals(others[1])
+        following = rest.lstrip(",;.!?) ").split()[:1]
+        goes_on = following and (_is_capitals(following[0]) or words[-1][-1] in "!?")
+        return 0 if goes_on else length
+    has_more = any(word.isupper() and len(word) > 1 and word.isalpha() for word in others)
     is_a_word_of_a_sentence = length == 1 and (len(words[0]) == 1 or not words[0].isupper())
-    if goes_on or is_a_word_of_a_sentence:
+    if has_more or is_a_word_of_a_sentence:
         return 0
-    return length if _AFTER_TEXT.match(others[0]) else 0
+    return length if _GOES_ON.match(" ".join(others)) else 0
 
 
 def _length_in_other_case(words: list[str], rest: str) -> int:
@@ -106,13 +118,17 @@ def _length_in_other_case(words: list[str], rest: str) -> int:
         if capitalised == len(words):
             return 0 if re.match(r"[,;] *[A-Z\d]", rest) else capitalised
         others = words[capitalised:]
-        if _PLACE.match(" ".join(others)) and not any(word[0].isupper() for word in others):
+        if _GOES_ON.match(" ".join(others)) and not any(word[0].isupper() for word in others):
             return capitalised
     text = " ".join(words)
     ends_the_prompt = not rest.strip(". \n")
     if not ends_the_prompt or len(words) > _MOST_WORDS or _VAGUE.search(text):
         return 0
-    return 0 if any(_AFTER_TEXT.match(word) for word in words[1:]) else len(words)
+    return (
+        0
+        if any(re.match(rf"{FUNCTION_WORD}|\w+(?:ing|ed)$", word) for word in words[1:])
+        else len(words)
+    )
 
 
 def _after_chinese_cues(prompt: str, has_quotes: bool) -> Iterator[tuple[int, int]]:

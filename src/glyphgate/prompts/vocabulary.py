@@ -30,7 +30,7 @@ WRITTEN = any_of(
 SHOWS = any_of(
     "display(?:s|ing)? show(?:s|ing|cas(?:es?|ing))? featur(?:es?|ing) list(?:s|ing|ed)?"
     " bear(?:s|ing) announc(?:es|ing) proclaim(?:s|ing) declar(?:es|ing) advertis(?:es|ing)"
-    " indicat(?:es|ing) includ(?:es?|ing) contain(?:s|ing) highlight(?:s|ing)? adds? with"
+    " indicat(?:es|ing) includ(?:es?|ing) contain(?:s|ing) highlight(?:s|ing)? adds?"
     " such_as",
     "显示 展示 呈现 强调 列出 列有 包括 包含 分别 依次 提示 说明 注明 标明 标出 例如",
 )
@@ -48,9 +48,10 @@ CARRIERS = any_of(
     r"signs? signage signposts? posters? banners? \w*boards? cards? postcards? screens? buttons?"
     r" tags? stickers? badges? plaques? placards? \w*plates? logos? logotypes? wordmarks? neon"
     r" graffiti marquees? (?:t_|sweat)?shirts? hoodies? caps? mugs? cups? cakes? covers? menus?"
-    " bubbles? notes? notices? flyers? slides? pages? tabs? box(?:es)? bottles? cans? jars? bags?"
+    " bubbles? notes? notices? flyers? slides? pages? tabs? box(?:es)? bottles? jars? bags?"
     " flags? ribbons? stamps? tattoos? doormats? storefronts? watermarks? sections? panels?"
-    " patch(?:es)? crests? emblems? symbols? indicators? warnings? holograms? charts?",
+    " patch(?:es)? crests? emblems? symbols? indicators? warnings? holograms? charts? markers?"
+    " balloons? mats? bumpers? pillows? jerseys? aprons? tombstones? doors?",
     "招牌 牌[子上匾] [标路门告示]牌 海报 横幅 [黑白]板 看板 屏幕 按钮 封面 对联 气泡 卡片 菜单 板块"
     " 标[志识] 图表",
 )

@@ -92,7 +92,7 @@ class Edit(Protocol):
         lines = with_replacements(comparison.source.text, replacements)
         if not old:
             lines += new.splitlines()
-        record = source_score(pairs, [comparison], [compared.words])
+        record = source_score(seen, [comparison], [compared.words])
         if not (old or lines):
             return Scored({}, source=record, left_out="no text in the source")
         expected = Expected(lines, comparison.judged_frame(compared))

@@ -41,7 +41,7 @@ class Preserve(Protocol):
         comparisons = [Comparison(*pair, (seen.source_size, seen.size)) for pair in pairs]
         compared = [comparison.compare() for comparison in comparisons]
         words = [each.words for each in compared]
-        source = source_score(pairs, comparisons, words)
+        source = source_score(seen, comparisons, words)
         if not any(words):
             return Scored({}, source=source, left_out="no text in the source")
         expected = [

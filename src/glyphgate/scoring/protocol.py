@@ -60,7 +60,9 @@ class Protocol(ABC):
     def catalog(self) -> Catalog:
         """The protocol's own metrics and those that all protocols have, by name."""
         distances = (metric for pair in DISTANCES.values() for metric in pair)
-        return {metric.name: metric for metric in (*COMMON, *self.metrics, LEGIBILITY, *distances)}
+        essential = (metric for metric in self.metrics if metric.essential)
+        ordered = (*essential, *COMMON, *self.metrics, LEGIBILITY, *distances)
+        return {metric.name: metric for metric in ordered}
 
     def needs(self, sample: Sample) -> Needs:
         """Return what must be read in the sample's output, such as which frames and regions."""

@@ -11,6 +11,7 @@ from glyphgate.metrics.matching import spelling
 from glyphgate.metrics.metric import values
 from glyphgate.networks.batch_queue import Pending, Ready
 from glyphgate.observe.embedding import EmbeddingObserver
+from glyphgate.observe.ink import HeightObserver
 from glyphgate.observe.models import Models
 from glyphgate.observe.observed import FrameText, Needs, Observed
 from glyphgate.observe.observer import NotStillError, Observer, observe
@@ -266,10 +267,13 @@ class Scorer:
             return
         if started.source_text:
             seen = replace(seen, source=started.source_text.observed().frames)
-        if started.source_preview:
+        if started.source and started.source_preview:
+            heights = HeightObserver(seen.source or ())
+            observe(started.source, started.needs.frames, [heights], self.models.cache)
             seen = replace(
                 seen,
                 size=started.preview.observation().size,
+                source_heights=heights.observation().by_frame,
                 source_size=started.source_preview.observation().size,
             )
         if started.timing:

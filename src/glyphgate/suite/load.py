@@ -111,7 +111,7 @@ def _without_clips(sample_list: sources.SampleList, protocol: str) -> sources.Sa
     if not pictures:
         raise GlyphgateError(f"{sample_list.label} holds only clips, and {why}")
     clips = [
-        Skipped(sample.id, sample.output or sample.id, "several frames", why)
+        Skipped(sample.id, sample.output or sample.id, "video, under a protocol for pictures", why)
         for sample in sample_list.samples
         if sample.id in sample_list.clips
     ]

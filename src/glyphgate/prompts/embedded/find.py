@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from glyphgate import limits
+from glyphgate.errors import GlyphgateError
 from glyphgate.files import read_text
 from glyphgate.prompts.embedded import a1111, comfyui, fooocus, invokeai, swarmui
 from glyphgate.prompts.embedded.tags import Tags, json_object, tags_of
@@ -36,7 +37,16 @@ def _beside(file: Path, *suffixes: str) -> Iterator[str]:
     for suffix in suffixes:
         for name in (file.name + suffix, file.stem + suffix):
             if len(name.encode(errors="replace")) < 256 and file.with_name(name).is_file():
-                yield read_text(file.with_name(name), limits.SUITE_BYTES)
+                text = _read(file.with_name(name))
+                if text.strip():
+                    yield text
+
+
+def _read(path: Path) -> str:
+    try:
+        return read_text(path, limits.SUITE_BYTES)
+    except GlyphgateError as error:
+        raise UnknownPromptError(str(error)) from error
 
 
 def _in_tags(tags: Tags) -> str | None:

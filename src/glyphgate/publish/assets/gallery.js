@@ -38,7 +38,7 @@ function article(card) {
   const title = Object.assign(make("button", "opener", isolated(card.id)), { type: "button" });
   const made = make("article", card.runs.some(isClip) ? "clip" : "",
     make("h3", "", title, make("span", "quiet", card.subsets?.join(", ")), make("span", tone, value, junk)),
-    make("div", "runs", ...views.map(([label, one]) => panel(card, views.length > 1 && (label || "output"), one, name))));
+    make("div", "runs", ...views.map(([label, one]) => panel(card, views.length > 1 && label, one, name))));
   made.addEventListener("click", ({ target }) => {
     const isSelecting = target.dataset.word && !getSelection().isCollapsed;
     if (isSelecting || !target.closest(".opener, [data-word]")) return;

@@ -116,7 +116,7 @@ function remarks(view, large) {
 
 // The runs' labels and views, with the sample's source and a baseline's view in front.
 function viewsOf(card) {
-  const runs = card.runs.map((view, place) => [about.labels[place], view]).filter(([, view]) => view);
+  const runs = card.runs.map((view, place) => [about.labels[place] || (view?.source ? "output" : ""), view]).filter(([, view]) => view);
   return [["source", newView(card).source], [about.old, card.was], ...runs].filter(([, view]) => view);
 }
 

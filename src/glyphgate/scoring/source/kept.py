@@ -2,14 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from math import dist
 from statistics import fmean
 
-import cv2
-import numpy as np
-
 from glyphgate.errors import GlyphgateError
-from glyphgate.metrics.diagnosis import LETTER_HEIGHTS, Units, band
+from glyphgate.metrics.diagnosis import LETTER_HEIGHTS, band
 from glyphgate.metrics.metric import percentage
 from glyphgate.observe.observed import FrameText, Observed
 from glyphgate.scoring.score import SourceFrame, SourceScore, SourceWord
@@ -40,40 +36,25 @@ def text_kept(frames: Sequence[Sequence[SourceWord]]) -> tuple[float, float]:
 
 
 def source_score(
-    pairs: Sequence[tuple[FrameText, FrameText]],
-    comparisons: Sequence[Comparison],
-    words: Sequence[Sequence[SourceWord]],
+    seen: Observed, comparisons: Sequence[Comparison], words: Sequence[Sequence[SourceWord]]
 ) -> SourceScore:
     """Record what was read in each frame of the source, and which of its words were lost."""
-    frames = {
-        output.number: SourceFrame(
+    frames = {}
+    by_height = defaultdict[str, list[float]](lambda: [0, 0])  # kept, and all
+    for (source, output), comparison, own in zip(
+        paired_frames(seen), comparisons, words, strict=True
+    ):
+        frames[output.number] = SourceFrame(
             number=source.number,
             output_frame=output.number,
             reading=comparison.source.text,
             lost=[word for word in own if not word.kept],
         )
-        for (source, output), comparison, own in zip(pairs, comparisons, words, strict=True)
-    }
-    return SourceScore(frames=list(frames.values()), heights=_by_height(words))
-
-
-def _by_height(frames: Sequence[Sequence[SourceWord]]) -> Units:
-    """Count the kept words and all words by their height, as a mean over the frames."""
-    sums = defaultdict[str, list[int]](lambda: [0, 0])
-    for words in frames:
-        for word in words:
-            if word.polygon:
-                counts = sums[band(round(_height(word)), LETTER_HEIGHTS)]
-                counts[0] += word.kept
-                counts[1] += 1
-    return {
-        label: (kept / len(frames), total / len(frames)) for label, (kept, total) in sums.items()
-    }
-
-
-def _height(word: SourceWord) -> float:
-    """Return the height of a word's outline, across its line. A curved word has more corners."""
-    corners = word.polygon or []
-    if len(corners) == 4:
-        return dist(corners[0], corners[3])
-    return float(min(cv2.minAreaRect(np.array(corners, np.float32))[1]))
+        heights = seen.source_heights.get(source.number, ()) if comparison.zones else ()
+        for word in own if heights else ():
+            (line,) = comparison.places_of([word.span])
+            counts = by_height[band(heights[line], LETTER_HEIGHTS)]
+            counts[0] += word.kept / len(words)
+            counts[1] += 1 / len(words)
+    sums = {label: (kept, total) for label, (kept, total) in by_height.items()}
+    return SourceScore(frames=list(frames.values()), heights=sums)
