@@ -93,6 +93,22 @@ def test_a_task_prints_what_its_page_shows(page, monkeypatch):
     assert_shown(page, transcript(page))
 
 
+def test_the_editing_task_prints_what_its_page_shows(monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HOME", "empty")
+    Path("edits.jsonl").write_text(blocks("json", "gate-an-editing-model")[0])
+    texts = {
+        "sources/door": "OPEN\nclosed on holidays",
+        "edited/door": "SHUT\nclosed on holldays",
+        "sources/menu": "Tea $3",
+        "edited/menu": "Tea $4",
+    }
+    for name, text in texts.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        picture(text, (480, 200)).save(f"{name}.png")
+    assert_shown("gate-an-editing-model", transcript("gate-an-editing-model"))
+
+
 def test_the_training_examples(capsys):
     callback, reward = ({} for _ in range(2))
     for block, names in zip(blocks("python", "train"), (callback, reward), strict=True):
