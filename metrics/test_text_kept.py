@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from placed_text import line, page, scored
 from support import WORDS
 
-words = st.lists(st.sampled_from([*WORDS, "42", "$3.50", "茶"]), min_size=1, max_size=4)
+words = st.lists(st.sampled_from([*WORDS, "42", "$3.50", "茶", "&"]), min_size=1, max_size=4)
 pages = st.lists(words.map(" ".join), min_size=1, max_size=6)
 distinct = st.permutations(WORDS).map(lambda w: [" ".join(w[:3]), " ".join(w[3:6]), w[6]])
 
@@ -46,6 +46,14 @@ def test_prices_that_change_rows_are_lost_and_a_slight_zoom_is_not():
     assert scored("preserve", page(before), after)["text_kept"] == pytest.approx(4 / 6)
     dense = [f"row{n} of{n}" for n in range(20)]
     assert scored("preserve", page(dense), page(dense, 1.05))["text_kept"] == 1
+
+
+def test_an_output_may_be_padded_or_cropped_to_another_shape():
+    source = [line("harbour", y=300), line("garden", 700, 650)]
+    for height in (2000, 500):
+        shift = (height - 1000) / 2
+        output = [line("harbour", y=300 + shift), line("garden", 700, 650 + shift)]
+        assert scored("preserve", source, output, (1000, height))["text_kept"] == 1
 
 
 def test_what_the_reader_is_unsure_of_is_no_target():
@@ -95,6 +103,28 @@ def test_an_edit_is_done_only_if_it_is_made(rows, number, new):
         (["shoes"], "", "NEW", ["shoes", "NEW"], 1, 1),
         (["NEW shoes"], "", "NEW", ["NEW shoes"], 0, 1),
         ([], "", "NEW", ["NEW"], 1, None),
+        (["NOW OPEN DAILY"], "OPEN", "OPEN DAILY", ["NOW OPEN DAILY"], 0, 1),
+        (["NOW OPEN DAILY"], "OPEN", "OPEN DAILY", ["NOW OPEN DAILY DAILY"], 1, 1),
+        (["北京饭店"], "北京", "北京饭店", ["北京饭店"], 0, 1),
+        (["OPEN", "shoes"], "OPEN", "", ["OQXM", "shoes"], 0, 1),
+        (["Room 12"], "12", "", ["Room 17"], 0, 1),
+        (["OPENING"], "OPENING", "SHUT", ["SHUT ING"], 0, None),
+        (["big red car"], "red", "blue", ["big car blue"], 0, 1),
+        (["Mon to Fri"], "Fri", "Sat", ["Sat to"], 0, 1 / 2),
+        (["SALE", "shoes", "SALE"], "SALE", "NEW", ["NEW", "shoes", "SXQE"], 1, 1 / 2),
+        (["50% OFF"], "50", "70", ["70% OFF"], 1, 1),
+        (["50% OFF"], "50", "70", ["70 OFF"], 0, 1),
+        (["Open Mon-Fri"], "Fri", "Sat", ["Open Mon-Sat"], 1, 1),
+        (["Hot tea now"], "", "organic green", ["Hot organic green tea now"], 1, 1),
+        (
+            ["We sell tea and", "cake"],
+            "sell",
+            "gladly serve",
+            ["We gladly serve", "tea and cake"],
+            1,
+            1,
+        ),
+        (["We sell tea and", "cake"], "sell", "serve", ["We serve cake and", "tea"], 1, 1 / 2),
         (["孜然肉夹馍"], "孜然", "陕西", ["陕西肉夹馍"], 1, 1),
     ],
 )

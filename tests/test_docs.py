@@ -173,7 +173,7 @@ def test_links_lead_somewhere():
             target = page.parent / name
             assert target.exists()
             headings = re.findall("#+ (.*)", target.read_text().lower()) if anchor else [""]
-            assert anchor in [heading.replace(" ", "-") for heading in headings]
+            assert anchor in [heading.replace(" ", "-").replace("`", "") for heading in headings]
 
 
 def test_ci_runs_the_readmes_test_command():

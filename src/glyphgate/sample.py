@@ -32,7 +32,8 @@ def _corners_in_order(box: tuple[float, float, float, float]) -> tuple[float, fl
 def _within_the_clip(during: tuple[float, float]) -> tuple[float, float]:
     if not 0 <= during[0] < during[1] <= 1:
         raise ValueError(
-            f"it is [start, end] in shares of the clip, from 0 to 1, and so not {list(during)}"
+            f"{list(during)} is no span of the clip; write [start, end] as shares from 0 to 1, "
+            "with the start before the end"
         )
     return during
 

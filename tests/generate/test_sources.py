@@ -10,6 +10,8 @@ import pytest
 from PIL import Image
 from support import jsonl, picture, scores, serving, video
 
+from glyphgate import GlyphgateError
+
 EDIT = {"id": "a", "source": "source.png", "old": "garden", "new": "market"}
 
 
@@ -40,6 +42,8 @@ def test_a_function_gets_it_and_runs_again_when_it_changes():
 def test_a_command_gets_it():
     score = edited("command:cp {source} {output}", "preserve")
     assert (score.text_kept, score.recon_ned) == (100, 1)
+    with pytest.raises(GlyphgateError, match="never told its source"):
+        edited("command:cp source.png {output}", "preserve")
 
 
 def test_an_endpoint_is_asked_for_an_edit():
@@ -78,6 +82,10 @@ def test_a_pipeline_starts_from_it(family):
         assert score.error is None
         outputs.append(Path(score.output).read_bytes())
     assert outputs[0] != outputs[1]
+    manifest = jsonl("plain.jsonl", [{"id": "a", "source": "source.png"}])  # its prompt is empty
+    settings = {"generator": "diffusers:model", "generator_options": options, "size": "64x64"}
+    score = scores(manifest, protocol="preserve", **settings)["a"]
+    assert score.media.size == (64, 64) or "has no effect" in score.remarks[0]
 
 
 @pytest.mark.parametrize(

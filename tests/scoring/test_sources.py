@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from drawing import page, sprite
-from PIL import ImageFilter
+from PIL import Image, ImageFilter
 from support import WORDS, figures, glyphgate, jsonl, picture, report, run, scores, suite, video
 
 from glyphgate import Evaluator, GlyphgateError
@@ -83,6 +83,44 @@ def test_two_folders_are_a_suite_and_the_report_says_which_heights_survive():
     run(*words, "--outputs=blurred").exits(2, "no text in the source")
 
 
+def test_outputs_inside_the_folder_of_sources_are_no_sources():
+    Path("photos/upscaled").mkdir(parents=True)
+    poster().save("photos/a.png")
+    poster().resize((720, 384)).save("photos/upscaled/a.png")
+    assert list(scores("photos", protocol="preserve", outputs="photos/upscaled")) == ["a"]
+
+
+def test_the_verdict_counts_what_was_not_judged():
+    poster("Привет мир").save("source.png")
+    poster("").save("a.png")
+    jsonl("m.jsonl", [{"id": "a", "source": "source.png"}])
+    last = run("m.jsonl", "--protocol=edit", "--min=text_kept=100").exits(0).last
+    assert "1 sample with writing in the source that was not judged" in last
+    assert "1 sample with no old and new" in last
+
+
+def test_a_clip_of_more_frames_is_paired_by_time():
+    video("source.mp4", [picture(word) for word in WORDS[:4]])
+    video("a.mp4", [picture(word) for word in WORDS[:4] for _ in range(8)])
+    manifest = jsonl("m.jsonl", [{"id": "a", "source": "source.mp4"}])
+    assert scores(manifest, protocol="preserve")["a"].text_kept == 100
+
+
+def test_copies_of_real_pictures_lose_nothing_and_gain_nothing(real_data):
+    """They have text on a curve, lines that are only a sign, and print that is hard to find."""
+    names = "real/imagen-23", "real/imagen-15", "real/td2-ideo-jolly"
+    sources = [next((real_data / "data").glob(f"{name}.*")) for name in names]
+    Image.open(sources[-1]).convert("RGB").save("copy.jpg", quality=98, subsampling=0)
+    with Evaluator(protocol="preserve") as evaluator:
+        copies = evaluator.score([*sources[:-1], "copy.jpg"], sources=sources)
+    assert (copies.text_kept, copies.spelling, copies.extra_text) == (100, 100, 0)
+
+
+def test_writing_that_the_output_adds_is_extra():
+    with Evaluator(protocol="preserve") as evaluator:
+        assert evaluator.score(poster(), sources=poster("")).extra_text == 25
+
+
 def test_a_clip_is_compared_frame_by_frame():
     video("source.mp4", [picture(word) for word in WORDS[:4]])
     video("a.mp4", [picture(word) for word in [*WORDS[:3], "wxndxw"]])
@@ -108,6 +146,7 @@ def test_a_row_may_name_one_file_as_source_and_output():
         ({"source": ""}, "no 'source'"),
         ({"source": "broken.png"}, "source.*broken.png is not an image"),
         ({"old": "LATE"}, "does not show 'LATE'.*OPEN"),
+        ({"old": "holi"}, "only within longer words"),
         ({"new": None}, "both old and new"),
         ({"new": "Open!"}, "only in case"),
         ({"source": "sign.png"}, "is its source"),
@@ -150,7 +189,7 @@ def test_an_evaluator_takes_sources():
         assert evaluator.score(poster(), sources=poster(), old="OPEN", new="").edit_done == 0
         in_memory.save("out")
         assert len(list(Path("out/media").iterdir())) == 2
-        with pytest.raises(GlyphgateError, match=r"sample 0.*needs a source"):
+        with pytest.raises(GlyphgateError, match=r"needs a source.*sources="):
             evaluator.score([poster()], ["OPEN"])
     with pytest.raises(GlyphgateError, match="no sources"):
         Evaluator().score([poster()], ["OPEN"], sources=[poster()])

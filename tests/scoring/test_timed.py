@@ -32,6 +32,27 @@ def test_a_countdown_is_told_from_its_reverse_and_from_all_at_once(position):
     assert countdown(["Three Two One"] * 12, lines).extra_text > 60
 
 
+def test_a_line_outside_its_time_is_a_flaw_and_a_crossfade_is_not():
+    fading = [*["Three"] * 4, "Three Two", *["Two"] * 3, *["One"] * 4]
+    clips = {"together": ["Three Two One"] * 12, "fading": fading}
+    jsonl("m.jsonl", ({"id": name, "text": LINES, "frames": clips[name]} for name in clips))
+    done = run("m.jsonl", "--protocol=text-animator", "--readings=m.jsonl")
+    done.says("1 of 2 samples flawless")
+    done.says("together", 'in frame 0, asked "Three", read "Three Two One"')
+
+
+def test_an_early_change_of_case_or_order_is_excused_too():
+    for first, second in (("go now", "GO NOW"), ("dog bites man", "man bites dog")):
+        lines = [{"text": first, "during": [0, 0.5]}, {"text": second, "during": [0.5, 1]}]
+        path = jsonl("m.jsonl", [{"id": "a", "text": lines, "frames": [first] * 3 + [second] * 5}])
+        assert scores(path, readings=path, protocol="text-animator")["a"].sen_acc_held == 1
+
+
+def test_a_time_on_a_whole_row_is_refused():
+    with pytest.raises(GlyphgateError, match="during belongs to a line"):
+        suite(jsonl("m.jsonl", [{"id": "a", "text": "One", "during": [0, 0.5]}]))
+
+
 def test_a_collapse_lies_within_the_lines_own_time_and_a_pause_must_be_blank():
     lines = [{"text": "Harbour", "during": [0, 0.5]}]
     assert countdown(["Harbour"] * 3 + ["Hxrbxur"] * 3 + [""] * 6, lines).lines[0].collapse == 3

@@ -165,6 +165,8 @@ def test_each_record_of_a_clip_names_its_frame():
 @pytest.mark.parametrize("protocol", PROTOCOLS.built_in)
 def test_every_protocol_has_words_verbatim_and_gibberish(protocol):
     row = {"id": "a", "lang": "en", "text": "Buy 2 get 1", "reading": "Buy 1 get 2 xqzvk"}
+    if protocol in ("edit", "preserve"):
+        row |= {"source": "a.png", "source_reading": row["text"]}
     path = jsonl("read.jsonl", [row])
     score = scores(path, readings=path, protocol=protocol)["a"]
     assert (score.spelling, score.verbatim, score.gibberish) == (100, 0, 20)

@@ -99,7 +99,9 @@ def _with_source(row: Row, folder: Path) -> Sample:
     edit = {"old": _as_text(old), "new": _as_text(new)}
     sample = _sample(Row(row.where, fields | {"text": edit["new"] or ""}), folder)
     if not (isinstance(source, str) and source.strip()):
-        raise GlyphgateError(f"{row.where} (sample {sample.id!r:.60}): no 'source' names its file")
+        raise GlyphgateError(
+            f"{row.where} (sample {sample.id!r:.60}): no 'source'; give the path of its picture"
+        )
     path = folder / source.strip()
     is_its_own = sample.output and normpath(folder / sample.output) == normpath(path)
     update = {"text": sample.lines, "source": path, "is_own_output": bool(is_its_own), **edit}
@@ -120,6 +122,11 @@ def _sample(row: Row, folder: Path) -> Sample:
                 f"{row.where}: no {name!r} among {', '.join(row.fields)}; "
                 + (_FOR_SOURCES if "source" in row.fields and name == "text" else _MAP_COLUMNS)
             )
+    if str(row.fields.get("during")).startswith("["):
+        raise GlyphgateError(
+            f"{row.where} (sample {row.fields['id']!r:.60}): during belongs to a line, as in "
+            '"text": [{"text": "Go", "during": [0.5, 1]}]'
+        )
     fields = {"id": row.fields["id"], "text": row.fields["text"]}
     for name in OPTIONAL:
         value = row.fields.get(name)

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -151,6 +151,8 @@ class Evaluator:
             raise GlyphgateError(
                 f"{protocol.name} takes texts, and no sources; those are for preserve and edit"
             )
+        if with_sources and sources is None and not _are_samples(texts):
+            raise GlyphgateError(f"{protocol.name} needs a source for each image, as sources=[...]")
         pictures = Pictures(layout, takes_clips(protocol) and not with_sources)
         given = columns(
             images,
@@ -248,6 +250,13 @@ class Evaluator:
         """
         suite, settings = self._arguments
         return partial(type(self), suite, **settings), ()
+
+
+def _are_samples(texts: Any) -> bool:
+    """Whether the texts may be `Sample`s, which can name their own sources."""
+    if isinstance(texts, list | tuple):
+        return all(isinstance(text, Sample) for text in texts)
+    return isinstance(texts, Sample | Iterator)
 
 
 def _check_keywords(names: Iterable[str], has_suite: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from glyphgate.errors import GlyphgateError
-from glyphgate.generate.media import Made
+from glyphgate.generate.media import SOURCE_SIZE, Made
 from glyphgate.generate.pipeline_files import AUTOENCODER, PipelineFiles
 from glyphgate.generate.pipeline_parts import check_finite, load_part, refusing_missing_tensors
 from glyphgate.generate.request import Request
@@ -43,7 +43,8 @@ class Autoencoder:
         else:
             decoded = np.stack([self._round_trip(frame) for frame in frames])
         check_finite(decoded)
-        return Made(list(decoded), self._remarks)
+        is_resized = request.size != request.source_size
+        return Made(list(decoded), [*self._remarks, SOURCE_SIZE] if is_resized else self._remarks)
 
     def _round_trip(self, pixels: Any) -> Any:
         """Encode and decode a picture or a clip, whose channels come last.

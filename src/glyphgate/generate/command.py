@@ -114,6 +114,8 @@ class Command:
             suffix = ".mp4"
         if not request.source and any("{source}" in word for word in self._words):
             raise RunError("the command has {source}, which needs --protocol edit or preserve")
+        if request.source and not any("{source}" in word or "{id}" in word for word in self._words):
+            raise RunError("the command is never told its source; put {source} in it")
         values = {
             "output": folder / f"output{suffix}",
             "prompt": request.prompt,

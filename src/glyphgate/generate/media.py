@@ -18,6 +18,8 @@ from glyphgate.paths import user_path
 
 Media = Path | list[Pixels]
 
+SOURCE_SIZE = "The model keeps the size of its source, so the size that was set has no effect"
+
 
 @dataclass(frozen=True)
 class Made:

@@ -42,7 +42,7 @@ def check_is_not_its_source(sample: Sample, path: Path) -> None:
     if source and not sample.is_own_output and source.exists() and source.samefile(path):
         raise GlyphgateError(
             f"{short(path)} is its source, not a model's output; set --outputs to the folder that "
-            "the model wrote, or add a --generator"
+            "holds the model's outputs, or that a --generator is to fill"
         )
 
 

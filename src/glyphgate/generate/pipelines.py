@@ -18,7 +18,7 @@ from glyphgate.devices import (
 from glyphgate.errors import GlyphgateError, RefusedError
 from glyphgate.generate.autoencoder import Autoencoder
 from glyphgate.generate.loras import add_loras
-from glyphgate.generate.media import Made
+from glyphgate.generate.media import SOURCE_SIZE, Made
 from glyphgate.generate.pipeline_files import PipelineFiles
 from glyphgate.generate.pipeline_options import Loading
 from glyphgate.generate.pipeline_parts import (
@@ -115,6 +115,12 @@ class Pipeline:
         remarks = [*self._remarks, *self._watch.remarks(request.prompt)]
         if any(map(self._value, _REWRITE_PARAMETERS)) and REWRITTEN not in remarks:
             remarks.append(REWRITTEN)
+        if (
+            request.source
+            and "width" not in self._parameters
+            and request.size != request.source_size
+        ):
+            remarks.append(SOURCE_SIZE)
         return Made(_pixels_of(result), remarks)
 
     def _source_arguments(self, request: Request) -> dict[str, Any]:
@@ -125,7 +131,7 @@ class Pipeline:
         if name not in self._parameters:
             raise GlyphgateError(f"the pipeline takes no {name}, and so cannot be given the source")
         arguments: dict[str, Any] = {name: frames if len(frames) > 1 else frames[0]}
-        if request.size == frames[0].size:  # a source may have any size, but an output may not
+        if request.size == request.source_size:  # a source may have any size, but an output may not
             width, height = (max(1, round(side / _SIZE_STEP)) * _SIZE_STEP for side in request.size)
             arguments |= {"width": width, "height": height}
         return arguments

@@ -69,7 +69,7 @@ class PromptWatch:
         A prompt counts as cut or lower-cased only if no tokenizer kept it intact.
         """
         try:
-            return self._remarks(prompt.strip(), list(self._calls))
+            return self._remarks(prompt.strip(), list(self._calls)) if prompt.strip() else []
         finally:
             self._calls.clear()
             self._embedded_lengths.clear()
@@ -78,7 +78,7 @@ class PromptWatch:
         start = " ".join(prompt.lower().split())[:300]
         with_prompt = [call for call in calls if _holds_prompt(call, start)]
         if not with_prompt:
-            return [REWRITTEN] if calls and start else []
+            return [REWRITTEN] if calls else []
         by_tokenizer: dict[int, list[_Call]] = {}
         for call in with_prompt:
             by_tokenizer.setdefault(id(call.tokenizer), []).append(call)

@@ -33,6 +33,11 @@ class Request:
     old: str | None = None  # the text that an edit replaces
     new: str | None = None  # the text that it puts in its place
 
+    @property
+    def source_size(self) -> tuple[int, int] | None:
+        """The width and height of the source, if there is one."""
+        return _shape(self.source)[0] if self.source else None
+
     def source_frames(self) -> list[Pixels]:
         """Decode the source to upright RGB arrays, one for a picture. They are as it is scored."""
         if not self.source:
@@ -47,10 +52,7 @@ def request_for(sample: Sample, settings: Settings, video: bool) -> Request:
     """Make the request for a sample's output. `video` says whether the protocol scores clips."""
     default_size, length = ((384, 256), 16) if video else ((1024, 1024), 1)
     if sample.source:
-        with naming_source():
-            clip = open_clip(sample.source)
-            height, width = next(clip.frames("first")).picture().shape[:2]
-        default_size, length = (width, height), len(clip.times)
+        default_size, length = _shape(sample.source)
     size = settings.size or sample.size or default_size
     lines = sample.lines
     if sample.size and sample.size != size:
@@ -72,6 +74,14 @@ def request_for(sample: Sample, settings: Settings, video: bool) -> Request:
         old=sample.old,
         new=sample.new,
     )
+
+
+def _shape(source: Path) -> tuple[tuple[int, int], int]:
+    """Return a source's width and height, and its number of frames."""
+    with naming_source():
+        clip = open_clip(source)
+        height, width = next(clip.frames("first")).picture().shape[:2]
+    return (width, height), len(clip.times)
 
 
 def _default_prompt(sample: Sample) -> str:

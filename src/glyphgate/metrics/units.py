@@ -4,7 +4,7 @@ A unit is a word, one character of a script without spaces, or a sign that chang
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 from unicodedata import category, normalize
@@ -170,3 +170,11 @@ def _is_between_numbers(preceding: str, following: str) -> bool:
     last = preceding.rstrip()[-1]
     ends_a_number = last.isdigit() or last in "%\u00b0" or category(last) == "Sc"
     return ends_a_number and bool(_NUMBER_START.match(following))
+
+
+def blanked(text: str, spans: Iterable[Span]) -> str:
+    """Put spaces in place of some parts of a text. Its length and its line breaks stay."""
+    characters = list(text)
+    for start, end in spans:
+        characters[start:end] = ("\n" if c == "\n" else " " for c in text[start:end])
+    return "".join(characters)

@@ -80,6 +80,8 @@ class Observed:
     source_size: tuple[int, int] | None = None
     # For each frame of the source by its number, the height of each line's letters in pixels.
     source_heights: Mapping[int, Sequence[int]] = field(default_factory=dict)
+    # For each frame by its number, the outlines of lines whose pixels are as in the source.
+    unchanged: Mapping[int, Sequence[Polygon]] = field(default_factory=dict)
     instants: tuple[float, ...] = ()  # of each frame, as a share of the clip, if `timed` is needed
 
     def without(self, told: Instruction) -> "Observed":

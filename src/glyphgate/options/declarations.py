@@ -157,7 +157,12 @@ class ScoringOptions(Group):
 
     protocol: Annotated[
         str,
-        Option("NAME", "how to score (default: the benchmark's own)", role="chooses samples"),
+        Option(
+            "NAME",
+            "how to score (default: the benchmark's own)",
+            role="chooses samples",
+            commands=_PROMPTS,
+        ),
     ] = "textatlas"
     protocol_options: Annotated[
         dict[str, Any], Option("NAME=VALUE", "the protocol's own settings")

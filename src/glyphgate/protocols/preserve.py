@@ -12,12 +12,16 @@ from glyphgate.scoring.expected import Expected
 from glyphgate.scoring.protocol import Protocol, Scored
 from glyphgate.scoring.source.comparison import Comparison, with_replacements
 from glyphgate.scoring.source.kept import (
+    DOUBTED_WRITING,
     NO_PLACES,
+    NO_TEXT,
     TEXT_KEPT,
-    paired_frames,
     source_score,
     text_kept,
 )
+from glyphgate.scoring.source.pairs import paired_frames
+
+_AN_EDIT = "an old and a new, which only --protocol edit looks at"
 
 
 class Preserve(Protocol):
@@ -38,12 +42,12 @@ class Preserve(Protocol):
 
     def score(self, sample: Sample, seen: Observed) -> Scored:
         pairs = paired_frames(seen)
-        comparisons = [Comparison(*pair, (seen.source_size, seen.size)) for pair in pairs]
+        comparisons = [Comparison(pair) for pair in pairs]
         compared = [comparison.compare() for comparison in comparisons]
         words = [each.words for each in compared]
         source = source_score(seen, comparisons, words)
         if not any(words):
-            return Scored({}, source=source, left_out="no text in the source")
+            return Scored({}, source=source, left_out=NO_TEXT)
         expected = [
             Expected(
                 with_replacements(comparison.source.text, [(span, "\n") for span in each.unsure]),
@@ -54,10 +58,13 @@ class Preserve(Protocol):
         with_text = [pair for pair, own in zip(pairs, words, strict=True) if own]
         counts = {
             "text_kept": text_kept(words),
-            "recon_ned": (fmean(recon_ned(*pair) for pair in with_text), 1),
+            "recon_ned": (fmean(recon_ned(pair.source, pair.output) for pair in with_text), 1),
         }
         remarks = [] if all(comparison.zones for comparison in comparisons) else [NO_PLACES]
-        return Scored(counts, remarks=remarks, expected=expected, source=source)
+        unjudged = [_AN_EDIT] if sample.old or sample.new else []
+        if any(map(Comparison.has_unjudged_writing, comparisons, compared)):
+            unjudged.append(DOUBTED_WRITING)
+        return Scored(counts, remarks=remarks, expected=expected, source=source, unjudged=unjudged)
 
 
 def recon_ned(source: FrameText, output: FrameText) -> float:

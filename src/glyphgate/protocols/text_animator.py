@@ -21,7 +21,7 @@ from glyphgate.scoring.assign import assign
 from glyphgate.scoring.expected import Expected
 from glyphgate.scoring.protocol import Protocol, Scored
 from glyphgate.scoring.score import FrameReading, LineScore
-from glyphgate.scoring.timed import Due, due_lines
+from glyphgate.scoring.timed import Due, due_lines, untimely_lines
 
 _temporal_metric = partial(Metric, unmeasured="it needs two frames or more")
 
@@ -74,7 +74,7 @@ class TextAnimator(Protocol):
         targets = [folded(line.text, fold) for line in lines]
         due: Sequence[Due] = [tuple(range(len(lines)))] * len(seen.frames)
         if sample.is_timed:
-            due = due_lines(lines, seen.instants, partial(_faults, lines, seen.frames))
+            due = due_lines(lines, seen.instants, partial(_faults, lines, seen.frames, fold))
         frames = [
             _for_lines(frame, lines, own) for frame, own in zip(seen.frames, due, strict=True)
         ]
@@ -93,11 +93,13 @@ class TextAnimator(Protocol):
         line_scores = [
             LineScore.of(line.text, own) for line, own in zip(lines, by_line, strict=True)
         ]
-        expected = [
-            Expected([lines[n].text for n in own], frame)
-            for frame, own in zip(frames, due, strict=True)
-            if sample.is_timed
-        ]
+        expected = []
+        if sample.is_timed:
+            for frame, own, others in zip(
+                frames, due, untimely_lines(lines, seen.instants), strict=True
+            ):
+                texts = [lines[n].text for n in own]
+                expected.append(Expected(texts, frame, [lines[n].text for n in others]))
         return Scored(counts, reading, line_scores, expected=expected)
 
     def _match_lines(
@@ -133,11 +135,14 @@ def _for_lines(frame: FrameText, lines: Sequence[Line], due: Due) -> FrameText:
     return replace(frame, crops=tuple(crops))
 
 
-def _faults(lines: Sequence[Line], frames: Sequence[FrameText], index: int, due: Due) -> int:
-    """Count the missed and the extra units of a frame, if these lines are due in it."""
-    reading = "\n".join(_for_lines(frames[index], lines, due).texts)
+def _faults(
+    lines: Sequence[Line], frames: Sequence[FrameText], fold: Collection[str], index: int, due: Due
+) -> int:
+    """Count a frame's missed and extra units and its inexact lines, if these lines are due."""
+    reading = " ".join(_for_lines(frames[index], lines, due).texts)
     matching = match_units(reading, " ".join(lines[n].text for n in due))
-    return matching.target.unmatched + matching.read.unmatched
+    inexact = sum(folded(lines[n].text, fold) not in folded(reading, fold) for n in due)
+    return matching.target.unmatched + matching.read.unmatched + inexact
 
 
 def _frame_reading(frame: FrameText, line: TextLine, right: bool) -> FrameReading:

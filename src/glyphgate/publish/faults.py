@@ -9,6 +9,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Prefix
 
 from glyphgate.errors import count
+from glyphgate.metrics.units import blanked, cut_into_units
 from glyphgate.scoring.score import Score
 from glyphgate.scoring.word import Word
 
@@ -38,20 +39,32 @@ def describe(score: Score, most: int, known: Collection[int] = ()) -> list[str]:
     so come last.
     """
     number, reading, words = worst_frame(score)
-    if max(len(score.text), len(reading)) <= SHORT:
-        phrases = [_asked_and_read(score.text, reading, SHORT)]
+    target = _target_in_frame(score.text, words) if number is not None else score.text
+    if max(len(target), len(reading)) <= SHORT:
+        phrases = [_asked_and_read(target, reading, SHORT)]
     else:
         faults = [*_stretches(score.text, reading, words, known), *_unasked(words)]
         phrases = [fault.phrase for fault in faults[:most]]
         if faults[most:]:
             phrases.append(f"and {count(sum(fault.words for fault in faults[most:]), 'more word')}")
-        phrases = phrases or [_first_difference(score.text, reading)]
+        phrases = phrases or [_first_difference(target, reading)]
     unread = sum(word.read == "" for word in words)
     if unread:
         phrases.append(f"{count(unread, 'piece')} of writing that cannot be read")
     if len(score.frame_readings) > 1:
         phrases[0] = f"in frame {number}, {phrases[0]}"
     return phrases
+
+
+def _target_in_frame(text: str, words: Sequence[Word]) -> str:
+    """Return a clip's target without the words that only its other frames ask for."""
+    starts = sorted(word.asked_span[0] for word in words if word.asked_span)
+    others = [
+        (start, end)
+        for start, end in (unit.span for unit in cut_into_units(text).units)
+        if bisect_left(starts, start) == bisect_left(starts, end)
+    ]
+    return " ".join(blanked(text, others).split()) if others else text
 
 
 def quoted(text: str, width: int) -> str:
@@ -77,7 +90,7 @@ def _stretches(
     placed = sorted((word.read_span, index) for index, word in enumerate(asked) if word.read_span)
     faulty = {index for index, word in enumerate(asked) if word.faulty}
     for word in words:
-        if word.misplaced and word.read_span and not word.asked_span:
+        if placed and word.misplaced and word.read_span and not word.asked_span:
             faulty.add(placed[bisect_left(placed, (word.read_span,)) - 1][1])
     stretches: list[list[int]] = []
     for index in sorted(faulty):

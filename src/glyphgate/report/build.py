@@ -37,6 +37,7 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
     devices: dict[str, set[str]] = {}
     execution = Counter[str]()
     uncounted = Counter[str]()
+    unjudged = Counter[str]()
     prompts_cut = 0
     breakdown = BreakdownSum()
     first_with_preview: dict[str, str] = {}  # identical outputs have previews of the same name
@@ -53,6 +54,9 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
         if score.left_out:
             uncounted[score.left_out] += 1
             remarks.setdefault(f"Left out, with {score.left_out}", []).append(score.id)
+        for what in score.unjudged:
+            unjudged[what] += 1
+            remarks.setdefault(f"With {what}", []).append(score.id)
         if score.prompt_cut:
             prompts_cut += 1
         if score.execution:
@@ -98,6 +102,7 @@ def build_report(name: str, plan: Plan, scores: Iterable[Score], seed: int = 0) 
         differences=differences,
         prompts_cut=prompts_cut,
         uncounted=dict(uncounted),
+        unjudged=dict(unjudged),
         devices={family: sorted(used) for family, used in devices.items()},
         runtime=plan.runtime,
         execution=dict(sorted(execution.items())),

@@ -78,6 +78,7 @@ class Report(ScoreDefinition, Summary):
     differences: list[str] = []  # why not
     prompts_cut: int = 0
     uncounted: dict[str, int] = {}  # samples that were read, but count for nothing, by the reason
+    unjudged: dict[str, int] = {}  # samples that count, by what they have that was not judged
     notes: list[str] = []
     devices: dict[str, list[str]] = {}
     runtime: str = ""  # the runtime that the reader used

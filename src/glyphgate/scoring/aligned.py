@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from glyphgate.metrics.alignment import Alignment, marks
 from glyphgate.metrics.diagnosis import unit_counts
 from glyphgate.metrics.junk import Findings, find_gibberish
-from glyphgate.metrics.units import bare_span
+from glyphgate.metrics.units import bare_span, units
 from glyphgate.observe.observed import FrameText
 from glyphgate.sample import Sample
 from glyphgate.scoring.expected import Expected, Places, WholeTarget
@@ -22,17 +22,24 @@ class AlignedFrame:
     """One frame's reading, aligned with the target. Its shares run from 0 to 1.
 
     Without the `sample`, which has the target's lines and its language, no word is judged to be
-    misplaced or gibberish. `places` is given if the frame's target is a part of a longer one.
+    misplaced or gibberish. `places` is given if the frame's target is a part of a longer one,
+    whose `untimely` lines must not show in this frame.
     """
 
     def __init__(
-        self, frame: FrameText, alignment: Alignment, sample: Sample | None, places: Places = _SAME
+        self,
+        frame: FrameText,
+        alignment: Alignment,
+        sample: Sample | None,
+        places: Places = _SAME,
+        untimely: Sequence[str] = (),
     ) -> None:
         self.places = places
         self.frame = frame
         self.alignment = alignment
         self._layout = Layout(frame.read)
         self._judges_order = sample is not None
+        self._untimely = _shown(alignment, untimely)
         self.junk = Findings(set(), set())
         if sample:
             confidence = self._layout.confidence
@@ -44,8 +51,13 @@ class AlignedFrame:
     def extra_text(self) -> float:
         return self.alignment.matching.extra(len(self.frame.unread))
 
-    def verbatim(self) -> float:
-        return self.alignment.verbatim(self._layout.wraps) or 0
+    def verbatim(self) -> float | None:
+        """A line that shows outside its time counts as one more that is not as written."""
+        share = self.alignment.verbatim(self._layout.wraps)
+        if not self._untimely:
+            return share
+        lines = len(set(self.alignment.asked_lines))
+        return (share or 0) * lines / (lines + len(self._untimely))
 
     def gibberish(self) -> float:
         """Each piece of writing that cannot be read counts as one unit of gibberish."""
@@ -77,7 +89,9 @@ class AlignedFrame:
 
     @cached_property
     def _misplaced(self) -> set[int]:
-        return self.alignment.misplaced(self._layout.wraps) if self._judges_order else set()
+        if not self._judges_order:
+            return set()
+        return self.alignment.misplaced(self._layout.wraps).union(*self._untimely)
 
     def _read_word(self, index: int, status: WordStatus, number: int | None) -> Word:
         layout = self._layout
@@ -85,6 +99,20 @@ class AlignedFrame:
         polygon, confidence = layout.polygon(span), layout.confidence(span)
         read, misplaced = layout.text[start:end], index in self._misplaced
         return Word(None, read, status, polygon, confidence, number, misplaced, read_span=span)
+
+
+def _shown(alignment: Alignment, lines: Sequence[str]) -> list[list[int]]:
+    """Return the read units of each of some lines that the extra text of a reading has whole."""
+    spare = alignment.extra() if lines else []
+    shown = []
+    for line in lines if spare else ():
+        wanted, keys = units(line), [alignment.read[index].key for index in spare]
+        starts = (n for n in range(len(keys)) if wanted and keys[n : n + len(wanted)] == wanted)
+        start = next(starts, None)
+        if start is not None:
+            shown.append(spare[start : start + len(wanted)])
+            del spare[start : start + len(wanted)]
+    return shown
 
 
 def align_sample(sample: Sample, frames: Sequence[FrameText]) -> list[AlignedFrame]:
@@ -104,6 +132,7 @@ def align_expected(sample: Sample, frames: Sequence[Expected]) -> tuple[str, lis
             align("\n".join(each.frame.texts), each.stripped),
             sample,
             whole.places_of(each.stripped),
+            each.untimely,
         )
         for each in frames
     ]

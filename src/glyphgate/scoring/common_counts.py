@@ -27,7 +27,8 @@ def common_counts(frames: Sequence[AlignedFrame], legibility: bool) -> Counts:
     with_target = [frame for frame in frames if frame.alignment.asked]
     if with_target:
         counts[SPELLING.name] = fmean(frame.spelling() for frame in with_target), 1
-        counts[VERBATIM.name] = fmean(frame.verbatim() for frame in with_target), 1
+        as_written = (frame.verbatim() for frame in frames)
+        counts[VERBATIM.name] = fmean(share for share in as_written if share is not None), 1
     if frames[0].frame.lines is not None:
         counts[EXTRA_TEXT.name] = fmean(frame.extra_text() for frame in frames), 1
         counts[GIBBERISH.name] = fmean(frame.gibberish() for frame in frames), 1

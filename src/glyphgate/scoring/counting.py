@@ -39,6 +39,7 @@ def count_text(
     score.reading = plain_spaces(seen.text) if scored.reading is None else scored.reading
     record_words(score, frames, is_clip=needs.frames is not None)
     record_misses(score, frames)
+    score.unjudged = list(scored.unjudged)
     score.lines = list(scored.lines)
     score.remarks = list(scored.remarks)
     for unlisted in sorted({name for frame in frames for name in frame.junk.unlisted}):

@@ -14,6 +14,7 @@ class Expected(NamedTuple):
 
     lines: Sequence[str]
     frame: FrameText
+    untimely: Sequence[str] = ()  # lines that are asked for, but at another time of the clip
 
     @property
     def stripped(self) -> tuple[str, ...]:

@@ -36,6 +36,10 @@ class Layout:
         self._has_places = any(line.polygon for line in lines)
         self._has_confidences = any(line.characters for line in lines)
 
+    def line_at(self, position: int) -> int:
+        """Return the number of the line that holds a character of `text`."""
+        return bisect_right(self._starts, position) - 1
+
     def confidence(self, span: Span) -> float | None:
         """Return the confidence of the least sure character, if the reader gives any."""
         if not self._has_confidences:
@@ -98,7 +102,7 @@ class Layout:
     def _parts(self, span: Span) -> Iterator[tuple[int, list[int]]]:
         """Yield each line that a span touches, with the indices of its characters but spaces."""
         start, end = span
-        number = bisect_right(self._starts, start) - 1
+        number = self.line_at(start)
         while self._starts[number] < end:
             offset, text = self._starts[number], self.lines[number].text
             within = range(max(0, start - offset), min(len(text), end - offset))

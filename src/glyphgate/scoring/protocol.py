@@ -29,6 +29,8 @@ class Scored:
     expected: Sequence[Expected] = ()
     source: SourceScore | None = None
     left_out: str | None = None  # why the sample cannot count; the verdict gives their number
+    # What the sample has that was not judged, such as "small print". The verdict counts these too.
+    unjudged: Sequence[str] = ()
 
 
 class Protocol(ABC):

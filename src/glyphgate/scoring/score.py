@@ -136,6 +136,7 @@ class Score(BaseModel):
     media: Media | None = None
     source: SourceScore | None = None
     left_out: str | None = None  # why the sample counts towards no metric of text
+    unjudged: list[str] = Field(default_factory=list)  # what else it has that counts for nothing
     detections: list[tuple[str, Corners]] = Field(default_factory=list)
     # Lines that were read, each with the indices of the characters that the reader was unsure of.
     doubtful: list[tuple[str, list[int]]] = Field(default_factory=list)

@@ -18,6 +18,7 @@ from glyphgate.observe.observer import NotStillError, Observer, observe
 from glyphgate.observe.preview import PreviewObserver
 from glyphgate.observe.text import TextObserver
 from glyphgate.observe.timing import TimingObserver
+from glyphgate.observe.unchanged import UnchangedObserver
 from glyphgate.options.types import Sampling
 from glyphgate.outputs.clips import sampled_frames
 from glyphgate.outputs.output import (
@@ -37,6 +38,7 @@ from glyphgate.scoring.registry import every_protocol, takes_clips, takes_source
 from glyphgate.scoring.score import Media, Score
 from glyphgate.scoring.score_cache import ScoreCache
 from glyphgate.scoring.settings import ScoringSettings
+from glyphgate.scoring.source.pairs import paired_frames
 
 _ELSEWHERE = "Text is right, but not at its position; --positions ignore scores it wherever it is"
 _EMPTY_READING = "The given reading is empty, and so scores zero"
@@ -267,13 +269,10 @@ class Scorer:
             return
         if started.source_text:
             seen = replace(seen, source=started.source_text.observed().frames)
-        if started.source and started.source_preview:
-            heights = HeightObserver(seen.source or ())
-            observe(started.source, started.needs.frames, [heights], self.models.cache)
+        if started.output and started.source and started.source_preview:
             seen = replace(
-                seen,
+                self._beside_source(seen, started.output, started.source, started.needs),
                 size=started.preview.observation().size,
-                source_heights=heights.observation().by_frame,
                 source_size=started.source_preview.observation().size,
             )
         if started.timing:
@@ -292,6 +291,20 @@ class Scorer:
             read_something = any(any(frame.texts) for frame in started.reading.frames)
             if not read_something:
                 score.remarks.append(_EMPTY_READING)
+
+    def _beside_source(
+        self, seen: Observed, output: Output, source: Output, needs: Needs
+    ) -> Observed:
+        """Add what the pixels tell about the lines that were read in an output and its source."""
+        heights = HeightObserver(seen.source or ())
+        observe(source, needs.frames, [heights], self.models.cache)
+        seen = replace(seen, source_heights=heights.observation().by_frame)
+        pairs = ((pair.source, pair.output) for pair in paired_frames(seen))
+        unchanged = UnchangedObserver(source, pairs)
+        if not unchanged.doubts:
+            return seen
+        observe(output, needs.frames, [unchanged], self.models.cache)
+        return replace(seen, unchanged=unchanged.observation().by_frame)
 
     def _is_elsewhere(self, score: Score, started: _Started) -> bool:
         """Whether a line that is never right at its position is read elsewhere in the picture."""

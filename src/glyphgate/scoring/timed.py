@@ -42,6 +42,16 @@ def due_lines(
     return chosen
 
 
+def untimely_lines(lines: Sequence[Line], instants: Sequence[float]) -> list[Due]:
+    """Return, for each instant, the lines whose time is more than one sampled frame away."""
+    times = list(enumerate(line.during or (0, 1) for line in lines))
+    earlier, later = [*instants[:1], *instants[:-1]], [*instants[1:], *instants[-1:]]
+    return [
+        tuple(index for index, (start, end) in times if end <= first or last < start)
+        for first, last in zip(earlier, later, strict=True)
+    ]
+
+
 def due_at(lines: Sequence[Line], instant: float) -> Due:
     """Return the lines whose time holds an instant."""
     spans = (line.during or (0, 1) for line in lines)

@@ -23,7 +23,7 @@ class Word(msgspec.Struct, omit_defaults=True, gc=False):
     polygon: Corners | None  # around this word alone, in the output's pixels
     confidence: float | None  # that of its least sure character
     frame: int | None = None  # its number in the whole clip; None for a protocol of still images
-    misplaced: bool = False  # whether it breaks a line: it is out of order, or inserted in one
+    misplaced: bool = False  # it is out of order, inserted in a line, or shown outside its time
     asked_span: Span | None = None  # its place in the score's `text`
     read_span: Span | None = None  # its place in the frame's entry in the score's `frame_readings`
 

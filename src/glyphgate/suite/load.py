@@ -40,6 +40,8 @@ def load_suite(spec: SuiteSpec, generating: bool = False) -> Suite:
         )
     with_sources = "protocol" in chosen.model_fields_set and takes_sources(_protocol(chosen, spec))
     sample_list = sources.load(chosen.samples, chosen.columns, chosen.dataset, with_sources)
+    if with_sources and "outputs" in chosen.model_fields_set:
+        sample_list = _without_outputs(sample_list, chosen)
     settings = spec.settings(_defaults(spec, sample_list))
     protocol = _protocol(settings, spec)
     if sample_list.clips and not takes_clips(protocol):
@@ -116,6 +118,19 @@ def _without_clips(sample_list: sources.SampleList, protocol: str) -> sources.Sa
         if sample.id in sample_list.clips
     ]
     return replace(sample_list, samples=pictures, skipped=[*sample_list.skipped, *clips])
+
+
+def _without_outputs(sample_list: sources.SampleList, chosen: Settings) -> sources.SampleList:
+    """If the outputs are in a subfolder of a folder of sources, do not take them for sources."""
+    outputs = chosen.outputs.resolve()
+    if not any(Path(source).resolve() in outputs.parents for source in chosen.samples):
+        return sample_list
+    outside = [
+        sample
+        for sample in sample_list.samples
+        if not (sample.source and sample.source.parent.resolve().is_relative_to(outputs))
+    ]
+    return replace(sample_list, samples=outside or sample_list.samples)
 
 
 def _selected(listed: list[Sample], settings: Settings) -> tuple[list[Sample], dict[str, set[str]]]:

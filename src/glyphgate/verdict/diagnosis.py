@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from glyphgate.errors import list_all
 from glyphgate.metrics.common import SPELLING
 from glyphgate.metrics.diagnosis import LENGTHS
 from glyphgate.metrics.metric import Counts, pool, values
@@ -77,7 +78,7 @@ def _sentence(
     sentence = ", ".join(
         f"{_name(group)} fell from {before[group]:.0f} to {after[group]:.0f}" for group in fell[:3]
     )
-    sentence += f"; {' and '.join(map(_name, held[:3]))} held"
+    sentence += f"; {list_all([_name(group) for group in held[:3]])} held"
     return f"Spelling of {sentence}."
 
 

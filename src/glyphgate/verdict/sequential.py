@@ -11,7 +11,7 @@ from math import isfinite
 
 import numpy as np
 
-from glyphgate.errors import GlyphgateError, count
+from glyphgate.errors import GlyphgateError, count, list_all
 from glyphgate.metrics.metric import Metric
 from glyphgate.scoring.tally import Tally
 from glyphgate.verdict.baseline import Baseline
@@ -94,7 +94,7 @@ class SequentialTest:
             return None
         verb = "are" if len(worse) > 1 else "is"
         return (
-            f"{' and '.join(worse[:3])} {verb} worse than the baseline, "
+            f"{list_all(worse[:3])} {verb} worse than the baseline, "
             f"as {count(self._seen, 'sample')} show"
         )
 

@@ -109,6 +109,8 @@ class Verdict:
             scope.append(f"{count(number, 'sample')} left out by --{option.replace('_', '-')}")
         for reason, number in self.report.uncounted.items():
             scope.append(f"{count(number, 'sample')} left out with {reason}")
+        for what, number in self.report.unjudged.items():
+            scope.append(f"{count(number, 'sample')} with {what}")
         if self.report.skipped:
             scope.append(count_by_cause(self.report.skipped))
         for comparison in self.comparisons:

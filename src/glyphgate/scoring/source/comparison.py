@@ -1,20 +1,19 @@
 """Compare one frame of an output with the same frame of its source, line by line."""
 
-from bisect import bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
 from glyphgate.metrics.alignment import Alignment
-from glyphgate.metrics.units import Span, bare_span
+from glyphgate.metrics.units import Span, bare_span, blanked, units
 from glyphgate.observe.observed import FrameText
 from glyphgate.read.lines import TextLine
 from glyphgate.scoring.common_counts import DOUBTFUL
 from glyphgate.scoring.layout import Layout
 from glyphgate.scoring.score import SourceWord
-from glyphgate.scoring.source.occurrences import blanked
-from glyphgate.scoring.source.zones import Size, Zones, centre_of, pieces_of
+from glyphgate.scoring.source.pairs import FramePair
+from glyphgate.scoring.source.zones import Zones, centre_of, pieces_of
 
 
 class Compared(NamedTuple):
@@ -23,31 +22,48 @@ class Compared(NamedTuple):
     words: list[SourceWord]  # the units that the reader was sure of
     unsure: list[Span]  # the other units, in the source's reading
     unjudged: list[Span]  # what the output has in the place of those, in the output's reading
-    leftover: list[Span]  # what else it has there
+    right: dict[Span, Span]  # where the output's reading has each unit that is still right
+    misspelt: list[Span]  # the output's misspellings of the source's units
+    extra: list[Span]  # the other units that it has in these places
+
+    @classmethod
+    def of(cls, parts: Iterable["Compared"]) -> "Compared":
+        whole = cls([], [], [], {}, [], [])
+        for part in parts:
+            whole.words.extend(part.words)
+            whole.unsure.extend(part.unsure)
+            whole.unjudged.extend(part.unjudged)
+            whole.right.update(part.right)
+            whole.misspelt.extend(part.misspelt)
+            whole.extra.extend(part.extra)
+        whole.words.sort(key=lambda word: word.span)
+        return whole
+
+    @property
+    def kept(self) -> int:
+        return sum(word.kept for word in self.words)
 
 
 class Comparison:
     """The readings of a source's frame and an output's, and how their lines correspond.
 
-    Spans refer to `source.text` or `output.text`. If the reader gives no positions, all of the
-    source counts as one place. `longer` gives, for lines of the source that an edit makes longer,
-    the number of added characters.
+    Spans refer to `source.text` or `output.text`. Each line of the source is a place, or if the
+    reader gives no positions, all of it is one. `edited` are the lines in which an edit puts
+    `growth` characters, and so may push words along, or into the rows below.
     """
 
-    def __init__(
-        self,
-        source: FrameText,
-        output: FrameText,
-        sizes: tuple[Size | None, Size | None],
-        longer: dict[int, float] | None = None,
-    ) -> None:
-        self._frame = output
-        self.source = Layout([*source.read, *source.unread])
-        self.output = Layout(output.read)
+    def __init__(self, pair: FramePair, edited: Collection[int] = (), growth: float = 0) -> None:
+        self._pair = pair
+        self._edited = edited
+        self.source = Layout([*pair.source.read, *pair.source.unread])
+        self.output = Layout(pair.output.read)
         self.zones = None
         lines = (*self.source.lines, *self.output.lines)
-        if sizes[0] and sizes[1] and all(len(line.polygon or ()) == 4 for line in lines):
-            self.zones = Zones(self.source, sizes[0], self.output, sizes[1])
+        size, output_size = pair.sizes
+        if size and output_size and all(len(line.polygon or ()) == 4 for line in lines):
+            self.zones = Zones(self.source, size, self.output, output_size)
+        self._paragraphs = _paragraphs_from(self.source, edited) if self.zones else []
+        longer = {line: growth for paragraph in self._paragraphs for line in paragraph}
         # The source's text in each place, and the output's pieces that stand there.
         self._places = line_spans(self.source) if self.zones else [(0, len(self.source.text))]
         self._pieces: list[list[Span]] = [[] for _ in self._places]
@@ -56,15 +72,17 @@ class Comparison:
             if place is not None:
                 self._pieces[place].append(piece.span)
 
-    def places_of(self, spans: Sequence[Span]) -> set[int]:
+    def places_of(self, spans: Iterable[Span]) -> set[int]:
         """Return the places that some spans of the source lie in."""
-        starts = [start for start, _ in self._places]
-        return {bisect_right(starts, start) - 1 for start, _ in spans}
+        return {self.source.line_at(start) if self.zones else 0 for start, _ in spans}
 
-    def stands_in(self, spans: Sequence[Span], places: Collection[int]) -> bool:
-        """Whether any of some spans of the output stands in one of these places."""
-        pieces = (piece for place in places for piece in self._pieces[place])
-        return any(start < last and first < end for start, end in pieces for first, last in spans)
+    def places_at(self, spans: Sequence[Span]) -> set[int]:
+        """Return the places in which some spans of the output stand."""
+        return {
+            place
+            for place, pieces in enumerate(self._pieces)
+            if any(overlap(piece, span) for piece in pieces for span in spans)
+        }
 
     def compare(
         self,
@@ -76,44 +94,62 @@ class Comparison:
 
         `removed` are parts of the source, and `added` parts of the output, that are left aside.
         """
-        source, output = blanked(self.source.text, removed), blanked(self.output.text, added)
-        result = Compared([], [], [], [])
-        for place in range(len(self._places)) if places is None else sorted(places):
-            self._compare_place(place, source, output, result)
-        return result
+        texts = blanked(self.source.text, removed), blanked(self.output.text, added)
+        chosen = range(len(self._places)) if places is None else sorted(places)
+        parts = {place: self._compare_as_one([place], *texts) for place in chosen}
+        for paragraph in self._paragraphs:
+            if parts.keys() >= set(paragraph):
+                rewrapped = self._compare_as_one(paragraph, *texts)
+                if rewrapped.kept > sum(parts[place].kept for place in paragraph):
+                    parts = {place: part for place, part in parts.items() if place not in paragraph}
+                    parts[paragraph[0]] = rewrapped
+        return Compared.of(parts.values())
 
-    def _compare_place(self, place: int, source: str, output: str, result: Compared) -> None:
-        start, end = self._places[place]
-        pieces = self._pieces[place]
-        offset = pieces[0][0] if pieces else 0
-        alignment = Alignment(_only(output, pieces), [source[start:end]])
+    def _compare_as_one(self, places: Sequence[int], source: str, output: str) -> Compared:
+        """Compare the text of some places as one line, whose words must keep their order."""
+        rows = [self._places[place] for place in places]
+        pieces = sorted(piece for place in places for piece in self._pieces[place])
+        start, offset = rows[0][0], pieces[0][0] if pieces else 0
+        target = _only(source, rows)
+        if self.zones:
+            target = target.replace("\n", " ")
+        alignment = Alignment(_only(output, pieces), [target])
         misplaced = alignment.misplaced()
         paired = alignment.right | alignment.misspelt
         read = [(unit.bare[0] + offset, unit.bare[1] + offset) for unit in alignment.read]
-        has_doubts = not self.source.text[start:end].strip()  # its writing cannot be read at all
+        extra = [read[index] for index in alignment.extra()]
+        misspelt = [read[index] for index in alignment.misspelt.values()]
+        result = Compared([], [], [], {}, misspelt, extra)
         for index, unit in enumerate(alignment.asked):
             first, last = bare_span(alignment.target, unit)
             span = start + first, start + last
-            counterpart = [read[paired[index]]] if index in paired else []
-            if self._is_sure(span, place):
+            counterpart = read[paired[index]] if index in paired else None
+            if counterpart and index in alignment.right:
+                result.right[span] = counterpart
+            if self._is_sure(span):
                 is_kept = index in alignment.right and paired[index] not in misplaced
-                read_as = output[slice(*counterpart[0])] if counterpart else None
+                read_as = output[slice(*counterpart)] if counterpart else None
                 polygon = self.source.polygon(span)
                 asked = source[slice(*span)]
                 result.words.append(SourceWord(asked, read_as, is_kept, span, polygon))
             else:
-                has_doubts = True
                 result.unsure.append(span)
-                result.unjudged.extend(counterpart)
-        extra = [read[index] for index in alignment.extra()]
-        result.leftover.extend([*extra, *(read[index] for index in alignment.misspelt.values())])
-        if has_doubts:
+                if counterpart:
+                    result.unjudged.append(counterpart)
+        doubted = self._doubted(result).intersection(places)
+        if doubted:
             centres = ((span, centre_of(self.output.polygon(span))) for span in extra)
-            result.unjudged.extend(span for span, at in centres if self._is_within(at, [place]))
+            result.unjudged.extend(span for span, at in centres if self._is_within(at, doubted))
+        return result
 
-    def _is_sure(self, span: Span, place: int) -> bool:
+    def _doubted(self, compared: Compared) -> set[int]:
+        """Return the places in which the source has writing that is no target."""
+        unread = {n for n, line in enumerate(self.source.lines) if self.zones and line.unread}
+        return unread | self.places_of(compared.unsure)
+
+    def _is_sure(self, span: Span) -> bool:
         """Whether the reader was sure of a unit. In a line that it doubts, it is sure of none."""
-        line = self.source.lines[place].confidence if self.zones else None
+        line = self.source.lines[self.source.line_at(span[0])].confidence if self.zones else None
         unit = self.source.confidence(span)
         return all(confidence is None or confidence >= DOUBTFUL for confidence in (line, unit))
 
@@ -121,23 +157,59 @@ class Comparison:
         zones = self.zones
         return bool(zones and point and any(zones.is_within(point, place) for place in places))
 
-    def judged_frame(self, compared: Compared) -> FrameText:
-        """Return the output's frame without what stands where the source could not be read."""
-        text = blanked(self.output.text, compared.unjudged)
-        spans = line_spans(self.output)
+    def has_unjudged_writing(self, compared: Compared) -> bool:
+        """Whether the source has any writing that is no target, since the reader doubts it."""
+        return bool(compared.unsure or self._pair.source.unread)
+
+    def judged_frame(self, compared: Compared, added: Sequence[Span] = ()) -> FrameText:
+        """Return the output's frame without the writing that says nothing about the model.
+
+        That is what stands where the source could not be read, and what the source's pixels show
+        too, although the reader found it only in the output. Edited lines and `added` parts stay.
+        """
+        unchanged = self._pair.unchanged
+        accounted = [*compared.right.values(), *compared.misspelt, *added]
+        if self.zones:
+            accounted += (piece for place in self._edited for piece in self._pieces[place])
+        overlooked = [
+            piece.span
+            for piece in (self.zones.pieces if self.zones and unchanged else ())
+            if self.output.lines[self.output.line_at(piece.span[0])].polygon in unchanged
+            and not any(overlap(piece.span, span) for span in accounted)
+        ]
+        text = blanked(self.output.text, [*compared.unjudged, *overlooked])
         lines = (
             replace(line, text=text[slice(*span)])
-            for line, span in zip(self.output.lines, spans, strict=True)
+            for line, span in zip(self.output.lines, line_spans(self.output), strict=True)
         )
-        doubted = self.places_of(compared.unsure)
-        doubted |= {n for n, line in enumerate(self.source.lines) if self.zones and line.unread}
+        doubted = self._doubted(compared)
         unread = [
             line
-            for line in self._frame.unread
-            if not self._is_within(centre_of(line.polygon), doubted)
+            for line in self._pair.output.unread
+            if not (line.polygon in unchanged or self._is_within(centre_of(line.polygon), doubted))
         ]
         judged: tuple[TextLine, ...] = tuple(line for line in lines if line.text.strip())
-        return replace(self._frame, lines=judged, unread=tuple(unread))
+        return replace(self._pair.output, lines=judged, unread=tuple(unread))
+
+
+def overlap(first: Span, second: Span) -> bool:
+    return first[0] < second[1] and second[0] < first[1]
+
+
+def _paragraphs_from(layout: Layout, lines: Collection[int]) -> list[list[int]]:
+    """Return each of some lines with the rows that go on below it. No line is listed twice."""
+    paragraphs: list[list[int]] = []
+    listed: set[int] = set()
+    for first in sorted(lines):
+        if first in listed:
+            continue
+        paragraph = [first]
+        for below in range(first + 1, len(layout.lines)):
+            if below not in listed and layout.wraps(paragraph[-1], below):
+                paragraph.append(below)
+        listed.update(paragraph)
+        paragraphs.append(paragraph)
+    return paragraphs
 
 
 def line_spans(layout: Layout) -> list[Span]:
@@ -163,4 +235,4 @@ def with_replacements(text: str, replacements: Sequence[tuple[Span, str]]) -> li
     """Return the lines of a text in which some spans, which do not overlap, are replaced."""
     for (start, end), replacement in sorted(replacements, reverse=True):
         text = text[:start] + replacement + text[end:]
-    return [" ".join(line.split()) for line in text.split("\n") if any(map(str.isalnum, line))]
+    return [" ".join(line.split()) for line in text.split("\n") if units(line)]

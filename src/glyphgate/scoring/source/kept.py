@@ -4,29 +4,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-from glyphgate.errors import GlyphgateError
 from glyphgate.metrics.diagnosis import LETTER_HEIGHTS, band
 from glyphgate.metrics.metric import percentage
-from glyphgate.observe.observed import FrameText, Observed
+from glyphgate.observe.observed import Observed
 from glyphgate.scoring.score import SourceFrame, SourceScore, SourceWord
 from glyphgate.scoring.source.comparison import Comparison
+from glyphgate.scoring.source.pairs import paired_frames
 
 TEXT_KEPT = percentage(
     "text_kept", essential=True, unmeasured="no source has text that should be kept"
 )
 NO_PLACES = "The reader gives no positions, so text counts as kept wherever it is"
-
-
-def paired_frames(seen: Observed) -> list[tuple[FrameText, FrameText]]:
-    """Pair each sampled frame of the output with the source's at the same share of its clip."""
-    source = seen.source
-    if source is None:
-        raise GlyphgateError("its source has no reading; give that as source_reading")
-    if (len(source) == 1) != (len(seen.frames) == 1):
-        kinds = ("a picture", "a clip") if len(source) == 1 else ("a clip", "a picture")
-        raise GlyphgateError("its source is {}, but its output is {}".format(*kinds))
-    step = (len(source) - 1) / max(1, len(seen.frames) - 1)
-    return [(source[round(index * step)], frame) for index, frame in enumerate(seen.frames)]
+NO_TEXT = "no text in the source that the reader is sure of"
+DOUBTED_WRITING = "writing in the source that was not judged, as the reader is unsure of it"
 
 
 def text_kept(frames: Sequence[Sequence[SourceWord]]) -> tuple[float, float]:
@@ -41,7 +31,7 @@ def source_score(
     """Record what was read in each frame of the source, and which of its words were lost."""
     frames = {}
     by_height = defaultdict[str, list[float]](lambda: [0, 0])  # kept, and all
-    for (source, output), comparison, own in zip(
+    for (source, output, *_), comparison, own in zip(
         paired_frames(seen), comparisons, words, strict=True
     ):
         frames[output.number] = SourceFrame(

@@ -1,10 +1,9 @@
 """Find the places at which a reading has a given text."""
 
-from collections.abc import Iterable
 from unicodedata import combining, normalize
 
 from glyphgate.metrics.alignment import Alignment
-from glyphgate.metrics.units import Span
+from glyphgate.metrics.units import Span, blanked
 from glyphgate.scoring.common_counts import DOUBTFUL
 from glyphgate.scoring.layout import Layout
 
@@ -51,11 +50,3 @@ def _may_be(layout: Layout, alignment: Alignment, asked: int, read: int) -> bool
 
 def _without_accents(text: str) -> str:
     return "".join(character for character in normalize("NFD", text) if not combining(character))
-
-
-def blanked(text: str, spans: Iterable[Span]) -> str:
-    """Put spaces in place of some parts of a text. Its length and its line breaks stay."""
-    characters = list(text)
-    for start, end in spans:
-        characters[start:end] = ("\n" if c == "\n" else " " for c in text[start:end])
-    return "".join(characters)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from glyphgate.read.lines import Polygon
 from glyphgate.scoring.layout import Layout
 
 Size = tuple[int, int]
+Fit = tuple[float, float]  # a zoom and a shift along one axis
 
 _PIECE = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 # A word is near a line if it is within this many of the line's heights, or else within this share
@@ -29,11 +30,16 @@ class Piece(NamedTuple):
 
     span: Span
     centre: complex | None
+    height: float
 
 
 def pieces_of(layout: Layout) -> list[Piece]:
-    spans = [match.span() for match in _PIECE.finditer(layout.text)]
-    return [Piece(span, centre_of(layout.polygon(span))) for span in spans]
+    pieces = []
+    for match in _PIECE.finditer(layout.text):
+        first = layout.polygon((match.start(), match.start() + 1))
+        height = abs(complex(*first[-1]) - complex(*first[0])) if first else 0
+        pieces.append(Piece(match.span(), centre_of(layout.polygon(match.span())), max(1, height)))
+    return pieces
 
 
 def centre_of(polygon: Polygon | Sequence[tuple[int, int]] | None) -> complex | None:
@@ -43,12 +49,13 @@ def centre_of(polygon: Polygon | Sequence[tuple[int, int]] | None) -> complex | 
 class Zones:
     """The surroundings of each line of a source.
 
-    The output may have another size, and a model may shift or zoom the whole picture a little.
+    The output may have another size, to which it was stretched, padded or cropped. A model may
+    also shift or zoom the whole picture a little.
     """
 
     def __init__(self, source: Layout, size: Size, output: Layout, output_size: Size) -> None:
         self._size = size
-        self._scale = size[0] / output_size[0], size[1] / output_size[1]
+        self._output_size = output_size
         corners = np.array([[complex(*xy) for xy in line.polygon or ()] for line in source.lines])
         corners = corners.reshape(-1, 4)
         along = corners[:, 1] - corners[:, 0]
@@ -56,17 +63,20 @@ class Zones:
         self._directions = np.exp(1j * np.angle(along))
         self._widths = np.abs(along)
         self._heights = np.maximum(1, np.abs(corners[:, 3] - corners[:, 0]))
+        # A curved line leaves the rectangle around it, so its words mark its place too.
+        words = pieces_of(source)
+        self._word_centres = np.array([word.centre for word in words], complex)
+        self._word_heights = np.array([word.height for word in words])
+        self._word_lines = np.array([source.line_at(word.span[0]) for word in words], int)
         self.pieces = pieces_of(output)
-        self._fits = (1.0, 0.0), (1.0, 0.0)
-        self._fits = self._drift(source, output)
+        self._fits = self._mapping(_unique(source.text, words), _unique(output.text, self.pieces))
 
     def in_source(self, point: complex) -> complex:
         """Return the place in the source of a point of the output."""
         (x_zoom, x_shift), (y_zoom, y_shift) = self._fits
-        x, y = point.real * self._scale[0], point.imag * self._scale[1]
-        return complex(x * x_zoom + x_shift, y * y_zoom + y_shift)
+        return complex(point.real * x_zoom + x_shift, point.imag * y_zoom + y_shift)
 
-    def line_at(self, point: complex, longer: dict[int, float] | None = None) -> int | None:
+    def line_at(self, point: complex, longer: Mapping[int, float]) -> int | None:
         """Return the nearest line to a point of the output, or None if it is near to none.
 
         `longer` says by how many of their heights some lines may have grown.
@@ -77,37 +87,57 @@ class Zones:
         near = np.maximum(_NEAR_HEIGHTS * self._heights, _NEAR_SHARE * max(self._size))
         beyond_end = np.maximum(0, along - self._widths / 2)
         reach = near.copy()
-        for line, heights in (longer or {}).items():
+        for line, heights in longer.items():
             reach[line] += heights * self._heights[line]
         is_near = (beyond_end <= reach) & (across - self._heights / 2 <= near)
         # A word that lies within a line's outline belongs to it, and not to a taller one beside it.
         outside = np.hypot(beyond_end, np.maximum(0, across - self._heights / 2))
         distance = np.where(is_near, outside + across / self._heights, np.inf)
-        return int(distance.argmin()) if is_near.any() else None
+        distance = np.minimum(distance, self._to_words(point))
+        return int(distance.argmin()) if np.isfinite(distance).any() else None
 
     def is_within(self, point: complex, line: int) -> bool:
         """Whether a point of the output lies inside the outline of a line of the source."""
         along, across = self._offsets(point)
         half_height = self._heights[line] / 2
         is_along = along[line] <= self._widths[line] / 2 + half_height
-        return bool(is_along and across[line] <= half_height)
+        return bool((is_along and across[line] <= half_height) or self._to_words(point)[line] < 0.5)
+
+    def _to_words(self, point: complex) -> NDArray[np.float64]:
+        """Return how far a point is from each line's nearest word, in heights. Over 1 is inf."""
+        to_words = np.abs(self._word_centres - self.in_source(point)) / self._word_heights
+        to_lines = np.full(len(self._centres), np.inf)
+        np.minimum.at(to_lines, self._word_lines, np.where(to_words <= 1, to_words, np.inf))
+        return to_lines
 
     def _offsets(self, point: complex) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Return how far a point is from each line's centre, along that line and across it."""
         offsets = (self.in_source(point) - self._centres) / self._directions
         return np.abs(offsets.real), np.abs(offsets.imag)
 
-    def _drift(
-        self, source: Layout, output: Layout
-    ) -> tuple[tuple[float, float], tuple[float, float]]:
-        """Fit a zoom and a shift on each axis to the words that stand once in both pictures."""
-        before, after = _unique(source.text, pieces_of(source)), _unique(output.text, self.pieces)
+    def _mapping(self, before: Mapping[str, complex], after: Mapping[str, complex]) -> list[Fit]:
+        """Map each axis of the output to the source, by the words that stand once in both."""
         words = [word for word in before if word in after]
         words = words[:: len(words) // _MOST_ANCHORS + 1]
-        wanted = np.array([before[word] for word in words], complex)
-        found = np.array([self.in_source(after[word]) for word in words], complex)
-        width, height = self._size
-        return _fit(found.real, wanted.real, width), _fit(found.imag, wanted.imag, height)
+        wanted = np.array([(before[word].real, before[word].imag) for word in words]).reshape(-1, 2)
+        found = np.array([(after[word].real, after[word].imag) for word in words]).reshape(-1, 2)
+        size, output_size = np.array(self._size), np.array(self._output_size)
+
+        def resized(scale: NDArray[np.float64]) -> NDArray[np.float64]:
+            return np.asarray((found - output_size / 2) * scale + size / 2)
+
+        scale = stretched = size / output_size
+        if words:
+            padded, cropped = np.full(2, stretched.max()), np.full(2, stretched.min())
+            scale = min(
+                (stretched, padded, cropped),
+                key=lambda each: np.median(np.hypot(*(resized(each) - wanted).T)),
+            )
+        fits = []
+        for axis, offset in enumerate((size - output_size * scale) / 2):
+            zoom, shift = _fit(resized(scale)[:, axis], wanted[:, axis], size[axis])
+            fits.append((zoom * scale[axis], zoom * offset + shift))
+        return fits
 
 
 def _unique(text: str, pieces: Sequence[Piece]) -> dict[str, complex]:
@@ -120,7 +150,7 @@ def _unique(text: str, pieces: Sequence[Piece]) -> dict[str, complex]:
     }
 
 
-def _fit(found: NDArray[np.float64], wanted: NDArray[np.float64], side: int) -> tuple[float, float]:
+def _fit(found: NDArray[np.float64], wanted: NDArray[np.float64], side: int) -> Fit:
     """Fit a line by medians, which words that have moved alone do not sway."""
     if not len(found):
         return 1.0, 0.0
