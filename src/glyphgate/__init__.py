@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from glyphgate.read.reader import Reader as Reader
     from glyphgate.report.model import Report as Report
     from glyphgate.report.model import Summary as Summary
+    from glyphgate.reward.reward import Reward as Reward
     from glyphgate.sample import Line as Line
     from glyphgate.sample import Sample as Sample
     from glyphgate.scoring.protocol import Protocol as Protocol
@@ -50,6 +51,7 @@ _MODULES = {
     "read.prompted": ["Instruction", "PromptedReader"],
     "read.reader": ["Backend", "CropReader", "Engine", "Reader"],
     "report.model": ["Report", "Summary"],
+    "reward.reward": ["Reward"],
     "sample": ["Line", "Sample"],
     "scoring.protocol": ["Protocol", "Scored"],
     "scoring.score": ["Score"],

@@ -1,13 +1,9 @@
 """Score pictures that a program holds, with no pytest and no files."""
 
-import os
-import threading
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-from glyphgate.cache import Cache, NoCache
 from glyphgate.errors import GlyphgateError
 from glyphgate.evaluator.evaluation import (
     GATES,
@@ -18,9 +14,8 @@ from glyphgate.evaluator.evaluation import (
     check_distinct,
 )
 from glyphgate.evaluator.inputs import columns, identify_sources, samples_of
+from glyphgate.evaluator.model_holder import ModelHolder
 from glyphgate.evaluator.pictures import Pictures, naming
-from glyphgate.forks import safe_threads, unlock_cached_properties
-from glyphgate.observe.models import Models
 from glyphgate.options.declarations import GROUPS, taken_by
 from glyphgate.outputs.locate import reference_files
 from glyphgate.outputs.output import from_file
@@ -47,7 +42,7 @@ def load_samples(suite: str | Path, **settings: Any) -> list[Sample]:
     return load_suite(SuiteSpec.here(suite, settings, "load_samples")).samples
 
 
-class Evaluator:
+class Evaluator(ModelHolder):
     """Loads its models once, and scores any number of batches, from any thread.
 
     Keywords are as in a suite file; `metrics` is "text" by default. With a `suite`, which is a
@@ -55,7 +50,6 @@ class Evaluator:
     """
 
     def __init__(self, suite: str | Path | None = None, **settings: Any) -> None:
-        self._arguments = suite, settings
         spec = SuiteSpec.here(suite, settings, "Evaluator")
         _check_keywords(spec.typed, has_suite=bool(suite))
         loaded = load_suite(spec) if suite else None
@@ -68,8 +62,7 @@ class Evaluator:
         self._gating = Gating(**chosen.model_dump(include=GATES, exclude_unset=True))
         self._needed = chosen.named_metrics()
         chosen = chosen.model_copy(update={"metrics": chosen.metrics or ["text"], "readings": None})
-        cache = Cache(chosen.cache) if chosen.cache else NoCache()
-        self._scorer = Scorer(chosen, Models(chosen, cache, safe_threads()))
+        super().__init__(chosen, {"suite": suite, **settings})
         for name in chosen.ignored_shorthands():
             if name in settings:
                 raise GlyphgateError(
@@ -77,10 +70,14 @@ class Evaluator:
                 )
         if chosen.baseline and chosen.baseline.exists():
             self._prepare_for_baseline(chosen.baseline)
-        self._lock = threading.Lock()
-        self._process = os.getpid()
         self._references: Features | None = None
-        self._load(chosen.metrics)
+        catalog = self._scorer.protocol.catalog
+        gated = (catalog[name].family for name in sorted(self._needed) if name in catalog)
+        self._load([*chosen.metrics, *gated])
+
+    def _start(self) -> None:
+        super()._start()
+        self._scorer = Scorer(self._settings, self._models)
 
     def _prepare_for_baseline(self, path: Path) -> None:
         """Require the baseline's metrics. Refuse an outdated one now, before training starts."""
@@ -95,28 +92,6 @@ class Evaluator:
         )
         with advising_renewal(path):
             check_versions(baseline, ours, self._gating, f"the baseline {path}")
-
-    def _load(self, families: Iterable[str]) -> None:
-        """Load the models now, while the caller waits.
-
-        Loading draws random numbers and captures CUDA graphs, so it must not overlap with training.
-        """
-        models = self._scorer.models
-        catalog = self._scorer.protocol.catalog
-        gated = (catalog[name].family for name in sorted(self._needed) if name in catalog)
-        for family in dict.fromkeys([*families, *gated]):
-            if family == "text":
-                models.ocr.warm_up()
-            else:
-                _ = models.embedder(family).runner  # the first access loads the network
-
-    def _start_after_fork(self) -> None:
-        """Give a forked child its own models: the parent's may be locked by a vanished thread."""
-        settings, cache = self._scorer.settings, self._scorer.models.cache
-        unlock_cached_properties()
-        self._scorer = Scorer(settings, Models(settings, cache, safe_threads()))
-        self._lock = threading.Lock()
-        self._process = os.getpid()
 
     def score(
         self,
@@ -143,8 +118,7 @@ class Evaluator:
         The protocols `preserve` and `edit` take `sources`, which are like images, in place of
         texts. `edit` also takes the `old` and the `new` text.
         """
-        if self._process != os.getpid():
-            self._start_after_fork()
+        self._restart_if_forked()
         protocol = self._scorer.protocol
         with_sources = takes_sources(protocol)
         if not with_sources and (texts is None or any(x is not None for x in (sources, old, new))):
@@ -231,25 +205,6 @@ class Evaluator:
             files = reference_files(folder) if folder else ()
             self._references = self._scorer.references(plan, map(from_file, files))
         return self._references
-
-    def close(self) -> None:
-        """Stop any process that the reader has started. Leaving a `with` block does this too."""
-        if self._process == os.getpid():  # a forked child must not stop its parent's reader
-            self._scorer.models.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle only the arguments, so that another process loads the models anew.
-
-        Trainers pickle their callbacks to send them to other processes.
-        """
-        suite, settings = self._arguments
-        return partial(type(self), suite, **settings), ()
 
 
 def _are_samples(texts: Any) -> bool:

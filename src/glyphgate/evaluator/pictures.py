@@ -65,7 +65,7 @@ class Pictures:
         try:
             return from_value(entry, self._axes, self._length)
         except LayoutError as error:
-            raise GlyphgateError(f"{error}; name its axes with layout=...") from error
+            raise LayoutError(f"{error}; name its axes with layout=...") from error
 
 
 @contextmanager

@@ -62,8 +62,12 @@ def find_gibberish(
     prompt: str = "",
     lang: str | None = None,
     confidence: Confidence = lambda _: None,
+    strict: bool = False,
 ) -> Findings:
-    """Judge each read unit that was not asked for. `lang` is the sample's language, if known."""
+    """Judge each read unit that was not asked for. `lang` is the sample's language, if known.
+
+    With `strict`, a lone short word in capitals is not excused as an acronym.
+    """
     junk: list[_Word] = []
     unlisted = set()
     code = re.split("[-_]", (lang or "").lower())[0]
@@ -79,7 +83,7 @@ def find_gibberish(
             junk += _if_unsure(_non_words(words, script, code, alignment.target))
         else:
             junk += _non_words(words, script, code, alignment.target)
-    if len(junk) == 1 and junk[0].may_be_an_acronym:
+    if not strict and len(junk) == 1 and junk[0].may_be_an_acronym:
         junk = []
     return Findings({word.unit for word in junk}, unlisted)
 

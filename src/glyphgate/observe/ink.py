@@ -12,28 +12,40 @@ from glyphgate.observe.observer import Observer
 from glyphgate.outputs.clips import Clip, Frame
 from glyphgate.outputs.images import Pixels
 from glyphgate.read.geometry import cut
+from glyphgate.read.lines import Polygon
+
+Levels = NDArray[np.float32]
 
 
-def ink_mask(crop: Pixels) -> NDArray[np.bool_]:
-    """Split an upright crop by its two main colours. The ink is the rarer one at its edges."""
-    colours = crop.reshape(-1, 3).astype(np.float32)
-    colours -= colours.mean(axis=0)
-    main_axis = np.linalg.eigh(colours.T @ colours)[1][:, -1]
-    levels = (colours @ main_axis.astype(np.float32)).reshape(crop.shape[:2])
-    grey = cv2.normalize(levels, levels, 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
+def ink_levels(crop: Pixels) -> Levels:
+    """Turn a crop grey along the axis on which its colours differ most."""
+    colours = crop[::2, ::2].reshape(-1, 3).T.astype(np.float32, order="C")
+    colours -= colours.mean(axis=1, keepdims=True)
+    main_axis = np.linalg.eigh(colours @ colours.T)[1][:, -1]
+    return np.asarray(cv2.transform(crop.astype(np.float32), main_axis[None]), np.float32)
+
+
+def ink_mask(levels: Levels) -> NDArray[np.bool_]:
+    """Split an upright crop's levels in two. The ink is the part that is rarer at its edges."""
+    grey = cv2.normalize(levels, levels.copy(), 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
     mask = np.asarray(cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)[1], bool)
     edges = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]])
     return ~mask if edges.mean() > 0.5 else mask
 
 
-def letter_height(mask: NDArray[np.bool_]) -> int:
-    """Return the height of the inked rows around the fullest, without those of other lines."""
+def letter_rows(mask: NDArray[np.bool_]) -> slice:
+    """Return the inked rows around the fullest, without those of other lines."""
     amounts = mask.sum(axis=1)
     if not amounts.any():
-        return len(mask)
+        return slice(0, len(mask))
     runs = np.cumsum(amounts == 0)  # rows with no blank row between them get the same number
-    fullest = np.bincount(runs, amounts).argmax()
-    return int(np.count_nonzero(amounts[runs == fullest]))
+    (rows,) = np.nonzero((runs == np.bincount(runs, amounts).argmax()) & (amounts > 0))
+    return slice(int(rows[0]), int(rows[-1]) + 1)
+
+
+def _letter_height(pixels: Pixels, outline: Polygon) -> int:
+    rows = letter_rows(ink_mask(ink_levels(cut(pixels, np.array(outline, np.float32)))))
+    return int(rows.stop - rows.start)
 
 
 class Heights(Observation):
@@ -59,9 +71,7 @@ class HeightObserver(Observer[Heights]):
         if frame.number in self._outlines:
             pixels = frame.pixels()
             self._heights[frame.number] = [
-                letter_height(ink_mask(cut(pixels, np.array(outline, np.float32))))
-                if outline
-                else 0
+                _letter_height(pixels, outline) if outline else 0
                 for outline in self._outlines[frame.number]
             ]
 

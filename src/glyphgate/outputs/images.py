@@ -29,6 +29,10 @@ _TOO_DIM = (
 PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, PngImagePlugin.MAX_TEXT_MEMORY)
 
 
+class RangeError(GlyphgateError):
+    """An array's values lie outside the range that its type has for pixels."""
+
+
 def load_image(path: Path) -> Pixels:
     """Decode a still picture from a file. An animation is an error."""
     with opened(path) as image:
@@ -224,7 +228,7 @@ def from_array(array: NDArray[np.generic]) -> Pixels:
         if not np.isfinite(levels).all():
             raise GlyphgateError("its pixels hold NaN or infinity")
         if levels.min() < -0.01 or levels.max() > 1.01:
-            raise GlyphgateError(
+            raise RangeError(
                 f"{array.dtype} pixels must run from 0 to {top}, "
                 f"not from {levels.min() * top:g} to {levels.max() * top:g}"
             )

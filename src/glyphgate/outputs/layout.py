@@ -15,7 +15,7 @@ _LAYOUTS = {2: ("HW",), 3: ("HWC", "CHW", "THW"), 4: ("THWC", "TCHW", "CTHW")}  
 
 
 class LayoutError(GlyphgateError):
-    """An array's shape does not determine its layout. The code that catches this adds advice."""
+    """An array's shape fits no layout, or several. The code that catches this adds advice."""
 
 
 def checked(layout: object) -> str:
@@ -60,7 +60,7 @@ def guessed(shape: Sequence[int], length: int | None = None) -> str:
 def as_frames(array: NDArray[np.generic], layout: str) -> NDArray[np.generic]:
     """Return a view of the array as frames x height x width x channels."""
     if array.ndim != len(layout) or not _fits(layout, array.shape):
-        raise GlyphgateError(f"an array of shape {array.shape} does not fit the layout {layout}")
+        raise LayoutError(f"an array of shape {array.shape} does not fit the layout {layout}")
     for axis in "TC":
         if axis not in layout:
             array = array[np.newaxis]

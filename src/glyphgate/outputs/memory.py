@@ -45,10 +45,11 @@ def _frames(value: Any, axes: str | None, length: int | None, depth: int) -> Ite
         for item in value:
             yield from _frames(item, axes, length if is_single else 1, depth - 1)
     else:
-        yield from _array_frames(_array(value), axes, length)
+        yield from _array_frames(as_array(value), axes, length)
 
 
-def _array(value: Any) -> Any:
+def as_array(value: Any) -> Any:
+    """Return an array, or a tensor on any device, as a NumPy array."""
     if hasattr(value, "detach"):  # a tensor; numpy has no bfloat16
         value = value.detach().cpu()
         value = (value.float() if value.is_floating_point() else value).numpy()

@@ -40,6 +40,10 @@ class Layout:
         """Return the number of the line that holds a character of `text`."""
         return bisect_right(self._starts, position) - 1
 
+    def start_of(self, line: int) -> int:
+        """Return the position in `text` at which a line starts."""
+        return self._starts[line]
+
     def confidence(self, span: Span) -> float | None:
         """Return the confidence of the least sure character, if the reader gives any."""
         if not self._has_confidences:

@@ -39,13 +39,13 @@ from glyphgate.scoring.score import Media, Score
 from glyphgate.scoring.score_cache import ScoreCache
 from glyphgate.scoring.settings import ScoringSettings
 from glyphgate.scoring.source.pairs import paired_frames
+from glyphgate.scoring.timed import STILL_PICTURE
 
 _ELSEWHERE = "Text is right, but not at its position; --positions ignore scores it wherever it is"
 _EMPTY_READING = "The given reading is empty, and so scores zero"
 _OTHER_LENGTH = (
     "The output has another number of frames than its source, so they are paired by time"
 )
-_STILL = "a line has `during`, but the output is a still picture"
 
 
 class Inputs(NamedTuple):
@@ -277,7 +277,7 @@ class Scorer:
             )
         if started.timing:
             if started.preview.observation().length == 1:
-                raise GlyphgateError(_STILL)
+                raise GlyphgateError(STILL_PICTURE)
             seen = replace(seen, instants=tuple(started.timing.observation().instants))
         sample = self.settings.as_scored(started.sample)
         count_text(score, started.plan, self.protocol, sample, seen)
@@ -349,7 +349,7 @@ def _sampled(reading: Observed, needs: Needs) -> Observed:
     if needs.frames is None and length > 1:
         raise GlyphgateError(f"its reading has frames, as a clip's does; {_advice_for_clips()}")
     if needs.timed and length == 1:
-        raise GlyphgateError(_STILL)
+        raise GlyphgateError(STILL_PICTURE)
 
     def picked(frames: tuple[FrameText, ...]) -> tuple[FrameText, ...]:
         return tuple(frames[n] for n in sampled_frames(range(len(frames)), needs.frames or "first"))

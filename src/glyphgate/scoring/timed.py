@@ -6,10 +6,11 @@ from glyphgate.errors import GlyphgateError
 from glyphgate.sample import Line
 
 Due = tuple[int, ...]  # the indices of the lines that a frame should show
+STILL_PICTURE = "a line has `during`, but the output is a still picture"
 
 
 def due_lines(
-    lines: Sequence[Line], instants: Sequence[float], faults: Callable[[int, Due], int]
+    lines: Sequence[Line], instants: Sequence[float], faults: Callable[[int, Due], float]
 ) -> list[Due]:
     """Return the lines that are due at each instant, which is a share of the clip.
 

@@ -1,0 +1,1 @@
+"""A graded reward for reinforcement learning, from a picture's words and the pixels at each."""

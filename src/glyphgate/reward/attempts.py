@@ -1,0 +1,90 @@
+"""Pair each asked word with the policy's attempt at it, however poor, and credit its letters."""
+
+from copy import copy
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz import fuzz, process
+
+from glyphgate.metrics.alignment import Alignment
+from glyphgate.metrics.units import Span
+from glyphgate.observe.observed import FrameText
+from glyphgate.scoring.layout import Layout
+
+_NEARLY_RIGHT = 0.9  # the most that a misspelt word earns
+_IN_ITS_PLACE = 0.1  # the likeness of a misspelling that shares no letter, as a wrong digit does
+_ANY_FAULT = 0.65  # a long text with one wrong word must still earn clearly less than a right one
+_RECOGNISABLE = 0.5  # the likeness from which an attempt has a place in the order of its line
+
+
+class Attempt(NamedTuple):
+    """A read unit that stands for an asked one."""
+
+    asked: int  # indices into the alignment's units
+    read: int
+    span: Span  # in the reading
+    likeness: float  # 1 if it is right
+
+
+class Attempts:
+    """One frame's reading, aligned with its target.
+
+    A metric calls a word that is too unlike its target absent, and the word in its place extra. A
+    policy must be led there from its first right letter, so here those two are paired as well.
+    """
+
+    def __init__(self, frame: FrameText, target_lines: list[str]) -> None:
+        self.layout = Layout(frame.read)
+        self.alignment = alignment = Alignment(self.layout.text, target_lines)
+        likeness = dict.fromkeys(alignment.right.items(), 1.0)
+        for asked, read in (alignment.misspelt | _poor_attempts(alignment)).items():
+            ratio = fuzz.ratio(alignment.asked[asked].key, alignment.read[read].key) / 100
+            likeness[asked, read] = _IN_ITS_PLACE + (0.99 - _IN_ITS_PLACE) * ratio
+        self.all = sorted(
+            (
+                Attempt(*pair, alignment.read[pair[1]].bare, value)
+                for pair, value in likeness.items()
+            ),
+            key=lambda attempt: attempt.read,
+        )
+
+    @cached_property
+    def unasked(self) -> list[int]:
+        """The read units that are no attempt, nor a part of one."""
+        attempted = {attempt.read for attempt in self.all} | self.alignment.broken_off()
+        return [index for index in range(len(self.alignment.read)) if index not in attempted]
+
+    def letters(self) -> float:
+        """Return the credit for what is written. Each asked word has the same weight."""
+        asked = len(self.alignment.asked)
+        if len(self.alignment.right) == asked:
+            return 1.0
+        credits = (1 if each.likeness == 1 else _NEARLY_RIGHT * each.likeness for each in self.all)
+        return _ANY_FAULT * sum(credits) / asked
+
+    def out_of_order(self) -> float:
+        """Return the number of units that break a line, as a share of the asked ones."""
+        # Otherwise a typo would hide that its word is out of order.
+        lenient = copy(self.alignment)
+        lenient.right = {a.asked: a.read for a in self.all if a.likeness >= _RECOGNISABLE}
+        lenient.misspelt = {a.asked: a.read for a in self.all if a.likeness < _RECOGNISABLE}
+        misplaced = lenient.misplaced(self.layout.wraps) - self.alignment.broken_off()
+        return min(1, len(misplaced) / max(1, len(lenient.asked)))
+
+
+def _poor_attempts(alignment: Alignment) -> dict[int, int]:
+    """Pair absent and extra units that share any letter, the likest first."""
+    absent = [index for index in alignment.missed() if index not in alignment.misspelt]
+    extra = alignment.extra()
+    if not (absent and extra):
+        return {}
+    asked = [alignment.asked[index].key for index in absent]
+    ratios = process.cdist(asked, [alignment.read[index].key for index in extra], scorer=fuzz.ratio)
+    pairs = {}
+    for row in np.argsort(-ratios.max(axis=1), kind="stable").tolist():
+        column = int(ratios[row].argmax())
+        if ratios[row, column]:
+            pairs[absent[row]] = extra[column]
+            ratios[:, column] = 0
+    return pairs

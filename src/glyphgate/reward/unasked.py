@@ -1,0 +1,62 @@
+"""Sort the writing that nobody asked for into repeats, gibberish and harmless words."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from rapidfuzz import fuzz, process
+
+from glyphgate.metrics.junk import find_gibberish
+from glyphgate.observe.observed import FrameText
+from glyphgate.reward.attempts import Attempts
+from glyphgate.sample import Sample
+
+_ANOTHER_TRY = 75  # the similarity to an asked word, from 0 to 100, of another guess at it
+_UNREAD_LETTERS = 5  # what a piece of writing that cannot be read counts for
+
+
+class Unasked(NamedTuple):
+    """Each kind's letters, as a share of those and the target's together."""
+
+    repeats: float
+    gibberish: float
+    words: float
+
+
+def unasked_shares(attempts: Attempts, frame: FrameText, sample: Sample) -> Unasked:
+    alignment = attempts.alignment
+    unasked = set(attempts.unasked)
+    repeats = _repeats(attempts)
+    confidence = attempts.layout.confidence
+    junk = find_gibberish(
+        alignment, sample.prompt or "", sample.lang, confidence, strict=True
+    ).units
+    junk = junk & unasked - repeats
+    asked_letters = sum(len(unit.key) for unit in alignment.asked)
+
+    def share(indices: set[int], more: int = 0) -> float:
+        letters = more + sum(len(alignment.read[index].key) for index in indices)
+        return letters / max(1, letters + asked_letters)
+
+    unread = _UNREAD_LETTERS * len(frame.unread)
+    return Unasked(share(repeats), share(junk, unread), share(unasked - repeats - junk))
+
+
+def _repeats(attempts: Attempts) -> set[int]:
+    """Return the unasked units that say an asked one again.
+
+    A tagline may well share a word with the target. So they count only on a row that is mostly
+    made of the target's words.
+    """
+    alignment = attempts.alignment
+    asked = {unit.key for unit in alignment.asked}
+    again = {
+        index
+        for index in attempts.unasked
+        if process.extractOne(
+            alignment.read[index].key, asked, scorer=fuzz.ratio, score_cutoff=_ANOTHER_TRY
+        )
+    }
+    rows = alignment.read_lines
+    others = Counter(rows[index] for index in attempts.unasked if index not in again)
+    lengths = Counter(rows)
+    return {index for index in again if 2 * others[rows[index]] < lengths[rows[index]]}
