@@ -107,21 +107,23 @@ def speed(folder=None):
         batches["real pictures"] = images, [each["text"] for each in rows]
     reward = Reward()
     reader = CheckedReader("rapidocr", EngineOptions(threads=cores()))
-    row("64 pictures of 512 x 512", "reading alone, s", "reward, s", "ratio")
+    row("64 pictures of 512 x 512", "reading alone, s", "reward / reading", "from a float tensor")
     for name, (images, texts) in batches.items():
         pixels = [np.asarray(image) for image in images]
         floats = torch.from_numpy(np.stack(pixels)).permute(0, 3, 1, 2).contiguous() / 255
         prompts = [f"A sign that says {' and '.join(map(quoted, np.ravel(t)))}" for t in texts]
-        times = []
-        for _ in range(8):
-            start = time.perf_counter()
+        rounds = []
+        for _ in range(12):
+            marks = [time.perf_counter()]
             for pending in [reader.queue(each, Instruction()) for each in pixels]:
                 pending.result()
-            between = time.perf_counter()
-            reward(floats, prompts)
-            times.append((between - start, time.perf_counter() - between))
-        alone, whole = np.median(times[1:], axis=0)
-        row(name, f"{alone:.2f}", f"{whole:.2f}", f"{whole / alone:.3f}")
+            marks.append(time.perf_counter())
+            for batch in (pixels, floats):
+                reward(batch, prompts)
+                marks.append(time.perf_counter())
+            alone, *others = np.diff(marks)
+            rounds.append([alone, *(seconds / alone for seconds in others)])
+        row(name, *(f"{figure:.2f}" for figure in np.median(rounds[1:], axis=0)))
     assert not reward.counts["unjudged"]
 
 

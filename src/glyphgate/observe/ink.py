@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from glyphgate.cache import Observation
 from glyphgate.observe.observed import FrameText
@@ -14,28 +13,26 @@ from glyphgate.outputs.images import Pixels
 from glyphgate.read.geometry import cut
 from glyphgate.read.lines import Polygon
 
-Levels = NDArray[np.float32]
+
+def ink_and_mask(crop: Pixels) -> tuple[Pixels, Pixels]:
+    """Split an upright crop by its two main colours. The ink is the rarer one at its edges.
+
+    Returns the crop in grey, with the ink bright, and a mask that is 1 on the ink.
+    """
+    colours = crop[::3, ::3].reshape(-1, 3).astype(np.float32)
+    main_axis = cv2.PCACompute(colours, np.empty(0), maxComponents=1)[1]
+    # With this scale and offset, no colour falls outside 0 to 255.
+    weights = main_axis[0] / max(1e-6, np.abs(main_axis).sum())
+    grey = cv2.transform(crop, np.array([[*weights, -255 * weights.clip(max=0).sum()]]))
+    mask = cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)[1]
+    if np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean() > 0.5:
+        grey, mask = 255 - grey, 1 - mask
+    return np.asarray(grey, np.uint8), np.asarray(mask, np.uint8)
 
 
-def ink_levels(crop: Pixels) -> Levels:
-    """Turn a crop grey along the axis on which its colours differ most."""
-    colours = crop[::2, ::2].reshape(-1, 3).T.astype(np.float32, order="C")
-    colours -= colours.mean(axis=1, keepdims=True)
-    main_axis = np.linalg.eigh(colours @ colours.T)[1][:, -1]
-    return np.asarray(cv2.transform(crop.astype(np.float32), main_axis[None]), np.float32)
-
-
-def ink_mask(levels: Levels) -> NDArray[np.bool_]:
-    """Split an upright crop's levels in two. The ink is the part that is rarer at its edges."""
-    grey = cv2.normalize(levels, levels.copy(), 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
-    mask = np.asarray(cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)[1], bool)
-    edges = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]])
-    return ~mask if edges.mean() > 0.5 else mask
-
-
-def letter_rows(mask: NDArray[np.bool_]) -> slice:
+def letter_rows(mask: Pixels) -> slice:
     """Return the inked rows around the fullest, without those of other lines."""
-    amounts = mask.sum(axis=1)
+    amounts = cv2.reduce(mask, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
     if not amounts.any():
         return slice(0, len(mask))
     runs = np.cumsum(amounts == 0)  # rows with no blank row between them get the same number
@@ -44,7 +41,7 @@ def letter_rows(mask: NDArray[np.bool_]) -> slice:
 
 
 def _letter_height(pixels: Pixels, outline: Polygon) -> int:
-    rows = letter_rows(ink_mask(ink_levels(cut(pixels, np.array(outline, np.float32)))))
+    rows = letter_rows(ink_and_mask(cut(pixels, np.array(outline, np.float32)))[1])
     return int(rows.stop - rows.start)
 
 

@@ -233,4 +233,9 @@ def from_array(array: NDArray[np.generic]) -> Pixels:
                 f"not from {levels.min() * top:g} to {levels.max() * top:g}"
             )
         array = np.rint(levels.clip(0, 1) * 255).astype(np.uint8)
+    if array.shape[2:] == (3,):
+        if array.flags.c_contiguous:
+            return np.array(array, np.uint8)
+        # A tensor's planes are interleaved several times as fast if each is copied whole.
+        return np.asarray(np.stack(list(array.transpose(2, 0, 1)), axis=2), np.uint8)
     return to_pixels(Image.fromarray(np.ascontiguousarray(array)))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import cv2
 import numpy as np
 
 from glyphgate import limits
@@ -51,10 +52,12 @@ def _clipped(value: Any, depth: int) -> Any:
     array = as_array(value)
     if array.dtype.kind != "f" or not array.size:
         return array
-    if not -_OVERSHOOT <= array.min() <= array.max() <= 1 + _OVERSHOOT:
+    lowest = array.min()
+    if not -_OVERSHOOT <= lowest <= array.max() <= 1 + _OVERSHOOT:
         return array
-    levels = np.multiply(array, 255, dtype=np.float32)
-    return np.rint(levels.clip(0, 255, out=levels), out=levels).astype(np.uint8)
+    levels = np.maximum(array, 0) if lowest < 0 else array
+    rows = levels.astype(np.float32, copy=False).reshape(len(array), -1)
+    return cv2.convertScaleAbs(rows, alpha=255).reshape(array.shape)
 
 
 def sample_of(index: int, prompt: Any, target: Any) -> Sample:

@@ -23,7 +23,7 @@ _LEAST_CONTRAST = 32
 _MOST_BLUR = 0.02  # in letter heights
 _USUAL_BLUR = 1.1  # in pixels, for a picture of 512. No edge of a real picture is much sharper
 _DESCENDING = frozenset("gjpqy")
-_LOW = frozenset("aceimnorsuvwxz") | _DESCENDING  # a dot stands apart, and so is not measured
+_LOW = frozenset("aceimnorsuvwxz") | _DESCENDING
 _CASED = frozenset("abdefghnqrtABDEFGHNQRT")  # the reader cannot tell the case of the others
 
 
@@ -106,7 +106,9 @@ def _ink_height(text: str) -> float:
     """Return the usual height of a text's ink, as a share of the size of its type."""
     if unspaced(text):
         return 0.9
-    above_the_line = 0.55 if _LOW.issuperset(text.replace(" ", "")) else 0.73
+    above_the_line = 0.73
+    if _LOW.issuperset(text.replace(" ", "")):
+        above_the_line = 0.64 if "i" in text else 0.55  # a dot is measured only if it merges
     return above_the_line if _DESCENDING.isdisjoint(text) else above_the_line + 0.21
 
 

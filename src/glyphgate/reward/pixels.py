@@ -1,22 +1,28 @@
 """Measure how a word is drawn: its size, contrast and sharpness, and whether it has a ghost."""
 
+from math import ceil, hypot
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from glyphgate.observe.ink import Levels, ink_levels, ink_mask, letter_rows
+from glyphgate.observe.ink import ink_and_mask, letter_rows
 from glyphgate.outputs.images import Pixels
 from glyphgate.read.geometry import Quad, cut, sides
-from glyphgate.reward.ghosts import ghost_strength
+from glyphgate.reward.ghosts import Levels, ghost_strength
 
 _MARGIN = 0.12  # around a word's outline, in its heights
 _SURROUNDINGS = 0.4  # how far from the outline a ghost is looked for, likewise
-_TALLEST = 80  # a taller outline is scaled down to this many pixels
+_TALLEST = 112  # a taller outline is scaled down to at most this many pixels
 _CHROMA = 0.3  # a difference of hue does less for reading than one of lightness
 _SHARP = 0.5  # the blur, in pixels, of an edge that is as sharp as can be
 _FINE, _COARSE = 0.7, 2.0  # the two blurs, in pixels, whose slopes are compared
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+# For each axis: the pixels before and after a step along it, and a kernel that reaches along it.
+_AXES = (
+    (np.s_[:-1], np.s_[1:], np.ones((5, 1), np.uint8)),
+    (np.s_[:, :-1], np.s_[:, 1:], np.ones((1, 5), np.uint8)),
+)
 
 
 class Drawing(NamedTuple):
@@ -33,54 +39,48 @@ def measure(pixels: Pixels, outline: Quad) -> Drawing:
     surroundings, scale = upright_crop(pixels, outline, _SURROUNDINGS)
     inset = round((_SURROUNDINGS - _MARGIN) * min(sides(outline)) * scale)
     crop = surroundings[inset : len(surroundings) - inset, inset : surroundings.shape[1] - inset]
-    levels = ink_levels(crop)
-    mask = ink_mask(levels)
+    grey, mask = ink_and_mask(crop)
     rows = letter_rows(mask)
     height = rows.stop - rows.start
-    if mask.all() or not mask.any():
+    # The cores of the strokes are compared with the background among the letters.
+    grey_rows, strokes = grey[rows], mask[rows]
+    core = (grey_rows >= cv2.mean(grey_rows, strokes)[0]).view(np.uint8)
+    behind = 1 - cv2.dilate(strokes, _NEIGHBOURS)
+    if not behind.any():
+        behind = 1 - strokes
+    if not (behind.any() and strokes.any()):
         return Drawing(height / scale, 0, 0, 0)
-    ink, background = _colours(crop, levels, mask, rows)
-    lab = cv2.cvtColor(np.array([[ink, background]], np.float32) / 255, cv2.COLOR_RGB2Lab)[0]
+    colours = np.array([[cv2.mean(crop[rows], part)[:3] for part in (core, behind)]], np.float32)
+    ink, background = cv2.cvtColor(colours / 255, cv2.COLOR_RGB2Lab)[0].tolist()
+    lightness, *hues = (first - second for first, second in zip(ink, background, strict=True))
     return Drawing(
         height=height / scale,
-        contrast=float(np.linalg.norm((lab[0] - lab[1]) * (1, _CHROMA, _CHROMA))),
-        blur=_blur(levels) / scale,
-        ghost=ghost_strength(surroundings, ink, background, height),
+        contrast=hypot(lightness, _CHROMA * hypot(*hues)),
+        blur=_blur(grey.astype(np.float32)) / scale,
+        ghost=ghost_strength(surroundings, colours[0, 0], colours[0, 1], height),
     )
 
 
 def upright_crop(pixels: Pixels, outline: Quad, margin: float) -> tuple[Pixels, float]:
     """Cut out some writing, with a margin in its heights. Also returns the crop's scale."""
-    width, height = (max(1, side) for side in sides(outline))
-    along, down = (outline[1] - outline[0]) / width, (outline[3] - outline[0]) / height
-    outward = np.array([-along - down, along - down, along + down, down - along])
-    widened = outline + outward * round(margin * min(width, height))
-    if along[0] > 0 and abs(along[1]) * width < 0.05 * height:  # level text needs no resampling
-        size = np.maximum(1, np.rint(sides(widened))).astype(int)
-        centre = np.rint(widened.mean(axis=0) - size / 2) + (size - 1) / 2
-        crop = cv2.getRectSubPix(pixels, size.tolist(), centre.tolist())
+    corners = [complex(*corner) for corner in outline.tolist()]
+    along, down = corners[1] - corners[0], corners[3] - corners[0]
+    width, height = max(1, abs(along)), max(1, abs(down))
+    border = round(margin * min(width, height))
+    if along.real > 0 and abs(along.imag) < 0.05 * height:  # level text needs no resampling
+        size = round(width) + 2 * border, round(height) + 2 * border
+        corner = sum(corners) / 4 - complex(*size) / 2
+        centre = round(corner.real) + (size[0] - 1) / 2, round(corner.imag) + (size[1] - 1) / 2
+        crop = cv2.getRectSubPix(pixels, size, centre)
     else:
-        crop = cut(pixels, widened)
-    scale = min(1.0, _TALLEST / min(width, height))
+        along, down = along / width * border, down / height * border
+        outward = -along - down, along - down, along + down, down - along
+        widened = [corner + step for corner, step in zip(corners, outward, strict=True)]
+        crop = cut(pixels, np.array([(point.real, point.imag) for point in widened], np.float32))
+    scale = 1 / ceil(min(width, height) / _TALLEST)  # a whole factor is much quicker
     if scale < 1:
         crop = cv2.resize(crop, None, None, scale, scale, cv2.INTER_AREA)
     return np.asarray(crop, np.uint8), scale
-
-
-def _colours(
-    crop: Pixels, levels: Levels, mask: NDArray[np.bool_], rows: slice
-) -> tuple[Levels, Levels]:
-    """Return the colour of the strokes' cores, and that of the background among the letters."""
-    if not mask[rows].all():
-        crop, levels, mask = crop[rows], levels[rows], mask[rows]
-    ink, behind = levels[mask], levels[~mask]
-    middle = np.median(ink)
-    core = mask & (levels >= middle if middle > behind[0] else levels <= middle)
-    usual = np.abs(levels - np.median(behind))
-    plain = ~mask & (usual <= np.median(usual[~mask]))
-    means = (cv2.mean(crop, part.view(np.uint8))[:3] for part in (core, plain))
-    ink_colour, background = (np.array(mean, np.float32) for mean in means)
-    return ink_colour, background
 
 
 def _blur(levels: Levels) -> float:
@@ -88,20 +88,22 @@ def _blur(levels: Levels) -> float:
 
     Each axis is measured alone, since motion smears only one.
     """
-    fine, coarse = (cv2.GaussianBlur(levels, (0, 0), sigma) for sigma in (_FINE, _COARSE))
+    fine, coarse = (
+        cv2.GaussianBlur(levels, (5, 5), _FINE),
+        cv2.GaussianBlur(levels, (13, 13), _COARSE),
+    )
     widths, slopes = [0.0], []
-    for sharp, soft in ((fine, coarse), (fine.T, coarse.T)):
-        steep, gentle = np.abs(np.diff(sharp, axis=0)), np.abs(np.diff(soft, axis=0))
+    for before, after, reach in _AXES if min(levels.shape) > 1 else ():
+        gentle = cv2.absdiff(coarse[before], coarse[after])
         # An outlined letter has two sharp steps, with a flat band at the middle of the edge.
-        steep = cv2.dilate(steep, np.ones((5, 1)))
-        inner = gentle[1:-1]
-        edges = (
-            (inner > 0.6 * gentle.max(initial=0)) & (inner >= gentle[2:]) & (inner >= gentle[:-2])
-        )
-        if edges.any():
-            ratio = max(1.001, float(steep[1:-1][edges].sum() / inner[edges].sum()) ** 2)
+        steep = cv2.dilate(cv2.absdiff(fine[before], fine[after]), reach)
+        peaks = cv2.max(cv2.dilate(gentle, reach), 0.6 * float(gentle.max()) + 1e-3)
+        edges = (gentle >= peaks).view(np.uint8)
+        slope = cv2.mean(steep, edges)[0]
+        if slope:
+            ratio = max(1.001, slope / cv2.mean(gentle, edges)[0]) ** 2
             widths.append(max(0, (_COARSE**2 - ratio * _FINE**2) / (ratio - 1)) ** 0.5)
-            slopes.append(float(steep[1:-1][edges].mean()))
+            slopes.append(slope)
     # A smeared stroke keeps sharp ends, but is much paler than one that runs along the smear.
-    imbalance = max(slopes) / max(1e-6, min(slopes)) if slopes else 0
+    imbalance = max(slopes) / min(slopes) if slopes else 0
     return max(*widths, _SHARP * imbalance)

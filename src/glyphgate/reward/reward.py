@@ -2,18 +2,17 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from copy import deepcopy
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from glyphgate.devices import cores
 from glyphgate.errors import GlyphgateError, RunError, describe_invalid
 from glyphgate.evaluator.inputs import columns
 from glyphgate.evaluator.model_holder import ModelHolder
 from glyphgate.evaluator.pictures import naming
 from glyphgate.metrics import word_lists
-from glyphgate.networks.threads import in_threads
 from glyphgate.options.declarations import GROUPS, taken_by
 from glyphgate.options.types import Sampling
 from glyphgate.outputs.images import RangeError
@@ -123,14 +122,9 @@ class Reward(ModelHolder):
             return []
         pictures = TolerantPictures(layout, clips=False)
         given = columns(images, None, pictures, prompts=prompts, targets=targets)
-        results: dict[int, Parts] = {}
         unjudged: dict[int, GlyphgateError] = {}
         broken: dict[int, GlyphgateError] = {}
-        for jobs in in_batches(self._jobs(given, pictures, unjudged, broken), self._settings.batch):
-            with self._lock:
-                observe_jobs(jobs, self._models, with_scene=bool(self._options.prompt_weight))
-            judged = in_threads(self._judge, jobs, cores())
-            results |= {job.index: parts for job, parts in zip(jobs, judged, strict=True)}
+        results = self._judge_all(self._jobs(given, pictures, unjudged, broken))
         total = len(given["images"])
         if total > 1 and sum(isinstance(why, RangeError) for why in broken.values()) == total:
             raise GlyphgateError(f"every picture of the batch is out of range: {broken[0]}")
@@ -174,6 +168,17 @@ class Reward(ModelHolder):
                 broken[index] = error
                 continue
             yield job
+
+    def _judge_all(self, jobs: Iterable[Job]) -> dict[int, Parts]:
+        """Judge one batch in another thread while the next is read, which leaves cores idle."""
+        judged: dict[int, Future[Parts]] = {}
+        with ThreadPoolExecutor(1) as judge:
+            for batch in in_batches(jobs, self._settings.batch):
+                with self._lock:
+                    observe_jobs(batch, self._models, bool(self._options.prompt_weight))
+                wait(judged.values())  # so that no more than two batches are held
+                judged |= {job.index: judge.submit(self._judge, job) for job in batch}
+        return {index: parts.result() for index, parts in judged.items()}
 
     def _judge(self, job: Job) -> Parts:
         with naming(job.index):

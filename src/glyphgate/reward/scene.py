@@ -9,8 +9,8 @@ from glyphgate.metrics.features import cosines
 from glyphgate.observe.models import Models
 from glyphgate.sample import Sample
 
-# The CLIP cosines that earn 0 and 1: those of a picture without the scene, and of a good one.
-_UNRELATED, _FITTING = 0.15, 0.28
+# The CLIP cosines that earn 0 and 1: about those of bare text, and of a real picture.
+_UNRELATED, _FITTING = 0.2, 0.3
 
 
 def scene_similarity(frames: Embedding, sample: Sample, models: Models) -> float:

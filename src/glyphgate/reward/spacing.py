@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glyphgate.metrics.units import is_character
-from glyphgate.observe.ink import ink_levels, ink_mask, letter_rows
+from glyphgate.observe.ink import ink_and_mask, letter_rows
 from glyphgate.outputs.images import Pixels
 from glyphgate.read.geometry import sides
 from glyphgate.read.lines import TextLine
@@ -106,7 +106,7 @@ def _gaps(line: TextLine, joints: Sequence[_Joint], pixels: Pixels) -> list[floa
         return None
     outline = np.array(line.polygon, np.float32)
     crop, scale = upright_crop(pixels, outline, 0)
-    mask = ink_mask(ink_levels(crop))
+    _, mask = ink_and_mask(crop)
     rows = letter_rows(mask)
     is_blank = ~mask[rows].any(axis=0)
     starts, ends = np.flatnonzero(np.diff(is_blank, prepend=False, append=False)).reshape(-1, 2).T
@@ -116,9 +116,10 @@ def _gaps(line: TextLine, joints: Sequence[_Joint], pixels: Pixels) -> list[floa
     letters = [index for index, character in enumerate(line.text) if not character.isspace()]
     between = (centres[letters[:-1]] + centres[letters[1:]]) / 2
     widths = dict.fromkeys(letters, 0.0)
-    for start, end in zip(starts, ends, strict=True):
+    nearest = np.abs(between - (starts + ends)[:, None] / 2).argmin(axis=1)
+    for start, end, place in zip(starts.tolist(), ends.tolist(), nearest.tolist(), strict=True):
         if start > 0 and end < mask.shape[1]:
-            left = letters[np.abs(between - (start + end) / 2).argmin()]
+            left = letters[place]
             widths[left] = max(widths[left], (end - start) / (rows.stop - rows.start))
     gaps = [widths[joint.left] for joint in joints]
     return gaps if any(gaps) else None
