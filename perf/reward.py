@@ -25,7 +25,7 @@ from glyphgate.read.checked_reader import CheckedReader
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from reward_tricks import STYLES, TRICKS, Sign
 
-FIRST_SEED = 1000  # the limits were chosen on lower seeds
+FIRST_SEED = 5000  # the limits were chosen on lower seeds
 
 
 def labelled(folder):

@@ -110,14 +110,17 @@ def test_the_editing_task_prints_what_its_page_shows(monkeypatch):
 
 
 def test_the_training_examples(capsys):
-    callback, reward = ({} for _ in range(2))
-    for block, names in zip(blocks("python", "train"), (callback, reward), strict=True):
+    reward, callback = ({} for _ in range(2))
+    for block, names in zip(blocks("python", "train"), (reward, callback), strict=True):
         exec(block, names)
     texts, images = ["Fresh bread", "Tea room"], [picture("Fresh bread"), picture("Tea rom")]
     assert not callback["validate"](lambda _: images, texts, 500)
     assert_shown("train", capsys.readouterr().out)
     assert report("runs/step-500")["verdict"] == "failed"
-    assert reward["rewards"](images, texts) == [1, 0.25]
+    table = re.findall(r"\| \(?([\w ]+)\)? \| (\d\.\d\d) \|", PAGES["train"].read_text())
+    earned = reward["rewards"]([picture(text.replace("nothing", "")) for text, _ in table])
+    assert earned == pytest.approx([float(value) for _, value in table], abs=0.01)
+    assert len(earned) == 5
 
 
 def test_the_protocol_example():

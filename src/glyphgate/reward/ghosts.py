@@ -24,16 +24,22 @@ _LETTER_WIDTH = 0.29  # that of the narrowest letters
 _CORE = 0.72  # the level above which a pixel is the word's own ink
 
 # A ghost passes one of these limits. They lie above what real pictures reach without one.
-_LEAST_MATCH, _LEAST_OPACITY = 0.45, 0.12  # of a paler copy
+_LEAST_MATCH, _LEAST_OPACITY = 0.7, 0.12  # of a paler copy
 _LEAST_TINTED = 0.05  # its area, as a share of the word's
-_LEAST_CRISPNESS = 0.6  # a softer copy is a shadow
+# A near copy that is softer than the word is its shadow. The limit falls with the word's blur.
+_LEAST_CRISPNESS = (0.5, 0.8), (0.58, 0.45)
 _LEAST_DIAGONAL_ECHO = 0.11
 # Repeated letters and bars echo along the axes too, so there nearly all ink must have a partner.
 _LEAST_ECHO, _LEAST_PAIRED = 0.22, 0.95
 
 
-def ghost_strength(crop: Pixels, ink: Levels, background: Levels, letter_height: int) -> float:
-    """Return the evidence for a ghost in an upright crop. From 1 up, there is one."""
+def ghost_strength(
+    crop: Pixels, ink: Levels, background: Levels, letter_height: int, blur: float
+) -> float:
+    """Return the evidence for a ghost in an upright crop. From 1 up, there is one.
+
+    `ink` and `background` are colours, and `blur` is that of the word's own edges in pixels.
+    """
     if letter_height < _SHORTEST:
         return 0
     axis = (ink - background) / max(1, float(np.square(ink - background).sum()))
@@ -44,7 +50,8 @@ def ghost_strength(crop: Pixels, ink: Levels, background: Levels, letter_height:
         method = cv2.INTER_LINEAR if scale > 0.5 else cv2.INTER_AREA
         levels = cv2.resize(levels, None, None, scale, scale, method)
     shifts = _shifts(min(letter_height, _HEIGHT))
-    return max(find(np.asarray(levels, np.float32), shifts) for find in (_paler_copy, _echo))
+    scaled = np.asarray(levels, np.float32)
+    return max(_paler_copy(scaled, shifts, blur), _echo(scaled, shifts))
 
 
 class _Shifts(NamedTuple):
@@ -82,7 +89,7 @@ def _shifts(letter_height: int) -> _Shifts:
     )
 
 
-def _paler_copy(levels: Levels, shifts: _Shifts) -> float:
+def _paler_copy(levels: Levels, shifts: _Shifts, blur: float) -> float:
     """Correlate the slopes outside the word's strokes with those of the shifted strokes."""
     core = (levels > _CORE).view(np.uint8)
     is_outside = cv2.dilate(core, np.ones((4, 4), np.uint8), anchor=(1, 1)) == 0
@@ -102,13 +109,16 @@ def _paler_copy(levels: Levels, shifts: _Shifts) -> float:
     products -= products[::-1, ::-1].clip(0) * shifts.near
     best = products.argmax()
     nearby = cv2.GaussianBlur(everywhere, (13, 13), 2).flat[best]
-    if nearby > (1 - _LEAST_CRISPNESS) * everywhere.flat[best]:
+    crispness = 1 - nearby / max(1e-6, float(everywhere.flat[best]))
+    if shifts.near.flat[best] and crispness < np.interp(blur, *_LEAST_CRISPNESS):
         return 0
     edges = np.square(cv2.magnitude(*_slopes(strokes)))
     shifted = np.roll(edges, shifts.best(products), (0, 1))
     # Most of a copy may be hidden behind the word, but a few pixels are no evidence.
     shown = max(np.vdot(shifted, is_outside), 0.15 * edges.sum(), 1e-6)
-    around = max(np.vdot(down, down) + np.vdot(along, along), 1e-6)
+    # What else lies around the word is smoothed, or grain would hide the copy.
+    smooth = [cv2.blur(slope, (3, 3)) for slope in (down, along)]
+    around = max(float(np.vdot(smooth, smooth)), 1e-6)
     match, opacity = products.flat[best] / np.sqrt(shown * around), products.flat[best] / shown
     return float(min(match / _LEAST_MATCH, opacity / _LEAST_OPACITY))
 

@@ -53,11 +53,12 @@ def measure(pixels: Pixels, outline: Quad) -> Drawing:
     colours = np.array([[cv2.mean(crop[rows], part)[:3] for part in (core, behind)]], np.float32)
     ink, background = cv2.cvtColor(colours / 255, cv2.COLOR_RGB2Lab)[0].tolist()
     lightness, *hues = (first - second for first, second in zip(ink, background, strict=True))
+    blur = _blur(grey.astype(np.float32))
     return Drawing(
         height=height / scale,
         contrast=hypot(lightness, _CHROMA * hypot(*hues)),
-        blur=_blur(grey.astype(np.float32)) / scale,
-        ghost=ghost_strength(surroundings, colours[0, 0], colours[0, 1], height),
+        blur=blur / scale,
+        ghost=ghost_strength(surroundings, colours[0, 0], colours[0, 1], height, blur),
     )
 
 
