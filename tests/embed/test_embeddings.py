@@ -119,7 +119,7 @@ def test_clip_metrics_of_a_clip(twin_clips):
     assert found.report.prompt_sim == pytest.approx(cosines(rows[[0, 0, 1]], text).mean(), abs=1e-5)
 
 
-@pytest.mark.parametrize("variant", ["clean", "torchvision"])
+@pytest.mark.parametrize("variant", ["clean", pytest.param("torchvision", marks=pytest.mark.full)])
 def test_fid_wiring(variant):
     from glyphgate.embed.architectures import inception_module
 
@@ -226,6 +226,7 @@ def test_real_clips_give_one_report_on_workers_and_in_shards(real_data):
     assert report("n0")["subsets"]["wan"]["metrics"]["fd_dino"] > 0
 
 
+@pytest.mark.full
 def test_a_family_is_left_out_unless_something_needs_it():
     offline = {"env": {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HOME": "empty"}}
     signs(["garden"])

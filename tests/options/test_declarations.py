@@ -21,6 +21,7 @@ print(Evaluator(sharpen="5")._scorer.settings.sharpen + 1)
 """
 
 
+@pytest.mark.full
 def test_one_new_line_gives_an_option_all_its_forms():
     package = Path(shutil.copytree(ROOT / "src/glyphgate", "site/glyphgate"))
     file, docstring = package / "options/declarations.py", '"""Which reader reads the text."""\n'
@@ -52,7 +53,7 @@ def test_pytest_starts_without_our_heavy_dependencies():
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
 
 
-@pytest.mark.parametrize("workers", ["-n0", "-n2"])
+@pytest.mark.parametrize("workers", ["-n0", pytest.param("-n2", marks=pytest.mark.full)])
 def test_the_suite_file_is_read_once_and_workers_are_handed_its_settings(workers):
     readings(wrong=[1])
     Path("s.toml").write_text('samples = "read.jsonl"\nreadings = "read.jsonl"\nmin.spelling = 99')

@@ -6,7 +6,7 @@ PLUGINS = "-pglyphgate.plugin.hooks", "-pxdist.plugin", "-psyrupy"
 MARK = 'import pytest\npytestmark = pytest.mark.glyphgate("suite.toml")\n'
 
 
-@pytest.fixture(params=["-n0", "-n2"])
+@pytest.fixture(params=["-n0", pytest.param("-n2", marks=pytest.mark.full)])
 def workers(request):
     return request.param
 

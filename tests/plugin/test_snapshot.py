@@ -53,7 +53,7 @@ def test_a_crash_is_survived(project):
     ("tests", "words", "code"),
     [
         (CRASH.replace("ALWAYS", "False"), ["-n2"], 2),
-        (CRASH.replace("ALWAYS", "True"), ["-n2"], 2),
+        pytest.param(CRASH.replace("ALWAYS", "True"), ["-n2"], 2, marks=pytest.mark.full),
         (CRASH.replace("ALWAYS", "True"), ["-n2", "--max-worker-restart=0"], 2),
         ("def test_last():\n    assert False", ["-x"], 2),
         ("def test_sample(score):\n    assert score.cer == 0", ["-n2", "-x"], 1),

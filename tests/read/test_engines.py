@@ -207,7 +207,8 @@ def test_calibrate_counts_kept_misspellings():
     glyphgate(*words, f"--requested={asked}").exits(0, "2 pictures", "1.000", "100% of 1")
 
 
-@pytest.mark.parametrize("release", [2, pytest.param(3, marks=pytest.mark.full)])
+@pytest.mark.full
+@pytest.mark.parametrize("release", [2, 3])
 def test_paddle_keeps_to_our_threads_and_takes_the_authors_options(release, tmp_path):
     engine, started = paddle(release, tmp_path), []
     options = {"order": "engine", "colours": "rgb", "angle": False, "release": f"{release}.*"}

@@ -82,6 +82,7 @@ def smol():
     return ocr
 
 
+@pytest.mark.full
 def test_a_real_model_reads_and_is_known_by_its_revision(smol):
     assert len(smol.signature["revision"]) == 40
     smol.reader.load()

@@ -171,6 +171,7 @@ def own_reader(three_gpus, monkeypatch):
 
 
 @pytest.mark.usefixtures("own_reader")
+@pytest.mark.full
 def test_a_gpu_that_the_suite_file_names_serves_every_worker(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,0")
     run(suite_file('device = "cuda:1"'), "-n2", env=os.environ).exits(0)
@@ -178,6 +179,7 @@ def test_a_gpu_that_the_suite_file_names_serves_every_worker(monkeypatch):
 
 
 @pytest.mark.usefixtures("own_reader")
+@pytest.mark.full
 def test_workers_keep_their_own_gpus_for_one_suite_while_another_names_a_gpu():
     suite_file()
     markers = '"s.toml", outputs="a"', '"s.toml", outputs="b", device="cuda:2"'
@@ -208,6 +210,7 @@ def test_device_map_gets_one_worker_that_sees_every_gpu():
 
 
 @pytest.mark.usefixtures("own_reader")
+@pytest.mark.full
 def test_device_map_is_refused_if_pytest_started_workers_before_it_saw_the_suite():
     suite_file("[generator_options]", 'device_map = "balanced"')
     in_pytest("-nauto", "--glyphgate-device=auto").exits(2, "device_map", "use -n 1")

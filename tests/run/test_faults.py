@@ -91,7 +91,8 @@ def finished_work():
     return {path: path.stat().st_ino for path in paths}
 
 
-@pytest.mark.parametrize("kills", [2, pytest.param(50, marks=pytest.mark.full)])
+@pytest.mark.full
+@pytest.mark.parametrize("kills", [50])
 def test_kills_lose_no_finished_work(kills):
     suite_of(f"s{n}" for n in range(20 + 4 * kills))
     words = [*GENERATE, "--checkpoint=v1", "--baseline=b.json"]
@@ -172,7 +173,8 @@ def test_an_interrupt_that_lands_in_a_finaliser_still_ends_the_run():
     assert not Path("b.json").exists()
 
 
-@pytest.mark.parametrize("culprit", ["crash", pytest.param("deaf", marks=pytest.mark.full)])
+@pytest.mark.full
+@pytest.mark.parametrize("culprit", ["crash", "deaf"])
 def test_a_sample_that_always_takes_its_worker_down_is_named(culprit):
     suite_of(["a", "b", culprit, "c", "d"])
     timeout = ["--timeout=6"] if culprit == "deaf" else []
@@ -220,7 +222,7 @@ def test_an_unwritable_cache_is_reported_and_the_run_still_passes():
     )
 
 
-@pytest.mark.parametrize("workers", ["-n0", "-n2"])
+@pytest.mark.parametrize("workers", ["-n0", pytest.param("-n2", marks=pytest.mark.full)])
 @pytest.mark.parametrize("room", [300, pytest.param(5000, marks=pytest.mark.full)])
 def test_a_full_disk(workers, room):
     def fill():  # every write past this size fails, as it does on a full disk

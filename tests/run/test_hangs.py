@@ -70,7 +70,8 @@ def none_left():
     return False
 
 
-@pytest.mark.parametrize("entry_point", ["command", pytest.param("pytest", marks=pytest.mark.full)])
+@pytest.mark.full
+@pytest.mark.parametrize("entry_point", ["command", "pytest"])
 def test_a_hang_in_native_code_is_ended_and_named(entry_point):
     words = generating("generate", "native")
     if entry_point == "command":

@@ -42,6 +42,7 @@ def test_remote_workers():
     assert not list(Path("out").glob(".glyphgate-work*"))
 
 
+@pytest.mark.full
 def test_a_remote_worker_generates_from_the_users_folder():
     Path("model.py").write_text("from glyphgate.generate.synthetic import render")
     readings(2)
@@ -50,6 +51,7 @@ def test_a_remote_worker_generates_from_the_users_folder():
         run("read.jsonl", *options, *remote).exits(0, "PASSED")
 
 
+@pytest.mark.full
 def test_a_worker_that_does_not_share_the_folder_is_no_verdict(monkeypatch):
     readings()
     Path("elsewhere.py").write_text(
