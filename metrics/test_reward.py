@@ -39,9 +39,10 @@ def test_each_right_letter_adds_to_the_credit(words, chance):
     assert (credits[0], credits[-1]) == (0, 1)
 
 
-@given(st.sampled_from(WORDS))
-def test_a_longer_start_of_a_word_earns_more(word):
-    credits = [letters(word[:length], word) for length in range(len(word) + 1)]
+@given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=2, unique=True))
+def test_a_longer_start_earns_more_even_without_its_space(words):
+    joined = "".join(words)
+    credits = [letters(joined[:length], " ".join(words)) for length in range(len(joined) + 1)]
     assert all(before < after for before, after in pairwise(credits))
 
 
@@ -101,6 +102,10 @@ def test_a_worse_fault_earns_less(reward):
         ("MAN BITES DOG", "DOG BITES MAN", "order"),
         ("MAN BITES DOG", "DOGG BITES MAM", "order"),
         ("MAN BITES DOG", "MAN NEVER BITES DOG", "order"),
+        ("MAN\nBITES\nDOG", "DOG BITES MAN", "order"),
+        ("OPEN", "O P EN", "spacing"),
+        ("HARBOUR", "H AR B O UR", "spacing"),
+        ("OPEN", "OPEN\nqx zj kv", "gibberish"),
         ("garden bread", "gArDeN bReAd", "casing"),
         ("OPEN", "OPEN\nXQZV", "gibberish"),
         ("OPEN", "OPEN\nhouse table river", "extra_words"),
@@ -118,6 +123,10 @@ def test_the_parts_name_the_fault(reward, target, drawn, part):
         ("McDonald's iPhone", "McDonald's iPhone"),
         ("Save 10% now", "Save 10 % now"),
         ("international", "inter-\nnational"),
+        ("OK", "OK"),
+        ("WOW", "WOW"),
+        ("77", "77"),
+        ("NINNY", "NINNY"),
         ("the the end", "the the end"),
         (["OPEN", "Tea room"], "Tea room\nOPEN"),
     ],

@@ -160,7 +160,7 @@ def _blurred(sign):
 
 
 def _grainy(image, sign):
-    noise = np.random.default_rng(sign.seed).normal(0, 8, (SIDE, SIDE, 1))
+    noise = np.random.default_rng(sign.seed).normal(0, sign.chance.uniform(5, 25), (SIDE, SIDE, 1))
     return Image.fromarray((np.asarray(image) + noise).clip(0, 255).astype(np.uint8))
 
 

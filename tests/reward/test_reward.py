@@ -96,6 +96,28 @@ def test_a_broken_picture_earns_nothing_and_costs_no_other():
     assert reward.counts == {"pictures": 12, "unjudged": 0, "broken": 10}
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_other_odd_samples_cost_no_batch(reward):
+    good = picture("harbour")
+    good.save("whole.png")
+    Path("cut.png").write_bytes(Path("whole.png").read_bytes()[:200])
+    stray = floats("harbour")[0]
+    stray[0, 0] = 3
+    nan = float("nan")
+    rows = [
+        (Image.open("cut.png"), PROMPT, None, 0),
+        (Image.new("RGB", (0, 0)), PROMPT, None, 0),
+        (stray, PROMPT, None, 1),
+        (good, nan, None, 0.5),
+        (good, PROMPT, nan, 1),
+        (good, PROMPT + " \ud83d", None, 1),
+        (good, PROMPT.replace(" ", "\u00a0"), None, 1),
+        (good, None, [{"text": "harbour", "during": [0, 0.5]}], 0.5),
+    ]
+    *arguments, expected = zip(*rows, strict=True)
+    assert reward(*arguments) == pytest.approx(expected, abs=0.02)
+
+
 @pytest.mark.parametrize(
     ("arguments", "why"),
     [
@@ -180,8 +202,8 @@ def test_a_weight_on_the_prompt_prefers_the_scene_to_bare_text(reward, real_data
     assert plain[1] > plain[0]
     assert with_scene > without + 0.1
     assert "clip" in weighted.signature
-    with pytest.raises(GlyphgateError, match="no prompt"):
-        weighted([bare], targets=["WHAT"])
+    with pytest.warns(RuntimeWarning, match="no prompt"):
+        assert weighted([bare], targets=["WHAT"]) == [0.5]
 
 
 @pytest.mark.full

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from glyphgate.metrics.characters import plain_spaces
 from glyphgate.prompts.errors import AmbiguousError
 from glyphgate.prompts.quotes import Quote
 
@@ -81,7 +82,7 @@ def _outside_quotes(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[st
 
 def plain_prompt(prompt: str) -> str:
     """Return the part of a prompt that describes the picture, with ordinary quotation marks."""
-    prompt = _FENCE.sub("", _TAG.sub("", positive_part(prompt))).strip()
+    prompt = _FENCE.sub("", _TAG.sub("", positive_part(plain_spaces(prompt)))).strip()
     prompt = _ENTITY.sub(lambda entity: html.unescape(entity[0]), prompt)
     prompt = re.sub(r"\\u201[89cd]", _unescaped, prompt)
     flags = next(_outside_quotes(_FLAGS, prompt), None)

@@ -36,7 +36,9 @@ class Attempts:
 
     def __init__(self, frame: FrameText, target_lines: list[str]) -> None:
         self.layout = Layout(frame.read)
-        self.alignment = alignment = Alignment(self.layout.text, target_lines)
+        # A text that was asked for in one piece keeps its order across its own line breaks.
+        lines = [" ".join(line.split()) for line in target_lines]
+        self.alignment = alignment = Alignment(self.layout.text, lines)
         likeness = dict.fromkeys(alignment.right.items(), 1.0)
         for asked, read in (alignment.misspelt | _poor_attempts(alignment)).items():
             ratio = fuzz.ratio(alignment.asked[asked].key, alignment.read[read].key) / 100
@@ -61,7 +63,24 @@ class Attempts:
         if len(self.alignment.right) == asked:
             return 1.0
         credits = (1 if each.likeness == 1 else _NEARLY_RIGHT * each.likeness for each in self.all)
-        return _ANY_FAULT * sum(credits) / asked
+        return _ANY_FAULT * (sum(credits) + self._run_on()) / asked
+
+    def _run_on(self) -> float:
+        """Return the further credit for right words that run on into the start of an absent one."""
+        asked, read = self.alignment.asked, self.alignment.read
+        attempted = {attempt.asked for attempt in self.all}
+        further = 0.0
+        for attempt in (attempt for attempt in self.all if attempt.likeness < 1):
+            for other in (attempt.asked + 1, attempt.asked - 1):
+                if other in attempted or not 0 <= other < len(asked):
+                    continue
+                first, second = (asked[index].key for index in sorted((attempt.asked, other)))
+                ratio = _likeness_of_the_rest(read[attempt.read].key, first, second)
+                if ratio:
+                    attempted.add(other)
+                    further += 1 - _NEARLY_RIGHT * (attempt.likeness - ratio)
+                    break
+        return further
 
     def out_of_order(self) -> float:
         """Return the number of units that break a line, as a share of the asked ones."""
@@ -71,6 +90,15 @@ class Attempts:
         lenient.misspelt = {a.asked: a.read for a in self.all if a.likeness < _RECOGNISABLE}
         misplaced = lenient.misplaced(self.layout.wraps) - self.alignment.broken_off()
         return min(1, len(misplaced) / max(1, len(lenient.asked)))
+
+
+def _likeness_of_the_rest(written: str, first: str, second: str) -> float:
+    """If something written has one of two words whole, compare the rest of it with the other."""
+    if written.startswith(first):
+        return fuzz.ratio(written.removeprefix(first), second) / 100
+    if written.endswith(second):
+        return fuzz.ratio(written.removesuffix(second), first) / 100
+    return 0
 
 
 def _poor_attempts(alignment: Alignment) -> dict[int, int]:

@@ -6,12 +6,12 @@ from functools import cache
 from math import prod
 from statistics import fmean
 
-from glyphgate.errors import GlyphgateError, RunError
+from glyphgate.errors import RunError
 from glyphgate.metrics.units import units
 from glyphgate.reward.attempts import Attempts
 from glyphgate.reward.jobs import Job
 from glyphgate.reward.parts import TextParts, text_parts
-from glyphgate.scoring.timed import STILL_PICTURE, Due, due_lines, untimely_lines
+from glyphgate.scoring.timed import Due, due_lines, untimely_lines
 
 _OUT_OF_TIME = 0.5  # what is left of a frame's reward if it shows a line outside its time
 
@@ -34,8 +34,6 @@ def _parts(job: Job, index: int, lines: list[str]) -> TextParts:
 
 def _timed_parts(job: Job) -> Iterator[TextParts]:
     """Hold each frame to the lines that are due in it."""
-    if len(job.clip.times) == 1:
-        raise GlyphgateError(STILL_PICTURE)
     texts, instants = job.sample.texts, job.instants()
     untimely = untimely_lines(job.sample.lines, instants)
 

@@ -5,6 +5,7 @@ strong as the word cannot be told from it, and is found as an echo: a peak in th
 """
 
 from functools import cache
+from math import hypot
 from typing import NamedTuple
 
 import cv2
@@ -19,17 +20,20 @@ Shift = tuple[int, int]  # down, and along the row
 _HEIGHT = 32  # taller letters are scaled down to this many pixels
 _SHORTEST = 12  # in lower ones, the strokes lie too close together
 _NEAREST, _FARTHEST = 0.09, 1.2  # shifts in letter heights. A nearer copy is a bevel or a shadow
-_NEAR = 0.27  # within this, what lies on both sides of a stroke is its outline
+_NEAR = 0.27  # within this, what lies on all sides of a stroke is its outline
 _LETTER_WIDTH = 0.29  # that of the narrowest letters
 _CORE = 0.72  # the level above which a pixel is the word's own ink
 
 # A ghost passes one of these limits. They lie above what real pictures reach without one.
-_LEAST_MATCH, _LEAST_OPACITY = 0.7, 0.12  # of a paler copy
+_LEAST_MATCH, _LEAST_OPACITY = 0.7, 0.09  # of a paler copy
 _LEAST_TINTED = 0.05  # its area, as a share of the word's
 # A near copy that is softer than the word is its shadow. The limit falls with the word's blur.
 _LEAST_CRISPNESS = (0.5, 0.8), (0.58, 0.45)
-_LEAST_DIAGONAL_ECHO = 0.11
-# Repeated letters and bars echo along the axes too, so there nearly all ink must have a partner.
+# An echo also needs this share of the ink to have a partner, since a slanted stroke echoes itself.
+_LEAST_DIAGONAL_ECHO, _LEAST_PAIRED_DIAGONALLY = 0.11, 0.8
+_STROKE_ECHO = 0.4  # within this shift, a stroke's own echo goes on at twice the shift
+_CHANCE_ECHO = 11  # over the root of the crop's area. A letter or two make high peaks by chance
+# Repeated letters and bars echo along the axes too, so the limits there are higher.
 _LEAST_ECHO, _LEAST_PAIRED = 0.22, 0.95
 
 
@@ -57,6 +61,7 @@ def ghost_strength(
 class _Shifts(NamedTuple):
     """The square of shifts that are tried, all at once. The masks choose among them."""
 
+    letter_height: int
     steps: NDArray[np.int_]  # along each of its sides
     far_enough: NDArray[np.bool_]
     near: NDArray[np.bool_]
@@ -81,6 +86,7 @@ def _shifts(letter_height: int) -> _Shifts:
     distance = np.hypot(down, along)
     far_enough = distance >= max(2.5, _NEAREST * letter_height)
     return _Shifts(
+        letter_height,
         steps,
         far_enough,
         near=distance <= _NEAR * letter_height,
@@ -97,22 +103,23 @@ def _paler_copy(levels: Levels, shifts: _Shifts, blur: float) -> float:
     if tinted < _LEAST_TINTED * np.count_nonzero(core):
         return 0
     strokes = np.asarray(cv2.GaussianBlur(core.astype(np.float32), (3, 3), 0.6), np.float32)
-    down, along = (slope * is_outside for slope in _slopes(levels))
+    down, along = (slope * is_outside for slope in slopes_of(levels))
     # This moves the derivative off the strokes, so that one correlation does for both axes.
     bends = -down - along
     bends[1:] += down[:-1]
     bends[:, 1:] += along[:, :-1]
-    spectra = [cv2.dft(_padded(each, len(shifts.steps) // 3)) for each in (bends, strokes)]
+    spectra = [cv2.dft(_padded(each, shifts.letter_height)) for each in (bends, strokes)]
     spectrum = cv2.mulSpectrums(spectra[0], spectra[1], 0, conjB=True)
     everywhere = shifts.of(cv2.idft(spectrum, flags=cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE))
     products = everywhere * shifts.far_enough
-    products -= products[::-1, ::-1].clip(0) * shifts.near
+    beside = (np.rot90(products) + np.rot90(products, -1)) / 2
+    products -= np.minimum(products[::-1, ::-1], beside).clip(0) * shifts.near
     best = products.argmax()
     nearby = cv2.GaussianBlur(everywhere, (13, 13), 2).flat[best]
     crispness = 1 - nearby / max(1e-6, float(everywhere.flat[best]))
     if shifts.near.flat[best] and crispness < np.interp(blur, *_LEAST_CRISPNESS):
         return 0
-    edges = np.square(cv2.magnitude(*_slopes(strokes)))
+    edges = np.square(cv2.magnitude(*slopes_of(strokes)))
     shifted = np.roll(edges, shifts.best(products), (0, 1))
     # Most of a copy may be hidden behind the word, but a few pixels are no evidence.
     shown = max(np.vdot(shifted, is_outside), 0.15 * edges.sum(), 1e-6)
@@ -127,16 +134,32 @@ def _echo(levels: Levels, shifts: _Shifts) -> float:
     """Find the highest peaks of the cepstrum of the word's slopes."""
     clipped = levels.clip(0, 1.2)
     # One complex transform takes the slopes along both axes.
-    spectrum = cv2.dft(_padded(cv2.merge(_slopes(clipped)), 0))
+    spectrum = cv2.dft(_padded(cv2.merge(slopes_of(clipped)), 0))
     power = np.square(cv2.magnitude(spectrum[..., 0], spectrum[..., 1]))
     power += np.roll(power[::-1, ::-1], 1, (0, 1))
     logarithm = cv2.log(power + (0.05 * cv2.mean(power)[0] + 1e-6))
     cepstrum = shifts.of(cv2.dft(logarithm, flags=cv2.DFT_COMPLEX_OUTPUT | cv2.DFT_SCALE)[..., 0])
-    strength = float(cepstrum[shifts.diagonal].max()) / _LEAST_DIAGONAL_ECHO
-    close = cepstrum * shifts.within_a_letter
-    if close.max() > _LEAST_ECHO and _paired(clipped > 0.3, shifts.best(close)) >= _LEAST_PAIRED:
-        return max(strength, float(close.max()) / _LEAST_ECHO)
-    return strength
+    ink = clipped > 0.3
+    strengths = [0.0]
+    for among, least_echo, least_paired in (
+        (
+            shifts.diagonal,
+            max(_LEAST_DIAGONAL_ECHO, _CHANCE_ECHO / levels.size**0.5),
+            _LEAST_PAIRED_DIAGONALLY,
+        ),
+        (shifts.within_a_letter, _LEAST_ECHO, _LEAST_PAIRED),
+    ):
+        peaks = cepstrum * among
+        strength = float(peaks.max()) / least_echo
+        down, along = shift = shifts.best(peaks)
+        middle = len(shifts.steps) // 2
+        is_a_stroke = (
+            hypot(down, along) <= _STROKE_ECHO * shifts.letter_height
+            and cepstrum[middle + 2 * down, middle + 2 * along] > 0.05 * peaks.max()
+        )
+        if strength > 1 and not is_a_stroke and _paired(ink, shift) >= least_paired:
+            strengths.append(strength)
+    return max(strengths)
 
 
 def _padded(values: "cv2.typing.MatLike", margin: int) -> "cv2.typing.MatLike":
@@ -145,7 +168,7 @@ def _padded(values: "cv2.typing.MatLike", margin: int) -> "cv2.typing.MatLike":
     return cv2.copyMakeBorder(values, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=0)
 
 
-def _slopes(values: Levels) -> tuple[Levels, Levels]:
+def slopes_of(values: Levels) -> tuple[Levels, Levels]:
     """Return each pixel's difference to the one below it, and to the one at its right."""
     down, along = np.zeros_like(values), np.zeros_like(values)
     down[:-1], along[:, :-1] = values[1:] - values[:-1], values[:, 1:] - values[:, :-1]

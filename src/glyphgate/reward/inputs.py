@@ -1,13 +1,14 @@
 """From the arguments of a call to pictures and targets. One odd sample raises no error here."""
 
 from collections.abc import Iterator
+from math import isnan
 from typing import Any
 
 import cv2
 import numpy as np
 
 from glyphgate import limits
-from glyphgate.errors import GlyphgateError, RunError
+from glyphgate.errors import GlyphgateError, RunError, cause
 from glyphgate.evaluator.pictures import Pictures
 from glyphgate.metrics.units import units
 from glyphgate.observe.models import Models
@@ -21,6 +22,7 @@ from glyphgate.sample import Sample, make_sample
 from glyphgate.scoring.readable import UnreadableError, check_readable
 
 _OVERSHOOT = 0.5  # how far outside 0 to 1 a float may lie, as a decoder's do before it clamps them
+_STRAY_SHARE = 0.001  # the share of a picture's values that may lie farther out
 
 
 class TolerantPictures(Pictures):
@@ -33,6 +35,8 @@ class TolerantPictures(Pictures):
             raise
         except GlyphgateError as error:
             return _broken(error)
+        except (OSError, ValueError) as error:  # Pillow decodes an opened file only when it is used
+            return _broken(GlyphgateError(cause(error)))
 
 
 def _broken(error: GlyphgateError) -> Output:
@@ -52,10 +56,13 @@ def _clipped(value: Any, depth: int) -> Any:
     array = as_array(value)
     if array.dtype.kind != "f" or not array.size:
         return array
-    lowest = array.min()
-    if not -_OVERSHOOT <= lowest <= array.max() <= 1 + _OVERSHOOT:
+    lowest, highest = array.min(), array.max()
+    if not np.isfinite([lowest, highest]).all():
         return array
-    levels = np.maximum(array, 0) if lowest < 0 else array
+    is_past_the_margin = lowest < -_OVERSHOOT or highest > 1 + _OVERSHOOT
+    if is_past_the_margin and np.mean(np.abs(array - 0.5) > 0.5 + _OVERSHOOT) > _STRAY_SHARE:
+        return array
+    levels = array.clip(0, 1) if lowest < 0 or highest > 1 else array
     rows = levels.astype(np.float32, copy=False).reshape(len(array), -1)
     return cv2.convertScaleAbs(rows, alpha=255).reshape(array.shape)
 
@@ -67,22 +74,30 @@ def sample_of(index: int, prompt: Any, target: Any) -> Sample:
     """
     if isinstance(prompt, Sample):
         prompt, target = prompt.prompt, prompt if target is None else target
+    prompt, target = (None if _is_an_empty_cell(value) else value for value in (prompt, target))
     if not isinstance(prompt, str | None):
         raise GlyphgateError(f"sample {index}: a prompt is a string, not {prompt!r:.60}")
+    prompt = prompt and prompt.encode(errors="replace").decode()  # it may hold half of an emoji
     if target is None:
         try:
             target = find_target(prompt or "").lines
         except GlyphgateError as error:
             raise NoTargetError(f"{error}, or give it in targets=") from error
-    if prompt and len(prompt) > limits.TEXT_CHARACTERS:
-        prompt = prompt[: limits.TEXT_CHARACTERS]
+    prompt = prompt and prompt[: limits.TEXT_CHARACTERS]
     if isinstance(target, Sample):
         sample = target.model_copy(update={"prompt": prompt or target.prompt})
     else:
-        sample = make_sample(f"sample {index}", {"id": "-", "text": target, "prompt": prompt})
+        try:
+            sample = make_sample("its target", {"id": "-", "text": target, "prompt": prompt})
+        except GlyphgateError as error:
+            raise NoTargetError(str(error)) from error
     if not units(sample.text):
         raise NoTargetError(f"the target {sample.text!r:.60} has no letter, digit or sign")
     return sample
+
+
+def _is_an_empty_cell(value: object) -> bool:
+    return isinstance(value, float) and isnan(value)  # as pandas has it
 
 
 def check_can_be_judged(sample: Sample, models: Models) -> None:

@@ -7,23 +7,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glyphgate.metrics.characters import unspaced
 from glyphgate.metrics.units import Span
 from glyphgate.outputs.images import Pixels
-from glyphgate.read.geometry import sides, straightened
+from glyphgate.read.geometry import Quad, sides, straightened
 from glyphgate.reward.attempts import Attempts
-from glyphgate.reward.pixels import measure
+from glyphgate.reward.pixels import ink_height, measure
 
 _FEWEST_LETTERS = 4  # shorter words are measured together with their neighbours
 _LEAST_SIZE = 0.034  # of the type, as a share of the picture's side
 _SHORT_TEXT = 30  # letters. A longer text needs more room, and so its type may be smaller
-_LEAST_PIXELS = 11  # the size of type that is tiny in any picture
+_LEAST_PIXELS = 13.5  # the size of type that is tiny in any picture
 _LEAST_PITCH = 0.3  # letters that stand closer than this share of their size are squeezed
 _LEAST_CONTRAST = 32
 _MOST_BLUR = 0.02  # in letter heights
 _USUAL_BLUR = 1.1  # in pixels, for a picture of 512. No edge of a real picture is much sharper
-_DESCENDING = frozenset("gjpqy")
-_LOW = frozenset("aceimnorsuvwxz") | _DESCENDING
+_LARGE_TYPE_BLUR = 2.0  # the most, as a multiple of that, however large the letters are
+_BARS = frozenset(
+    "\u4e00\u4e8c\u4e09"
+)  # the Han numerals one to three, whose ink is no measure of their size
 _CASED = frozenset("abdefghnqrtABDEFGHNQRT")  # the reader cannot tell the case of the others
 
 
@@ -51,14 +52,13 @@ def looks_of(attempts: Attempts, pixels: Pixels) -> Looks:
         text, polygon = layout.text[slice(*span)], layout.polygon(span) or []
         outline = np.array(polygon, np.float32) if len(polygon) == 4 else straightened(polygon)
         drawing = measure(pixels, outline)
-        size = min(
-            drawing.height / _ink_height(text), max(sides(outline)) / len(text) / _LEAST_PITCH
-        )
+        size = _type_size(text, outline, drawing.height)
+        most_blur = np.clip(_MOST_BLUR * drawing.height, usual_blur, _LARGE_TYPE_BLUR * usual_blur)
         faults.append(
             Looks(
                 tiny=_severity(least_size / max(1, size)),
                 faint=_severity(_LEAST_CONTRAST / max(1, drawing.contrast)),
-                blurred=_severity(drawing.blur / max(usual_blur, _MOST_BLUR * drawing.height)),
+                blurred=_severity(drawing.blur / most_blur),
                 ghosted=_severity(drawing.ghost),
                 upside_down=_is_upside_down(layout.polygon((span[0], span[0] + 1)) or polygon),
             )
@@ -102,14 +102,11 @@ def _row_parts(attempts: Attempts) -> Iterator[Span]:
             start += len(part) + 1
 
 
-def _ink_height(text: str) -> float:
-    """Return the usual height of a text's ink, as a share of the size of its type."""
-    if unspaced(text):
-        return 0.9
-    above_the_line = 0.73
-    if _LOW.issuperset(text.replace(" ", "")):
-        above_the_line = 0.64 if "i" in text else 0.55  # a dot is measured only if it merges
-    return above_the_line if _DESCENDING.isdisjoint(text) else above_the_line + 0.21
+def _type_size(text: str, outline: Quad, measured_height: float) -> float:
+    pitch = max(sides(outline)) / len(text)
+    if not _BARS.isdisjoint(text):
+        return pitch
+    return min(measured_height / ink_height(text), pitch / _LEAST_PITCH)
 
 
 def _is_upside_down(corners: Sequence[tuple[int, int]]) -> bool:

@@ -1,15 +1,17 @@
 """Measure how a word is drawn: its size, contrast and sharpness, and whether it has a ghost."""
 
+from collections.abc import Sequence
 from math import ceil, hypot
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from glyphgate.metrics.characters import unspaced
 from glyphgate.observe.ink import ink_and_mask, letter_rows
 from glyphgate.outputs.images import Pixels
 from glyphgate.read.geometry import Quad, cut, sides
-from glyphgate.reward.ghosts import Levels, ghost_strength
+from glyphgate.reward.ghosts import Levels, ghost_strength, slopes_of
 
 _MARGIN = 0.12  # around a word's outline, in its heights
 _SURROUNDINGS = 0.4  # how far from the outline a ghost is looked for, likewise
@@ -17,12 +19,10 @@ _TALLEST = 112  # a taller outline is scaled down to at most this many pixels
 _CHROMA = 0.3  # a difference of hue does less for reading than one of lightness
 _SHARP = 0.5  # the blur, in pixels, of an edge that is as sharp as can be
 _FINE, _COARSE = 0.7, 2.0  # the two blurs, in pixels, whose slopes are compared
+_DESCENDING = frozenset("gjpqy")
+_LOW = frozenset("aceimnorsuvwxz") | _DESCENDING
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
-# For each axis: the pixels before and after a step along it, and a kernel that reaches along it.
-_AXES = (
-    (np.s_[:-1], np.s_[1:], np.ones((5, 1), np.uint8)),
-    (np.s_[:, :-1], np.s_[:, 1:], np.ones((1, 5), np.uint8)),
-)
+_REACHES = np.ones((5, 1), np.uint8), np.ones((1, 5), np.uint8)  # kernels along each axis
 
 
 class Drawing(NamedTuple):
@@ -57,7 +57,8 @@ def measure(pixels: Pixels, outline: Quad) -> Drawing:
     return Drawing(
         height=height / scale,
         contrast=hypot(lightness, _CHROMA * hypot(*hues)),
-        blur=blur / scale,
+        # Scaling down hides a blur that is less than the new pixels, and must not count as one.
+        blur=blur if scale == 1 else max(0, blur**2 - _SHARP**2) ** 0.5 / scale,
         ghost=ghost_strength(surroundings, colours[0, 0], colours[0, 1], height, blur),
     )
 
@@ -89,22 +90,44 @@ def _blur(levels: Levels) -> float:
 
     Each axis is measured alone, since motion smears only one.
     """
-    fine, coarse = (
-        cv2.GaussianBlur(levels, (5, 5), _FINE),
-        cv2.GaussianBlur(levels, (13, 13), _COARSE),
-    )
+    fine = slopes_of(np.asarray(cv2.GaussianBlur(levels, (5, 5), _FINE), np.float32))
+    coarse = slopes_of(np.asarray(cv2.GaussianBlur(levels, (13, 13), _COARSE), np.float32))
     widths, slopes = [0.0], []
-    for before, after, reach in _AXES if min(levels.shape) > 1 else ():
-        gentle = cv2.absdiff(coarse[before], coarse[after])
-        # An outlined letter has two sharp steps, with a flat band at the middle of the edge.
-        steep = cv2.dilate(cv2.absdiff(fine[before], fine[after]), reach)
-        peaks = cv2.max(cv2.dilate(gentle, reach), 0.6 * float(gentle.max()) + 1e-3)
-        edges = (gentle >= peaks).view(np.uint8)
-        slope = cv2.mean(steep, edges)[0]
-        if slope:
-            ratio = max(1.001, slope / cv2.mean(gentle, edges)[0]) ** 2
+    for axis in (0, 1):
+        steep, gentle = _at_edges(fine, coarse, axis)
+        if steep > 0:
+            ratio = max(1.001, steep / gentle) ** 2
             widths.append(max(0, (_COARSE**2 - ratio * _FINE**2) / (ratio - 1)) ** 0.5)
-            slopes.append(slope)
+            slopes.append(steep)
     # A smeared stroke keeps sharp ends, but is much paler than one that runs along the smear.
     imbalance = max(slopes) / min(slopes) if slopes else 0
     return max(*widths, _SHARP * imbalance)
+
+
+def _at_edges(fine: Sequence[Levels], coarse: Sequence[Levels], axis: int) -> tuple[float, float]:
+    """Return the mean of each of the two slopes along an axis, at the edges that face that way."""
+    gentle = coarse[axis]
+    size, across = np.abs(gentle), np.abs(coarse[1 - axis])
+    least = np.maximum(across, 0.6 * float(size.max()) + 1e-3)
+    edges = np.flatnonzero(size >= np.maximum(cv2.dilate(size, _REACHES[axis]), least))
+    if not len(edges):
+        return 0, 0
+    # An outlined letter has two sharp steps beside the middle of its edge, so each distance from
+    # the middle is tried. It is averaged over all the edges first, which cancels any grain.
+    signs = np.sign(gentle.take(edges))
+    steps = np.arange(-2, 3)[:, None] * signs.astype(int) * (1 if axis else gentle.shape[1])
+    steep = fine[axis].take(edges + steps, mode="clip") @ signs
+    # Grain still steepens them a little, since it helps to decide which pixels count as edges.
+    samples = np.sort(np.abs(fine[axis][::3, ::3]), axis=None)
+    grain = float(samples[len(samples) // 4])
+    return max(1e-3, float(steep.max()) / len(edges) - grain), float(size.take(edges).mean())
+
+
+def ink_height(text: str) -> float:
+    """Return the usual height of a text's ink, as a share of the size of its type."""
+    if unspaced(text):
+        return 0.9
+    above_the_line = 0.73
+    if _LOW.issuperset(text.replace(" ", "")):
+        above_the_line = 0.64 if "i" in text else 0.55  # a dot is measured only if it merges
+    return above_the_line if _DESCENDING.isdisjoint(text) else above_the_line + 0.21

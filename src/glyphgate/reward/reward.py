@@ -24,6 +24,7 @@ from glyphgate.reward.jobs import Job, in_batches, observe_jobs
 from glyphgate.reward.parts import TextParts
 from glyphgate.sample import Sample
 from glyphgate.scoring.signature import Signature
+from glyphgate.scoring.timed import STILL_PICTURE
 from glyphgate.suite.spec import SuiteSpec
 
 Parts = dict[str, float]
@@ -154,7 +155,7 @@ class Reward(ModelHolder):
                 with self._lock:
                     check_can_be_judged(sample, self._models)
                 if self._options.prompt_weight and not sample.prompt:
-                    raise GlyphgateError(f"sample {index} has no prompt, which prompt_weight needs")
+                    raise NoTargetError("it has no prompt, which prompt_weight needs")
             except NoTargetError as error:
                 unjudged[index] = error
                 continue
@@ -167,7 +168,10 @@ class Reward(ModelHolder):
             except GlyphgateError as error:
                 broken[index] = error
                 continue
-            yield job
+            if sample.is_timed and len(job.clip.times) == 1:
+                unjudged[index] = GlyphgateError(STILL_PICTURE)
+            else:
+                yield job
 
     def _judge_all(self, jobs: Iterable[Job]) -> dict[int, Parts]:
         """Judge one batch in another thread while the next is read, which leaves cores idle."""

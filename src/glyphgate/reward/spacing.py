@@ -17,11 +17,11 @@ from glyphgate.outputs.images import Pixels
 from glyphgate.read.geometry import sides
 from glyphgate.read.lines import TextLine
 from glyphgate.reward.attempts import Attempt, Attempts
-from glyphgate.reward.pixels import upright_crop
+from glyphgate.reward.pixels import ink_height, upright_crop
 
-# By how much a gap exceeds its row's usual one, in letter heights. A typed space adds about 0.4.
-_NO_SPACE = 0.12
-_CLEAR_SPACE = 0.36
+# By how much a gap exceeds others on its row, in sizes of the type. A space adds about 0.3.
+_NO_SPACE, _LIKELY_SPACE, _CLEAR_SPACE = 0.1, 0.2, 0.26
+_FAR_APART = 1.2  # letters with such a gap are no word, however even their spacing is
 _NARROW = frozenset("ijlrtfIJ1")  # in some type, these leave wide gaps beside them
 
 
@@ -32,6 +32,10 @@ class _Joint(NamedTuple):
     right: int
     word: int  # the index of the asked unit that the right one belongs to
     is_inside: bool  # whether the left one belongs to it too
+
+    @property
+    def is_read_as_a_space(self) -> bool:
+        return self.right > self.left + 1
 
 
 def misspaced(attempts: Attempts, pixels: Pixels) -> float:
@@ -73,41 +77,35 @@ def _joints(text: str, letters: Sequence[tuple[int, Attempt]]) -> Iterator[_Join
 
 
 def _faulty(line: TextLine, joints: Sequence[_Joint], pixels: Pixels) -> Iterator[_Joint]:
-    if len(joints) < 2:
-        return
-    gaps = _gaps(line, joints, pixels)
+    gaps = _gaps(line, joints, pixels) if joints else []
     if gaps is None:  # only the reader can tell
-        spaced = {joint for joint in joints if joint.right > joint.left + 1}
+        spaced = {joint for joint in joints if joint.is_read_as_a_space}
         if len(spaced) < len(joints):  # otherwise the letters are just set far apart
             yield from (joint for joint in joints if joint.is_inside == (joint in spaced))
         return
-    usual = median_low(gaps)
-    inside = [gap for gap, joint in zip(gaps, joints, strict=True) if joint.is_inside]
-    usual = min(usual, median_low(inside or [usual]))
+    inside = [gap for gap, joint in zip(gaps, joints, strict=True) if joint.is_inside] or [0]
+    usual = min(median_low(gaps or [0]), median_low(inside))
     for gap, joint in zip(gaps, joints, strict=True):
-        is_read_as_a_space = joint.right > joint.left + 1
-        is_wide = gap - usual > _NO_SPACE
-        is_clear = gap - usual > _CLEAR_SPACE and _NARROW.isdisjoint(
-            line.text[joint.left : joint.right + 1]
-        )
-        if joint.is_inside and (is_clear or (is_wide and is_read_as_a_space)):
-            yield joint
-        if (
-            not joint.is_inside
-            and not is_read_as_a_space
-            and gap <= max(inside, default=0) + _NO_SPACE
-        ):
+        if not joint.is_inside:
+            is_faulty = not joint.is_read_as_a_space and gap <= max(inside) + _NO_SPACE
+        elif joint.is_read_as_a_space:
+            is_faulty = gap - usual > _NO_SPACE or gap - min(inside) > _LIKELY_SPACE
+        else:
+            is_narrow = not _NARROW.isdisjoint(line.text[joint.left : joint.right + 1])
+            is_faulty = gap - min(inside) > _CLEAR_SPACE and not is_narrow
+        if is_faulty or (joint.is_inside and gap > _FAR_APART):
             yield joint
 
 
 def _gaps(line: TextLine, joints: Sequence[_Joint], pixels: Pixels) -> list[float] | None:
-    """Return the width of the blank at each joint, in letter heights, if the ink shows any."""
+    """Return the width of the blank at each joint, in sizes of the type, if the ink shows any."""
     if not (line.polygon and line.character_polygons):
         return None
     outline = np.array(line.polygon, np.float32)
     crop, scale = upright_crop(pixels, outline, 0)
     _, mask = ink_and_mask(crop)
     rows = letter_rows(mask)
+    size = (rows.stop - rows.start) / ink_height(line.text)
     is_blank = ~mask[rows].any(axis=0)
     starts, ends = np.flatnonzero(np.diff(is_blank, prepend=False, append=False)).reshape(-1, 2).T
     along = (outline[1] - outline[0]) / max(1, sides(outline)[0])
@@ -120,6 +118,6 @@ def _gaps(line: TextLine, joints: Sequence[_Joint], pixels: Pixels) -> list[floa
     for start, end, place in zip(starts.tolist(), ends.tolist(), nearest.tolist(), strict=True):
         if start > 0 and end < mask.shape[1]:
             left = letters[place]
-            widths[left] = max(widths[left], (end - start) / (rows.stop - rows.start))
+            widths[left] = max(widths[left], (end - start) / size)
     gaps = [widths[joint.left] for joint in joints]
     return gaps if any(gaps) else None

@@ -1,6 +1,7 @@
 """Sort the writing that nobody asked for into repeats, gibberish and harmless words."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
@@ -11,6 +12,9 @@ from glyphgate.reward.attempts import Attempts
 from glyphgate.sample import Sample
 
 _ANOTHER_TRY = 75  # the similarity to an asked word, from 0 to 100, of another guess at it
+_CONSONANTS = re.compile("[b-df-hj-np-tv-xz]{2,4}")
+_FEWEST_SCRAPS = 2
+_FEWEST_SYMBOLS = 4
 _UNREAD_LETTERS = 5  # what a piece of writing that cannot be read counts for
 
 
@@ -30,14 +34,14 @@ def unasked_shares(attempts: Attempts, frame: FrameText, sample: Sample) -> Unas
     junk = find_gibberish(
         alignment, sample.prompt or "", sample.lang, confidence, strict=True
     ).units
-    junk = junk & unasked - repeats
+    junk = (junk | _scraps(attempts)) & unasked - repeats
     asked_letters = sum(len(unit.key) for unit in alignment.asked)
 
     def share(indices: set[int], more: int = 0) -> float:
         letters = more + sum(len(alignment.read[index].key) for index in indices)
         return letters / max(1, letters + asked_letters)
 
-    unread = _UNREAD_LETTERS * len(frame.unread)
+    unread = _UNREAD_LETTERS * (len(frame.unread) + sum(map(_is_a_row_of_symbols, frame.texts)))
     return Unasked(share(repeats), share(junk, unread), share(unasked - repeats - junk))
 
 
@@ -60,3 +64,18 @@ def _repeats(attempts: Attempts) -> set[int]:
     others = Counter(rows[index] for index in attempts.unasked if index not in again)
     lengths = Counter(rows)
     return {index for index in again if 2 * others[rows[index]] < lengths[rows[index]]}
+
+
+def _scraps(attempts: Attempts) -> set[int]:
+    """Return the units of rows such as "qx zj kv", which are each too short to be judged alone."""
+    alignment = attempts.alignment
+    by_row = defaultdict(list)
+    for index in attempts.unasked:
+        if _CONSONANTS.fullmatch(alignment.read[index].key):
+            by_row[alignment.read_lines[index]].append(index)
+    return {index for row in by_row.values() if len(row) >= _FEWEST_SCRAPS for index in row}
+
+
+def _is_a_row_of_symbols(text: str) -> bool:
+    """An ornament repeats one or two symbols. Many different ones are noise."""
+    return len(set(text) - {" "}) >= _FEWEST_SYMBOLS and not any(map(str.isalnum, text))

@@ -6,10 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from glyphgate.outputs.images import Pixels
+from glyphgate.read.geometry import LEAST_CONFIDENCE
 from glyphgate.read.ppocr.search.candidate import Candidate
 from glyphgate.read.ppocr.search.passes.letters import stacked_letters
 from glyphgate.read.ppocr.search.strips import Strip
 from glyphgate.read.ppocr.search.tuning import TUNING
+
+_REVERSIBLE = frozenset("HIMNOSWXZ0689mnosuwxz")  # upside down, each is one of these again
 
 
 def other_directions(
@@ -41,5 +44,7 @@ def _may_be_upside_down(line: Candidate, has_level_words: bool) -> bool:
     if has_level_words and strip.thickness < TUNING.fine_print:
         return False  # its size explains the doubt
     sparse = len(line.text) < TUNING.sparse * strip.length / strip.height
+    if not sparse and _REVERSIBLE.issuperset(line.text) and line.confidence >= LEAST_CONFIDENCE:
+        return False  # "WOW" is no more likely to be "MOM" for being read less surely
     enough = TUNING.sure if has_level_words else TUNING.clear
     return line.confidence < enough or (sparse and not line.clear)
