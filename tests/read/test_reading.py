@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from drawing import arc, column, page, sprite, with_mirrored
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from PIL import ImageDraw
 from support import WORDS, glyphgate, jsonl, run, scores, signs
@@ -80,6 +80,7 @@ def test_each_kind_is_read_whole_and_in_order(text, read):
     angle=st.integers(0, 359),
     place=st.tuples(st.floats(0, 1), st.floats(0, 1)),
 )
+@example(words=["garden"] * 2, case=str.upper, size=46, face="sans", angle=130, place=(0, 0))
 def test_words_of_any_size_place_and_angle(read, words, case, size, face, angle, place):
     text = case(" ".join(words))
     mask = sprite(text, size, face, angle)

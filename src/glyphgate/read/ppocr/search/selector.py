@@ -66,7 +66,12 @@ def _are_rivals(a: Candidate, b: Candidate) -> bool:
     small, large = sorted((a, b), key=lambda line: line.strip.area)
     is_much_thinner = small.strip.thickness < TUNING.conflict * large.strip.thickness
     is_word = small.sure and small.clear and small.strip.heat
-    if is_much_thinner and is_word and small.text.lower() not in large.text.lower():
+    # A level outline around a steep line is as long as that line, and reads as nothing.
+    is_its_outline = not large.sure and small.strip.length > max(
+        large.strip.length, large.strip.height
+    )
+    is_another_text = small.text.lower() not in large.text.lower() and not is_its_outline
+    if is_much_thinner and is_word and is_another_text:
         return False
     cores = small.strip.core, large.strip.core
     if cores[0].shared_area(cores[1]) > TUNING.conflict * min(core.area for core in cores):
