@@ -7,13 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from math import prod
 from pathlib import Path
 from statistics import fmean, median
+from textwrap import fill
 
 import numpy as np
 import pytest
 from PIL import Image
+from reward_tricks import Sign
 from support import picture, video
 
-from glyphgate import GlyphgateError, Reward, Sample
+from glyphgate import GlyphgateError, Reward, Sample, load_samples
 from glyphgate.read.ppocr.engine import PPOCR
 
 PROMPT = 'A sign that says "harbour"'
@@ -193,17 +195,20 @@ def test_the_signature_says_what_was_trained_on_and_survives_a_pickle(reward):
 
 @pytest.mark.full
 def test_a_weight_on_the_prompt_prefers_the_scene_to_bare_text(reward, real_data):
-    prompt = 'A neon sign on a wall in a street at night that says "WHAT IF IT IS MORE THAN TEXT?"'
-    scene = Image.open(next(real_data.glob("data/real/if-neon.*")))
-    bare = picture("WHAT IF IT IS\nMORE THAN TEXT?", (512, 512))
-    plain = reward([scene, bare], [prompt] * 2)
+    samples = load_samples(real_data / "data/real/labelled.jsonl")
+    samples = [sample for sample in samples if sample.prompt and sample.text.isascii()][::2]
+    scenes = [real_data / "data/real" / sample.output for sample in samples]
+    bare = [Sign(fill(sample.text, 24), size=30).showing() for sample in samples]
     weighted = Reward(prompt_weight=0.5)
-    with_scene, without = weighted([scene, bare], [prompt] * 2)
-    assert plain[1] > plain[0]
-    assert with_scene > without + 0.1
+    assert {parts["scene"] for parts in reward.parts(bare[:2], samples[:2])} == {1}
+    with_scene, without = (
+        median(parts["scene"] for parts in weighted.parts(images, samples))
+        for images in (scenes, bare)
+    )
+    assert with_scene > 0.8 > 0.6 > without >= 0.5
     assert "clip" in weighted.signature
     with pytest.warns(RuntimeWarning, match="no prompt"):
-        assert weighted([bare], targets=["WHAT"]) == [0.5]
+        assert weighted(bare[:1], targets=["WHAT"]) == [0.5]
 
 
 @pytest.mark.full

@@ -2,20 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from glyphgate.evaluator.pictures import naming
-from glyphgate.observe.embedding import EmbeddingObserver
 from glyphgate.observe.models import Models
 from glyphgate.observe.observed import FrameText, Needs
-from glyphgate.observe.observer import Observer
 from glyphgate.observe.text import TextObserver
 from glyphgate.observe.timing import TimingObserver
 from glyphgate.options.types import Sampling
 from glyphgate.outputs.clips import Clip, Frame
 from glyphgate.outputs.images import Pixels
 from glyphgate.outputs.output import Output
-from glyphgate.reward.scene import scene_similarity
+from glyphgate.reward.scene import scene_similarity, without_writing
 from glyphgate.sample import Sample
 
 
@@ -30,7 +28,7 @@ class Job:
     clip: Clip
     frames: list[Frame]
     pixels: dict[int, Pixels]  # by the number of the frame
-    # `observe_jobs` fills these in.
+    # `read_jobs` and `judge_scenes` fill these in.
     readings: Sequence[FrameText] = ()
     scene: float = 1
 
@@ -53,11 +51,6 @@ class Job:
             timing.see(self.clip, frame)
         return timing.finish().instants
 
-    def show(self, observer: Observer[Any], models: Models) -> None:
-        if not observer.recall(models.cache, self.content, self.sampling):
-            for frame in self.frames:
-                observer.see(self.clip, frame)
-
 
 def in_batches(jobs: Iterable[Job], frames: int) -> Iterator[list[Job]]:
     """Group jobs so that the networks get full batches, and few frames are held at once."""
@@ -71,19 +64,26 @@ def in_batches(jobs: Iterable[Job], frames: int) -> Iterator[list[Job]]:
         yield batch
 
 
-def observe_jobs(jobs: Sequence[Job], models: Models, with_scene: bool) -> None:
-    """Read and embed the frames. All are queued before any is waited for."""
-    started = []
-    for job in jobs:
-        text = TextObserver(models.ocr_for(job.sample.lang), Needs())
-        embedding = EmbeddingObserver(models.embedder("clip")) if with_scene else None
+def read_jobs(jobs: Sequence[Job], models: Models) -> None:
+    """Read the frames. All are queued before any is waited for."""
+    observers = [TextObserver(models.ocr_for(job.sample.lang), Needs()) for job in jobs]
+    for job, observer in zip(jobs, observers, strict=True):
         with naming(job.index):
-            job.show(text, models)
-            if embedding:
-                job.show(embedding, models)
-        started.append((job, text, embedding))
-    for job, text, embedding in started:
+            if not observer.recall(models.cache, job.content, job.sampling):
+                for frame in job.frames:
+                    observer.see(job.clip, frame)
+    for job, observer in zip(jobs, observers, strict=True):
         with naming(job.index):
-            job.readings = text.observed().frames
-            if embedding:
-                job.scene = scene_similarity(embedding.observation(), job.sample, models)
+            job.readings = observer.observed().frames
+
+
+def judge_scenes(jobs: Sequence[Job], models: Models) -> None:
+    """Embed the frames of jobs that have been read, and compare them with their prompts."""
+    queue = models.embedder("clip").queue
+    queued = [
+        [queue(without_writing(job.pixels[frame.number], frame)) for frame in job.readings]
+        for job in jobs
+    ]
+    for job, frames in zip(jobs, queued, strict=True):
+        with naming(job.index):
+            job.scene = scene_similarity([frame.result() for frame in frames], job.sample, models)

@@ -20,7 +20,7 @@ from glyphgate.prompts.errors import NoTargetError
 from glyphgate.read.prompted import PromptedReader
 from glyphgate.reward.frames import mean_parts
 from glyphgate.reward.inputs import TolerantPictures, check_can_be_judged, sample_of
-from glyphgate.reward.jobs import Job, in_batches, observe_jobs
+from glyphgate.reward.jobs import Job, in_batches, judge_scenes, read_jobs
 from glyphgate.reward.parts import TextParts
 from glyphgate.sample import Sample
 from glyphgate.scoring.signature import Signature
@@ -179,7 +179,9 @@ class Reward(ModelHolder):
         with ThreadPoolExecutor(1) as judge:
             for batch in in_batches(jobs, self._settings.batch):
                 with self._lock:
-                    observe_jobs(batch, self._models, bool(self._options.prompt_weight))
+                    read_jobs(batch, self._models)
+                    if self._options.prompt_weight:
+                        judge_scenes(batch, self._models)
                 wait(judged.values())  # so that no more than two batches are held
                 judged |= {job.index: judge.submit(self._judge, job) for job in batch}
         return {index: parts.result() for index, parts in judged.items()}
