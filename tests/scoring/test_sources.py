@@ -205,3 +205,4 @@ def test_most_labels_of_real_edits_are_matched(real_data):
         if "edit_done" in row:
             matches.append((metrics["edit_done"] == 100) == row["edit_done"])
     assert sum(matches) / len(matches) >= 0.85
+    assert found["te-nestle-bagel"].text_kept < found["te-nestle-internvlu"].text_kept == 100

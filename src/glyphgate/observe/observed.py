@@ -25,6 +25,7 @@ class Needs:
     mask: Path | None = None  # a clip whose bright part says where to read each frame
     source: Path | None = None  # the clip that was edited, which is then read in the same way
     with_source: bool = False  # the sample must have a source, which is read in the same way
+    closer_look: bool = False  # read a still picture and its source again where they differ
     timed: bool = False  # give each frame its instant; without this, `during` is refused
 
 
@@ -82,6 +83,9 @@ class Observed:
     source_heights: Mapping[int, Sequence[int]] = field(default_factory=dict)
     # For each frame by its number, the outlines of lines whose pixels are as in the source.
     unchanged: Mapping[int, Sequence[Polygon]] = field(default_factory=dict)
+    # Likewise, the outlines of the source's lines that it has pixel for pixel, but read otherwise.
+    intact: Mapping[int, Sequence[Polygon]] = field(default_factory=dict)
+    erased: Sequence[Polygon] = ()  # those of source lines in whose place there is no writing now
     instants: tuple[float, ...] = ()  # of each frame, as a share of the clip, if `timed` is needed
 
     def without(self, told: Instruction) -> "Observed":

@@ -100,7 +100,9 @@ class TextObserver(Observer[Reading]):
         for queued in self._frames:
             lines = None
             if queued.lines:
-                lines = tuple(_tidy(line, queued.placement) for line in queued.lines.result())
+                lines = tuple(
+                    in_whole_frame(line, queued.placement) for line in queued.lines.result()
+                )
             frames.append(FrameText(queued.number, lines, queued.crops))
         return Reading(
             frames=tuple(frames),
@@ -197,7 +199,7 @@ def _placed(line: TextLine, quad: Quad) -> TextLine:
     return replace(line, polygon=_rounded(quad), character_polygons=places)
 
 
-def _tidy(line: TextLine, placement: Placement) -> TextLine:
+def in_whole_frame(line: TextLine, placement: Placement) -> TextLine:
     """Strip a line's text, move it to the frame's coordinates, and make its numbers plain."""
     text = line.text.strip()
     start = len(line.text) - len(line.text.lstrip())

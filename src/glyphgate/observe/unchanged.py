@@ -1,8 +1,9 @@
-"""Find the writing of an output that its source shows too, whatever the reader made of that.
+"""Find the writing that an output and its source share, whatever the reader made of each.
 
 A reader finds marginal print in one copy of a picture, and overlooks it in the next.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -22,21 +23,26 @@ from glyphgate.read.lines import Polygon
 # The most that any letter of a line may differ, as a share of the line's own contrast. A letter
 # that is added or erased differs by 1 or more.
 _MOST_CHANGE = 0.3
+# To overrule the reader about a line of the source takes more: no dot of it may differ by more than
+# this many levels, nor by more than this share of the line's range.
+_MOST_LEVELS, _MOST_SHARE = 8, 0.15
 
 
 class Unchanged(Observation):
-    """For each frame by its number, the outlines of the lines that look as in the source."""
+    """Outlines of lines that only one of the two readings has, for each frame of the output."""
 
-    by_frame: dict[int, list[Polygon]]
+    alike: dict[int, list[Polygon]]  # of the output's lines that look as in the source
+    intact: dict[int, list[Polygon]]  # of the source's lines whose very pixels the output has
 
 
 class _Doubt(NamedTuple):
     source_frame: int
-    outlines: list[Polygon]
+    in_output: list[Polygon]
+    in_source: list[Polygon]
 
 
 class UnchangedObserver(Observer[Unchanged]):
-    """Compares pixels wherever an output has a line that was not read in its source.
+    """Compares pixels wherever the readings of an output and its source differ.
 
     `pairs` are the readings of a frame of the source and of the output, in the order of time.
     """
@@ -47,18 +53,19 @@ class UnchangedObserver(Observer[Unchanged]):
         self._source = source
         self.doubts: dict[int, _Doubt] = {}
         for before, after in pairs:
-            known = set(before.texts)
+            known, missing = set(before.texts), Counter(before.texts) - Counter(after.texts)
             others = (line for line in (*after.read, *after.unread) if line.text not in known)
-            outlines = [line.polygon for line in others if line.polygon]
-            if outlines:
-                self.doubts[after.number] = _Doubt(before.number, outlines)
-        self._unchanged: dict[int, list[Polygon]] = {}
+            in_output = [line.polygon for line in others if line.polygon]
+            in_source = [one.polygon for one in before.read if one.polygon and one.text in missing]
+            if in_output or in_source:
+                self.doubts[after.number] = _Doubt(before.number, in_output, in_source)
+        self._found = Unchanged(alike={}, intact={})
         self._source_frames: Iterator[Frame] | None = None
         self._source_frame: Frame | None = None
 
     @property
     def key(self) -> object:
-        return ["unchanged", 1, self._source.content, self.doubts]
+        return ["unchanged", 2, self._source.content, self.doubts]
 
     def see(self, clip: Clip, frame: Frame) -> None:
         doubt = self.doubts.get(frame.number)
@@ -67,14 +74,25 @@ class UnchangedObserver(Observer[Unchanged]):
         self._source_frames = self._source_frames or self._source.open().frames("all")
         while not self._source_frame or self._source_frame.number < doubt.source_frame:
             self._source_frame = next(self._source_frames)
-        after = frame.pixels()
-        before = np.asarray(Image.fromarray(self._source_frame.pixels()).resize(after.shape[1::-1]))
-        self._unchanged[frame.number] = [
-            outline for outline in doubt.outlines if _looks_alike(before, after, outline)
+        before, after = self._source_frame.pixels(), frame.pixels()
+        if before.shape == after.shape:
+            self._found.intact[frame.number] = [
+                outline for outline in doubt.in_source if _is_intact(before, after, outline)
+            ]
+        resized = np.asarray(Image.fromarray(before).resize(after.shape[1::-1]))
+        self._found.alike[frame.number] = [
+            outline for outline in doubt.in_output if _looks_alike(resized, after, outline)
         ]
 
     def finish(self) -> Unchanged:
-        return Unchanged(by_frame=self._unchanged)
+        return self._found
+
+
+def _is_intact(before: Pixels, after: Pixels, outline: Polygon) -> bool:
+    quad = np.array(outline, np.float32)
+    old, new = (cut(pixels, quad).astype(np.float32) for pixels in (before, after))
+    change = np.abs(cv2.blur(new - old, (2, 2))).max()
+    return bool(change <= min(_MOST_LEVELS, _MOST_SHARE * np.ptp(old, axis=(0, 1)).max()))
 
 
 def _looks_alike(before: Pixels, after: Pixels, outline: Polygon) -> bool:

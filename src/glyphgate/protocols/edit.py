@@ -38,7 +38,7 @@ class Edit(Protocol):
     )
 
     def needs(self, sample: Sample) -> Needs:
-        return Needs(with_source=True)
+        return Needs(with_source=True, closer_look=True)
 
     def check(self, sample: Sample) -> None:
         old, new = sample.old, sample.new

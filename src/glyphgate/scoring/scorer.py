@@ -11,14 +11,12 @@ from glyphgate.metrics.matching import spelling
 from glyphgate.metrics.metric import values
 from glyphgate.networks.batch_queue import Pending, Ready
 from glyphgate.observe.embedding import EmbeddingObserver
-from glyphgate.observe.ink import HeightObserver
 from glyphgate.observe.models import Models
 from glyphgate.observe.observed import FrameText, Needs, Observed
 from glyphgate.observe.observer import NotStillError, Observer, observe
 from glyphgate.observe.preview import PreviewObserver
 from glyphgate.observe.text import TextObserver
 from glyphgate.observe.timing import TimingObserver
-from glyphgate.observe.unchanged import UnchangedObserver
 from glyphgate.options.types import Sampling
 from glyphgate.outputs.clips import sampled_frames
 from glyphgate.outputs.output import (
@@ -38,7 +36,7 @@ from glyphgate.scoring.registry import every_protocol, takes_clips, takes_source
 from glyphgate.scoring.score import Media, Score
 from glyphgate.scoring.score_cache import ScoreCache
 from glyphgate.scoring.settings import ScoringSettings
-from glyphgate.scoring.source.pairs import paired_frames
+from glyphgate.scoring.source.pixels import with_pixels
 from glyphgate.scoring.timed import STILL_PICTURE
 
 _ELSEWHERE = "Text is right, but not at its position; --positions ignore scores it wherever it is"
@@ -271,9 +269,12 @@ class Scorer:
             seen = replace(seen, source=started.source_text.observed().frames)
         if started.output and started.source and started.source_preview:
             seen = replace(
-                self._beside_source(seen, started.output, started.source, started.needs),
+                seen,
                 size=started.preview.observation().size,
                 source_size=started.source_preview.observation().size,
+            )
+            seen = with_pixels(
+                seen, started.output, started.source, started.needs, self.models, started.sample
             )
         if started.timing:
             if started.preview.observation().length == 1:
@@ -291,20 +292,6 @@ class Scorer:
             read_something = any(any(frame.texts) for frame in started.reading.frames)
             if not read_something:
                 score.remarks.append(_EMPTY_READING)
-
-    def _beside_source(
-        self, seen: Observed, output: Output, source: Output, needs: Needs
-    ) -> Observed:
-        """Add what the pixels tell about the lines that were read in an output and its source."""
-        heights = HeightObserver(seen.source or ())
-        observe(source, needs.frames, [heights], self.models.cache)
-        seen = replace(seen, source_heights=heights.observation().by_frame)
-        pairs = ((pair.source, pair.output) for pair in paired_frames(seen))
-        unchanged = UnchangedObserver(source, pairs)
-        if not unchanged.doubts:
-            return seen
-        observe(output, needs.frames, [unchanged], self.models.cache)
-        return replace(seen, unchanged=unchanged.observation().by_frame)
 
     def _is_elsewhere(self, score: Score, started: _Started) -> bool:
         """Whether a line that is never right at its position is read elsewhere in the picture."""

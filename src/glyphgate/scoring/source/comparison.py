@@ -12,6 +12,7 @@ from glyphgate.read.lines import TextLine
 from glyphgate.scoring.common_counts import DOUBTFUL
 from glyphgate.scoring.layout import Layout
 from glyphgate.scoring.score import SourceWord
+from glyphgate.scoring.source.intact import output_lines
 from glyphgate.scoring.source.pairs import FramePair
 from glyphgate.scoring.source.zones import Zones, centre_of, pieces_of
 
@@ -56,7 +57,7 @@ class Comparison:
         self._pair = pair
         self._edited = edited
         self.source = Layout([*pair.source.read, *pair.source.unread])
-        self.output = Layout(pair.output.read)
+        self.output = Layout(output_lines(pair))
         self.zones = None
         lines = (*self.source.lines, *self.output.lines)
         size, output_size = pair.sizes
@@ -148,10 +149,17 @@ class Comparison:
         return unread | self.places_of(compared.unsure)
 
     def _is_sure(self, span: Span) -> bool:
-        """Whether the reader was sure of a unit. In a line that it doubts, it is sure of none."""
-        line = self.source.lines[self.source.line_at(span[0])].confidence if self.zones else None
-        unit = self.source.confidence(span)
-        return all(confidence is None or confidence >= DOUBTFUL for confidence in (line, unit))
+        """Whether the reader was sure of a unit. In a line that it doubts, it is sure of none.
+
+        A line that was erased is lost, whatever it said.
+        """
+        confidences = [self.source.confidence(span)]
+        if self.zones:
+            line = self.source.lines[self.source.line_at(span[0])]
+            if line.polygon in self._pair.erased:
+                return True
+            confidences.append(line.confidence)
+        return all(confidence is None or confidence >= DOUBTFUL for confidence in confidences)
 
     def _is_within(self, point: complex | None, places: Collection[int]) -> bool:
         zones = self.zones

@@ -16,6 +16,8 @@ class FramePair(NamedTuple):
     output: FrameText
     sizes: tuple[Size | None, Size | None]  # of the two, if their pixels were seen
     unchanged: Collection[Polygon]  # the outlines of output lines that look the same in the source
+    intact: Collection[Polygon]  # those of source lines that the output has, but read otherwise
+    erased: Collection[Polygon]  # those of source lines in whose place the output has no writing
 
 
 def paired_frames(seen: Observed) -> list[FramePair]:
@@ -29,6 +31,13 @@ def paired_frames(seen: Observed) -> list[FramePair]:
     step = len(source) / len(seen.frames)
     sizes = seen.source_size, seen.size
     return [
-        FramePair(source[int((n + 0.5) * step)], frame, sizes, seen.unchanged.get(frame.number, ()))
+        FramePair(
+            source[int((n + 0.5) * step)],
+            frame,
+            sizes,
+            seen.unchanged.get(frame.number, ()),
+            seen.intact.get(frame.number, ()),
+            seen.erased,
+        )
         for n, frame in enumerate(seen.frames)
     ]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from glyphgate.metrics.characters import UNSPACED
 from glyphgate.metrics.units import Span
@@ -46,6 +46,11 @@ def centre_of(polygon: Polygon | Sequence[tuple[int, int]] | None) -> complex | 
     return sum(complex(*corner) for corner in polygon) / len(polygon) if polygon else None
 
 
+def near(heights: ArrayLike, size: Size) -> NDArray[np.float64]:
+    """Return how many pixels from a line of each height still count as its place."""
+    return np.asarray(np.maximum(np.multiply(_NEAR_HEIGHTS, heights), _NEAR_SHARE * max(size)))
+
+
 class Zones:
     """The surroundings of each line of a source.
 
@@ -76,6 +81,11 @@ class Zones:
         (x_zoom, x_shift), (y_zoom, y_shift) = self._fits
         return complex(point.real * x_zoom + x_shift, point.imag * y_zoom + y_shift)
 
+    def in_output(self, point: complex) -> complex:
+        """Return the place in the output of a point of the source."""
+        (x_zoom, x_shift), (y_zoom, y_shift) = self._fits
+        return complex((point.real - x_shift) / x_zoom, (point.imag - y_shift) / y_zoom)
+
     def line_at(self, point: complex, longer: Mapping[int, float]) -> int | None:
         """Return the nearest line to a point of the output, or None if it is near to none.
 
@@ -84,12 +94,12 @@ class Zones:
         if not len(self._centres):
             return None
         along, across = self._offsets(point)
-        near = np.maximum(_NEAR_HEIGHTS * self._heights, _NEAR_SHARE * max(self._size))
+        margins = near(self._heights, self._size)
         beyond_end = np.maximum(0, along - self._widths / 2)
-        reach = near.copy()
+        reach = margins.copy()
         for line, heights in longer.items():
             reach[line] += heights * self._heights[line]
-        is_near = (beyond_end <= reach) & (across - self._heights / 2 <= near)
+        is_near = (beyond_end <= reach) & (across - self._heights / 2 <= margins)
         # A word that lies within a line's outline belongs to it, and not to a taller one beside it.
         outside = np.hypot(beyond_end, np.maximum(0, across - self._heights / 2))
         distance = np.where(is_near, outside + across / self._heights, np.inf)

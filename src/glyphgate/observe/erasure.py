@@ -1,0 +1,46 @@
+"""Tell from pixels alone whether a line of small print is gone from its place."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphgate.outputs.images import Pixels
+from glyphgate.read.geometry import Quad, box_quad, cut, sides
+
+_CORE = 0.5  # the share of an outline's height that holds little but the line's own letters
+_MOST_LEFT = 0.5  # the strength of the strokes in a blank place, as a share of the line's own
+_LEAST_LIKENESS = 0.7  # the correlation from which the line has only moved
+
+
+def seems_erased(outline: Quad, source: Pixels, after: Pixels, corner: tuple[int, int]) -> bool:
+    """Whether a line's place has become blank, and its strokes are nowhere else nearby.
+
+    `after` is the output's version of a box around the line, at the source's scale. `corner` is
+    the top left of that box in the source.
+    """
+    inset = (1 - _CORE) / 2 * (outline[3] - outline[0])
+    core = (outline + np.array([inset, inset, -inset, -inset])).astype(np.float32)
+    wanted = _strokes(cut(source, core))
+    left = _strokes(cut(after, core - np.array(corner, np.float32)))
+    if np.abs(left).mean() >= _MOST_LEFT * np.abs(wanted).mean():
+        return False
+    # The whole box is set upright as the line is.
+    along = (core[1] - core[0]) / max(1, sides(core)[0])
+    axes = np.array([along, (-along[1], along[0])], np.float32)
+    corners = box_quad((0, 0, *after.shape[1::-1])) @ axes.T
+    around = _strokes(cut(after, box_quad((*corners.min(axis=0), *corners.max(axis=0))) @ axes))
+    return not np.less(around.shape, wanted.shape).any() and not _shows(around, wanted)
+
+
+def _shows(around: NDArray[np.float32], wanted: NDArray[np.float32]) -> bool:
+    products = cv2.matchTemplate(around, wanted, cv2.TM_CCORR)
+    energies = cv2.matchTemplate(around * around, np.ones_like(wanted), cv2.TM_CCORR)
+    own = float(np.square(wanted).sum())
+    # OpenCV's own normalisation can give a blank patch any value.
+    return bool((products / np.sqrt(own * np.maximum(energies, own / 16))).max() >= _LEAST_LIKENESS)
+
+
+def _strokes(pixels: Pixels) -> NDArray[np.float32]:
+    """Keep what changes along each row. The edge of a sign would otherwise pass for letters."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    return np.asarray(grey - cv2.blur(grey, (15, 1)), np.float32)
