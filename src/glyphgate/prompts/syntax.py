@@ -30,6 +30,8 @@ _POSITIVE = re.compile(
     rf"^[ *#-]{{0,5}}(?:positive(?:[ _]prompt)?|prompt){_LABEL_END}\**",
     re.IGNORECASE | re.MULTILINE,
 )
+# In the middle of a line, "positive" and "negative" may label two parts of the picture.
+_POLE = re.compile(rf"\w[.,;] +positive{_LABEL_END} *[\"'“]", re.IGNORECASE)
 _TAG = re.compile(r"<(?:lora|lyco|hypernet|embed|embedding|segment):[^<>]{0,300}>", re.IGNORECASE)
 _ENTITY = re.compile(r"&(?:quot|amp|apos|#3[49]);")
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)
@@ -64,7 +66,8 @@ def positive_part(text: str) -> str:
         text = text[label.end() :] if label else ""
         end = next(_outside_quotes(_END, text), None)
     kept = text[: end.start()] if end else text
-    for match in reversed(list(_outside_quotes(_SHORT_LABEL, kept))):
+    labels = [] if _POLE.search(kept) else list(_outside_quotes(_SHORT_LABEL, kept))
+    for match in reversed(labels):
         kept = kept[: match.start()] + kept[match.end() :]
     return text.strip() if kept == text else kept.rstrip("|;,[(#* \n").strip()
 
@@ -89,6 +92,10 @@ def plain_prompt(prompt: str) -> str:
     prompt = prompt[: flags.start()] if flags else prompt
     if _NEGATIVE_WEIGHT.search(prompt):
         raise AmbiguousError("a quote has a negative weight, and so may be text that is not wanted")
+    if _POLE.search(prompt) and next(_outside_quotes(_SHORT_LABEL, prompt), None):
+        raise AmbiguousError(
+            '"positive" and "negative" could label two prompts, or two texts to draw'
+        )
     label = _POSITIVE.match(prompt)
     if label:
         prompt = prompt[label.end() :].strip()

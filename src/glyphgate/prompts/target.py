@@ -20,6 +20,7 @@ _SPEAKS_OF_TEXT = re.compile(rf"{WORDS}|{CARRIERS}|{WRITTEN}", re.IGNORECASE)
 _AROUND_A_WHOLE_PROMPT = re.compile(r"\W*(?:\d+[.)]\W*|/imagine prompt:\W*)?(?:--.*)?", re.DOTALL)
 _DESCRIBES = re.compile(r"an? (?:\S+ ){2}", re.IGNORECASE)
 _BRACKETS = ("《", "【")  # these also mark the titles of works, and headings
+_SECTION = re.compile("背景|主[体题]|风格|场景|画面|构图|文[字本案]|内容|标题|描述|要求|提示词")
 _SHORT_TEXT = 4  # the most words of a prompt that is nothing but its text in quotes
 _MOST_UNWRAPPED = 3
 
@@ -114,9 +115,13 @@ def _is_heading(prompt: str, quote: Quote) -> bool:
     """Whether a quote is a heading such as 【背景】, with which Chinese prompts start a section."""
     before = prompt[max(0, quote.start - 10) : quote.start].rstrip(" *")
     starts_a_section = before[-1:] in "\n。；" or prompt.startswith("【")
-    has_a_section = prompt[quote.end : quote.end + 1].strip("\n，。")
+    has_a_section = prompt[quote.end : quote.end + 1].strip("\n，。的")
     is_introduced = before.endswith(("写着", "写有"))
-    return quote.mark == "【" and bool(starts_a_section and has_a_section) and not is_introduced
+    if not (quote.mark == "【" and starts_a_section and has_a_section) or is_introduced:
+        return False
+    if prompt.count("【") == 1 and not _SECTION.search(quote.text):
+        raise AmbiguousError(f"{quote.text!r:.60} could be text to draw, or a heading")
+    return True
 
 
 def _in_fields(fields: Sequence[Field]) -> list[Cued]:

@@ -33,6 +33,14 @@ _STRESSED = re.compile(
 _VAGUE = re.compile(
     any_of(r"an? the it its his her their my what how so \w*thing some \w+ly nonsense gibberish")
 )
+# After a greeting, a comma may lead to whom it is for, as in: HELLO, world.
+_GREETING = re.compile(
+    any_of(
+        r"hello hi hey welcome happy merry thanks? good (?:good)?bye congrat\w+ sorry love",
+    ),
+    re.IGNORECASE,
+)
+_ADDRESSEE = re.compile(r", *(?:(?:my|our|dear|old) )?\w+ *(?:[,.!]|$)")
 _WEIGHT = re.compile(r":[0-2]?\.\d+$")
 _MOST_WORDS = 4  # of a text that only its place in the sentence sets off
 
@@ -78,7 +86,8 @@ def _after_english_cues(prompt: str, has_quotes: bool) -> Iterator[tuple[int, in
             length = 1 if len(words) == 1 or _GOES_ON.match(" ".join(words[1:])) else 0
         else:
             continue
-        if not length or prompt.isupper():
+        may_go_on = length == len(words) and _GREETING.search(clause[0]) and _ADDRESSEE.match(rest)
+        if not length or may_go_on or prompt.isupper():
             raise AmbiguousError(
                 f"it is not clear where the text in {prompt[cue.start() :]!r:.60} ends; "
                 "put it in quotes".replace("\\x00", "")
