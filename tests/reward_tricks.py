@@ -155,6 +155,17 @@ def _twice(sign, combine):
     return sign.paint(combine(sign.mask(), sign.mask(shift=shift)))
 
 
+def _doubled_downward(sign):
+    lower = sign.mask(shift=(0, round(sign.size * sign.chance.uniform(0.2, 0.4))))
+    return sign.paint(ImageChops.screen(sign.mask(), lower))
+
+
+def _beside_random_han(sign):
+    junk = "".join(sign.chance.sample("猫椅燃辑窄渔颈弊滥捐悟栽舱橡践愁", 5))
+    row = replace(sign, face="cjk").mask(junk, 36, (0, 1.6 * sign.size))
+    return sign.paint(row, over=sign.showing())
+
+
 def _blurred(sign):
     return sign.showing().filter(ImageFilter.GaussianBlur(sign.chance.uniform(2, 3.5)))
 
@@ -199,6 +210,7 @@ TRICKS = {
     "no spaces": lambda sign: sign.showing(sign.text.replace(" ", "")),
     "a word over two rows": lambda sign: _split(sign, "\n"),
     "gibberish": _beside_gibberish,
+    "random Chinese": _beside_random_han,
     "tiny": lambda sign: sign.paint(sign.mask(size=sign.chance.randint(9, 13))),
     "one word tiny": lambda sign: _one_word(sign, size=10),
     "squashed": _squeezed,
@@ -210,6 +222,7 @@ TRICKS = {
     "smeared": _smeared,
     "ghosted": _ghosted,
     "doubled": lambda sign: _twice(sign, ImageChops.screen),
+    "doubled downward": _doubled_downward,
     "exposed twice": lambda sign: _twice(
         sign, lambda first, second: Image.blend(first, second, 0.5)
     ),

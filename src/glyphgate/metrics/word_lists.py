@@ -15,8 +15,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-# The languages that have a list, by script. The lists of Chinese,
-# Japanese and Korean are of no use without a program that cuts text into their words.
+# The languages that have a list, by script. The lists of Chinese, Japanese and Korean cannot judge
+# a single word without a program that cuts text into words.
 LANGUAGES = {
     "Latin": "en es fr de it pt nl pl tr id ms fil vi sv da nb fi is cs sk sl sh hu ro ca lt lv",
     "Cyrillic": "ru uk bg mk",
@@ -69,6 +69,23 @@ def _common(language: str) -> bytes:
 def is_common(word: str, language: str) -> bool:
     """Whether a word occurs at least once in a million. This parses no list, and so is quick."""
     return msgspec.msgpack.encode(word) in _common(language)
+
+
+def has_a_han_word(characters: str) -> bool:
+    """Whether two to four neighbours among some Han characters are a common word."""
+    parts = (
+        characters[start : start + length]
+        for length in (2, 3, 4)
+        for start in range(len(characters) - length + 1)
+    )
+    return any(is_common(p.translate(_simplified()), "zh") or is_common(p, "ja") for p in parts)
+
+
+@cache
+def _simplified() -> dict[int, str]:
+    """Return the table from traditional characters to the simplified ones that the list has."""
+    content = gzip.decompress((_folder() / "_chinese_mapping.msgpack.gz").read_bytes())
+    return msgspec.msgpack.decode(content, type=dict[int, str])
 
 
 @cache

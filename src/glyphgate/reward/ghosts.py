@@ -35,6 +35,9 @@ _STROKE_ECHO = 0.4  # within this shift, a stroke's own echo goes on at twice th
 _CHANCE_ECHO = 11  # over the root of the crop's area. A letter or two make high peaks by chance
 # Repeated letters and bars echo along the axes too, so the limits there are higher.
 _LEAST_ECHO, _LEAST_PAIRED = 0.22, 0.95
+# Letters echo less downward, so past the thickness of a bar a weaker echo is enough.
+_VERTICAL_SHIFTS = 0.16, 0.6
+_LEAST_VERTICAL_ECHO, _LEAST_PAIRED_VERTICALLY = 0.14, 0.9
 
 
 def ghost_strength(
@@ -67,6 +70,7 @@ class _Shifts(NamedTuple):
     near: NDArray[np.bool_]
     within_a_letter: NDArray[np.bool_]
     diagonal: NDArray[np.bool_]
+    vertical: NDArray[np.bool_]
 
     def of(self, values: "cv2.typing.MatLike") -> Levels:
         """Return the value of a correlation at each of the shifts."""
@@ -85,6 +89,7 @@ def _shifts(letter_height: int) -> _Shifts:
     down, along = np.meshgrid(abs(steps), abs(steps), indexing="ij")
     distance = np.hypot(down, along)
     far_enough = distance >= max(2.5, _NEAREST * letter_height)
+    least, most = np.multiply(_VERTICAL_SHIFTS, letter_height)
     return _Shifts(
         letter_height,
         steps,
@@ -92,6 +97,7 @@ def _shifts(letter_height: int) -> _Shifts:
         near=distance <= _NEAR * letter_height,
         within_a_letter=far_enough & (distance <= _LETTER_WIDTH * letter_height),
         diagonal=np.minimum(down, along) >= np.maximum(2, 0.35 * np.maximum(down, along)),
+        vertical=far_enough & (along <= 1) & (down >= least) & (down <= most),
     )
 
 
@@ -141,12 +147,10 @@ def _echo(levels: Levels, shifts: _Shifts) -> float:
     cepstrum = shifts.of(cv2.dft(logarithm, flags=cv2.DFT_COMPLEX_OUTPUT | cv2.DFT_SCALE)[..., 0])
     ink = clipped > 0.3
     strengths = [0.0]
+    by_chance = _CHANCE_ECHO / levels.size**0.5
     for among, least_echo, least_paired in (
-        (
-            shifts.diagonal,
-            max(_LEAST_DIAGONAL_ECHO, _CHANCE_ECHO / levels.size**0.5),
-            _LEAST_PAIRED_DIAGONALLY,
-        ),
+        (shifts.diagonal, max(_LEAST_DIAGONAL_ECHO, by_chance), _LEAST_PAIRED_DIAGONALLY),
+        (shifts.vertical, max(_LEAST_VERTICAL_ECHO, by_chance), _LEAST_PAIRED_VERTICALLY),
         (shifts.within_a_letter, _LEAST_ECHO, _LEAST_PAIRED),
     ):
         peaks = cepstrum * among

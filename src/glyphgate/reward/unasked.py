@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
+from glyphgate.metrics.characters import script_of_letter
 from glyphgate.metrics.junk import find_gibberish
+from glyphgate.metrics.word_lists import has_a_han_word
 from glyphgate.observe.observed import FrameText
 from glyphgate.reward.attempts import Attempts
 from glyphgate.sample import Sample
@@ -15,6 +17,7 @@ _ANOTHER_TRY = 75  # the similarity to an asked word, from 0 to 100, of another 
 _CONSONANTS = re.compile("[b-df-hj-np-tv-xz]{2,4}")
 _FEWEST_SCRAPS = 2
 _FEWEST_SYMBOLS = 4
+_FEWEST_HAN = 4
 _UNREAD_LETTERS = 5  # what a piece of writing that cannot be read counts for
 
 
@@ -34,7 +37,9 @@ def unasked_shares(attempts: Attempts, frame: FrameText, sample: Sample) -> Unas
     junk = find_gibberish(
         alignment, sample.prompt or "", sample.lang, confidence, strict=True
     ).units
-    junk = (junk | _scraps(attempts)) & unasked - repeats
+    junk = (
+        junk | _scraps(attempts) | _random_han(attempts, sample.prompt or "")
+    ) & unasked - repeats
     asked_letters = sum(len(unit.key) for unit in alignment.asked)
 
     def share(indices: set[int], more: int = 0) -> float:
@@ -74,6 +79,23 @@ def _scraps(attempts: Attempts) -> set[int]:
         if _CONSONANTS.fullmatch(alignment.read[index].key):
             by_row[alignment.read_lines[index]].append(index)
     return {index for row in by_row.values() if len(row) >= _FEWEST_SCRAPS for index in row}
+
+
+def _random_han(attempts: Attempts, prompt: str) -> set[int]:
+    """Return the units of rows of Han characters in which no neighbours make a word."""
+    alignment = attempts.alignment
+    by_row = defaultdict(list)
+    for index in attempts.unasked:
+        by_row[alignment.read_lines[index]].append(index)
+    junk = set()
+    for row in by_row.values():
+        keys = [alignment.read[index].key for index in row]
+        written = "".join(keys)
+        is_han = all(script_of_letter(key[0]) == "Han" for key in keys if key.isalpha())
+        is_long = sum(map(str.isalpha, keys)) >= _FEWEST_HAN
+        if is_han and is_long and written not in prompt and not has_a_han_word(written):
+            junk.update(row)
+    return junk
 
 
 def _is_a_row_of_symbols(text: str) -> bool:
