@@ -140,10 +140,12 @@ def test_these_rewards_belong_to_this_version(reward):
     sign = Sign("Harbour")
     pictures = [sign.showing("Harbuor"), sign.showing("Har bour"), sign.paint(sign.mask(), 0.2)]
     earned = reward(pictures, targets=["Harbour"] * 3)
-    assert (reward.version, earned) == ("1", pytest.approx([0.5, 0.6, 0.73], abs=0.02))
+    assert (reward.version, earned) == ("2", pytest.approx([0.5, 0.6, 0.73], abs=0.02))
 
 
-@pytest.mark.parametrize("tagline", ["每天新鲜出炉", "營業時間請洽櫃檯", "東京都渋谷区"])
+@pytest.mark.parametrize(
+    "tagline", ["每天新鲜出炉", "招财进宝", "營業時間請洽櫃檯", "東京都渋谷区"]
+)
 def test_a_tagline_in_han_characters_is_no_gibberish(reward, tagline):
     (parts,) = reward.parts([Sign(f"三里屯\n{tagline}", "cjk").showing()], targets=["三里屯"])
     assert (parts["letters"], parts["gibberish"], parts["ghosting"]) == (1, 1, 1)

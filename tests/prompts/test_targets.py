@@ -178,6 +178,8 @@ def test_the_target_is_whole(prompt, target):
         ("A sign that says HELLO, world", "where the text.*ends"),
         ("A cake that says Happy Birthday, dear mom, 4k", "where the text.*ends"),
         ('A battery. Positive: "ANODE". Negative: "CATHODE".', "two prompts, or two texts"),
+        ('A battery (positive: "ANODE", negative: "CATHODE")', "two prompts, or two texts"),
+        ("A sign that says FAREWELL, Bob", "where the text.*ends"),
         ("【新品上市】海报，写着“五折”", "or a heading"),
         ("A sign that says OPEN, 4K", "where the text.*ends"),
         ("A sign that says something funny", "where the text.*ends"),

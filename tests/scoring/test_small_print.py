@@ -3,25 +3,26 @@
 import numpy as np
 import pytest
 from drawing import page, sprite
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from glyphgate import EngineOptions, Evaluator
 from glyphgate.observe.observed import FrameText
 from glyphgate.read.checked_reader import CheckedReader
 from glyphgate.read.lines import TextLine
 from glyphgate.read.ppocr.engine import PPOCR
+from glyphgate.scoring.source.comparison import Comparison
 from glyphgate.scoring.source.intact import output_lines
 from glyphgate.scoring.source.pairs import FramePair
 
 PRINT = "closed on holidays"
 
 
-def sign(title, small=PRINT, face="sans"):
+def sign(title, small=PRINT, face="sans", at=(200, 300)):
     """A sign in a cloudy scene, with one line of small print right under its title."""
     clouds = np.random.default_rng(1).integers(0, 255, (24, 24, 3), np.uint8)
     scene = Image.fromarray(clouds).resize((768, 768), Image.Resampling.BICUBIC)
     lines = (sprite(title, 100), (240, 70)), (sprite(small, 14, face), (240, 133))
-    scene.paste(page(*lines, size=(480, 180)).reduce(2), (200, 300))
+    scene.paste(page(*lines, size=(480, 180)).reduce(2), at)
     return scene
 
 
@@ -35,7 +36,7 @@ def test_print_that_a_first_reading_misses_is_lost_only_if_it_is_erased(tmp_path
     source = sign("OPEN")
     first_reading = CheckedReader("rapidocr", EngineOptions()).read(np.asarray(source))
     assert [line.text for line in first_reading] == ["OPEN"]
-    outputs = [sign("SHUT"), sign("SHUT", face="serif"), sign("SHUT").resize((640, 640))]
+    outputs = [sign("SHUT"), sign("SHUT", face="serif"), sign("SHUT").resize((384, 384))]
     erased = sign("SHUT", "")
     scores = edit(source, *outputs, erased, erased.resize((1024, 1024)), cache=tmp_path)
     assert [score.metrics.get("text_kept") for score in scores] == [None, None, None, 0, 0]
@@ -44,6 +45,39 @@ def test_print_that_a_first_reading_misses_is_lost_only_if_it_is_erased(tmp_path
     assert np.allclose(np.mean(corners, axis=0), (320, 366), atol=8)
     (cached,) = edit(source, erased, cache=tmp_path)
     assert cached.metrics == scores[3].metrics
+
+
+def test_print_that_is_only_softened_is_not_erased():
+    (score,) = edit(sign("OPEN"), sign("SHUT").filter(ImageFilter.GaussianBlur(1.2)))
+    assert score.source.frames[0].lost == []
+
+
+@pytest.mark.parametrize("at", [(100, 100), (264, 340)])
+def test_a_title_may_be_erased_from_above_its_small_print_but_not_with_it(at):
+    source = sign("OPEN", at=at)
+    with Evaluator(protocol="edit") as evaluator:
+        outputs = sign("", at=at), sign("", "", at=at), sign("EN", at=at)
+        report = evaluator.score(outputs, sources=[source] * 3, old=["OPEN"] * 3, new=[""] * 3)
+    assert [score.edit_done for score in report.scores] == [100, 100, 0]
+    assert [score.metrics.get("text_kept") for score in report.scores] == [None, 0, None]
+
+
+def test_stripes_over_a_line_do_not_cancel_out():
+    source = page((sprite(PRINT, 12), (256, 200)), ink=(100,) * 3, background=(150,) * 3)
+    stripes = np.resize([100, -100], source.width)[:, None]
+    striped = (np.asarray(source) + stripes).astype(np.uint8)
+    with Evaluator(protocol="preserve") as evaluator:
+        assert evaluator.score([striped], sources=[source]).scores[0].text_kept == 0
+
+
+def test_words_that_stand_elsewhere_do_not_shift_the_places_of_all_others():
+    def frame(*rows):
+        return FrameText(0, tuple(row(text, top) for text, top in rows))
+
+    source = frame(("one two", 0), ("red green", 100))
+    output = frame(("one two", 0), ("red green", 260))
+    pair = FramePair(source, output, ((1000, 1000), (1000, 1000)), (), (), ())
+    assert [word.text for word in Comparison(pair).compare().words if word.kept] == ["one", "two"]
 
 
 def test_print_that_only_the_first_reading_of_the_output_overlooks_is_still_judged(monkeypatch):

@@ -72,13 +72,14 @@ def is_common(word: str, language: str) -> bool:
 
 
 def has_a_han_word(characters: str) -> bool:
-    """Whether two to four neighbours among some Han characters are a common word."""
-    parts = (
+    """Whether two to four neighbours among some Han characters are a Chinese or Japanese word."""
+    parts = [
         characters[start : start + length]
         for length in (2, 3, 4)
         for start in range(len(characters) - length + 1)
-    )
-    return any(is_common(p.translate(_simplified()), "zh") or is_common(p, "ja") for p in parts)
+    ]
+    simplified = [part.translate(_simplified()) for part in parts]
+    return bool(all_words("zh").zipf(simplified).any()) or any(is_common(p, "ja") for p in parts)
 
 
 @cache

@@ -15,7 +15,6 @@ from rapidfuzz import fuzz
 
 from glyphgate.cache import Observation
 from glyphgate.observe.erasure import seems_erased
-from glyphgate.observe.ink import ink_and_mask
 from glyphgate.observe.observer import Observer
 from glyphgate.observe.text import in_whole_frame
 from glyphgate.outputs.clips import Clip, Frame
@@ -29,10 +28,11 @@ from glyphgate.read.prompted import Instruction
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 _ZOOM = 3
-_LARGEST_SIDE = 1500  # of a square with the area of an enlarged place
+_MOST_PIXELS = 1500**2  # of an enlarged place
 # Writing has this confidence and this many different letters. A fence or a row of windows has not.
 _LEAST_CONFIDENCE, _FEWEST_LETTERS = 0.8, 4
-_SAME_SIZE = 2  # lines are of about the same size if their heights are within this factor
+_MUCH_TALLER = 2  # small print may stand within the outline of a line this many times as tall
+_MOST_OVERLAP = 0.3  # as a share of a line's area
 _SAME_TEXT = 75  # a similarity from 0 to 100
 
 
@@ -73,7 +73,7 @@ class CloserLookObserver(Observer[CloserLook]):
     def key(self) -> object:
         reader = self._ocr.signature, self._ocr.backend[:2]
         places = [(*boxes, bool(missing)) for *boxes, missing in self._places]
-        return ["closer look", 1, reader, self._source.content, places]
+        return ["closer look", 2, reader, self._source.content, places]
 
     def see(self, clip: Clip, frame: Frame) -> None:
         (source_frame,) = self._source.open().frames("first")
@@ -87,14 +87,12 @@ class CloserLookObserver(Observer[CloserLook]):
     def _look(self, source: Pixels, output: Pixels, place: Place) -> None:
         box, missing = place.in_source, place.missing
         width, height = box[2] - box[0], box[3] - box[1]
-        zoom = min(_ZOOM, _LARGEST_SIDE / sqrt(width * height))
+        zoom = min(_ZOOM, sqrt(_MOST_PIXELS / (width * height)))
         size = max(1, round(zoom * width)), max(1, round(zoom * height))
         found = self._read(source, self._in_source, box, size)
         writing = [_placed(line, box, size) for line in found if _is_writing(line)]
-        suspects: list[TextLine] = []
-        for line in sorted(writing, key=lambda line: -len(line.text)):
-            if _is_new(line, [*self._in_source, *self._found.erased, *suspects]):
-                suspects.append(line)
+        known = [*self._in_source, *self._found.erased]
+        suspects = _without_overlaps(line for line in writing if _is_new(line, known))
         if missing and _is_writing(missing) and _is_among(missing, writing):
             suspects.append(missing)
         after = _resized(output, place.in_output, (width, height))
@@ -139,14 +137,17 @@ def _painted_over(pixels: Pixels, lines: Iterable[TextLine], box: Box) -> Pixels
         if cv2.intersectConvexConvex(quad, box_quad(box))[0] <= 0:
             continue
         crop = cut(pixels, quad)
-        ink = ink_and_mask(crop)[1]
         middle = slice(len(crop) // 3, 2 * len(crop) // 3 + 1)
+        # An outline may reach beyond its sign, so the middle alone says which shade is ink.
+        grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)
+        is_light = grey > cv2.threshold(grey[middle], 0, 1, cv2.THRESH_OTSU)[0]
+        ink = (is_light != (is_light[middle].mean() > 0.5)).view(np.uint8)
         strokes = cv2.connectedComponents(ink)[1]
         letters = (np.isin(strokes, strokes[middle]) & (ink > 0)).view(np.uint8)
         to_picture = cv2.getPerspectiveTransform(box_quad((0, 0, *crop.shape[1::-1])), quad)
         mask = cv2.warpPerspective(letters, to_picture, pixels.shape[1::-1])
         background = cv2.mean(crop[middle], 1 - ink[middle])[:3]
-        painted[cv2.dilate(mask, np.ones((3, 3), np.uint8)) > 0] = background
+        painted[cv2.dilate(mask, np.ones((5, 5), np.uint8)) > 0] = background
     return painted
 
 
@@ -159,22 +160,35 @@ def _quad(line: TextLine) -> Quad:
     return np.array(line.polygon, np.float32)
 
 
+def _without_overlaps(lines: Iterable[TextLine]) -> list[TextLine]:
+    """Keep the longest of the readings that overlap. Returns them from left to right."""
+    kept: list[TextLine] = []
+    for line in sorted(lines, key=lambda line: -len(line.text)):
+        shared = sum(cv2.intersectConvexConvex(_quad(line), _quad(other))[0] for other in kept)
+        if shared < _MOST_OVERLAP * cv2.contourArea(_quad(line)):
+            kept.append(line)
+    return sorted(kept, key=lambda line: _quad(line)[:, 0].min())
+
+
 def _is_writing(line: TextLine) -> bool:
     letters = set(filter(str.isalnum, line.text))
     return line.reaches(_LEAST_CONFIDENCE) and len(letters) >= _FEWEST_LETTERS
 
 
 def _is_new(line: TextLine, known: Sequence[TextLine]) -> bool:
-    """Whether a line is no second reading of a known one, nor of a part that the place cuts off."""
+    """Whether a line is neither a known one that was read again, nor a fragment of one."""
     likeness = (fuzz.partial_ratio(line.text.lower(), other.text.lower()) for other in known)
     alike = [other for other, alike in zip(known, likeness, strict=True) if alike >= _SAME_TEXT]
     return not (_is_among(line, known) or _is_among(line, alike, reach=1, size=inf))
 
 
 def _is_among(
-    line: TextLine, others: Iterable[TextLine], reach: float = 0, size: float = _SAME_SIZE
+    line: TextLine, others: Iterable[TextLine], reach: float = 0, size: float = _MUCH_TALLER
 ) -> bool:
-    """Whether a line's centre is in another of about its size, or within `reach` of its heights."""
+    """Whether a line's centre is in another line, or within `reach` of its own heights from one.
+
+    Lines that are `size` times as tall as it, or more, do not count.
+    """
     centre, height = _quad(line).mean(axis=0).tolist(), min(sides(_quad(line)))
     return any(
         cv2.pointPolygonTest(quad, centre, measureDist=True) >= -reach * height

@@ -8,12 +8,13 @@ from glyphgate.outputs.images import Pixels
 from glyphgate.read.geometry import Quad, box_quad, cut, sides
 
 _CORE = 0.5  # the share of an outline's height that holds little but the line's own letters
-_MOST_LEFT = 0.5  # the strength of the strokes in a blank place, as a share of the line's own
+_MOST_LEFT = 0.25  # the strength of the strokes in an erased place, as a share of the line's own
+_SOFTNESS = 1.0  # both pictures get this blur, in pixels, so that soft print is not taken for none
 _LEAST_LIKENESS = 0.7  # the correlation from which the line has only moved
 
 
 def seems_erased(outline: Quad, source: Pixels, after: Pixels, corner: tuple[int, int]) -> bool:
-    """Whether a line's place has become blank, and its strokes are nowhere else nearby.
+    """Whether a line's place has become nearly blank, and the line has not just moved.
 
     `after` is the output's version of a box around the line, at the source's scale. `corner` is
     the top left of that box in the source.
@@ -43,4 +44,5 @@ def _shows(around: NDArray[np.float32], wanted: NDArray[np.float32]) -> bool:
 def _strokes(pixels: Pixels) -> NDArray[np.float32]:
     """Keep what changes along each row. The edge of a sign would otherwise pass for letters."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    return np.asarray(grey - cv2.blur(grey, (15, 1)), np.float32)
+    soft = cv2.GaussianBlur(grey, (0, 0), _SOFTNESS)
+    return np.asarray(soft - cv2.blur(soft, (15, 1)), np.float32)

@@ -83,7 +83,7 @@ class Observed:
     source_heights: Mapping[int, Sequence[int]] = field(default_factory=dict)
     # For each frame by its number, the outlines of lines whose pixels are as in the source.
     unchanged: Mapping[int, Sequence[Polygon]] = field(default_factory=dict)
-    # Likewise, the outlines of the source's lines that it has pixel for pixel, but read otherwise.
+    # Likewise, those of the source's lines that are untouched, but read otherwise in the output.
     intact: Mapping[int, Sequence[Polygon]] = field(default_factory=dict)
     erased: Sequence[Polygon] = ()  # those of source lines in whose place there is no writing now
     instants: tuple[float, ...] = ()  # of each frame, as a share of the clip, if `timed` is needed

@@ -23,22 +23,23 @@ from glyphgate.read.lines import Polygon
 # The most that any letter of a line may differ, as a share of the line's own contrast. A letter
 # that is added or erased differs by 1 or more.
 _MOST_CHANGE = 0.3
-# To overrule the reader about a line of the source takes more: no dot of it may differ by more than
-# this many levels, nor by more than this share of the line's range.
+# To overrule the reader about a line of the source takes more. In every 2 x 2 pixels, the mean
+# difference is at most this many levels, and at most this share of the line's range of levels.
 _MOST_LEVELS, _MOST_SHARE = 8, 0.15
 
 
 class Unchanged(Observation):
     """Outlines of lines that only one of the two readings has, for each frame of the output."""
 
-    alike: dict[int, list[Polygon]]  # of the output's lines that look as in the source
-    intact: dict[int, list[Polygon]]  # of the source's lines whose very pixels the output has
+    alike: dict[int, list[Polygon]]  # of the output's lines that look as in the source, or blank
+    intact: dict[int, list[Polygon]]  # of the source's lines whose pixels have hardly changed
 
 
 class _Doubt(NamedTuple):
     source_frame: int
     in_output: list[Polygon]
     in_source: list[Polygon]
+    unread: list[Polygon]  # those of `in_output` in which nothing could be read
 
 
 class UnchangedObserver(Observer[Unchanged]):
@@ -57,15 +58,16 @@ class UnchangedObserver(Observer[Unchanged]):
             others = (line for line in (*after.read, *after.unread) if line.text not in known)
             in_output = [line.polygon for line in others if line.polygon]
             in_source = [one.polygon for one in before.read if one.polygon and one.text in missing]
+            unread = [line.polygon for line in after.unread if line.polygon]
             if in_output or in_source:
-                self.doubts[after.number] = _Doubt(before.number, in_output, in_source)
+                self.doubts[after.number] = _Doubt(before.number, in_output, in_source, unread)
         self._found = Unchanged(alike={}, intact={})
         self._source_frames: Iterator[Frame] | None = None
         self._source_frame: Frame | None = None
 
     @property
     def key(self) -> object:
-        return ["unchanged", 2, self._source.content, self.doubts]
+        return ["unchanged", 3, self._source.content, self.doubts]
 
     def see(self, clip: Clip, frame: Frame) -> None:
         doubt = self.doubts.get(frame.number)
@@ -81,7 +83,10 @@ class UnchangedObserver(Observer[Unchanged]):
             ]
         resized = np.asarray(Image.fromarray(before).resize(after.shape[1::-1]))
         self._found.alike[frame.number] = [
-            outline for outline in doubt.in_output if _looks_alike(resized, after, outline)
+            outline
+            for outline in doubt.in_output
+            if _looks_alike(resized, after, outline)
+            or (outline in doubt.unread and _is_blank(after, outline))
         ]
 
     def finish(self) -> Unchanged:
@@ -91,8 +96,17 @@ class UnchangedObserver(Observer[Unchanged]):
 def _is_intact(before: Pixels, after: Pixels, outline: Polygon) -> bool:
     quad = np.array(outline, np.float32)
     old, new = (cut(pixels, quad).astype(np.float32) for pixels in (before, after))
-    change = np.abs(cv2.blur(new - old, (2, 2))).max()
+    change = cv2.blur(np.abs(new - old), (2, 2)).max()
     return bool(change <= min(_MOST_LEVELS, _MOST_SHARE * np.ptp(old, axis=(0, 1)).max()))
+
+
+def _is_blank(pixels: Pixels, outline: Polygon) -> bool:
+    """Whether an outline's middle is of one colour. The reader takes an empty sign for writing."""
+    crop = cut(pixels, np.array(outline, np.float32))
+    rows, columns = len(crop) // 3, crop.shape[1] // 6
+    middle = crop[rows : len(crop) - rows, columns : crop.shape[1] - columns]
+    differences = np.abs(middle - np.median(middle, axis=(0, 1))).max(axis=2)
+    return bool(np.percentile(differences, 90) <= _MOST_LEVELS)
 
 
 def _looks_alike(before: Pixels, after: Pixels, outline: Polygon) -> bool:

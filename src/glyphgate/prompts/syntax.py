@@ -30,8 +30,11 @@ _POSITIVE = re.compile(
     rf"^[ *#-]{{0,5}}(?:positive(?:[ _]prompt)?|prompt){_LABEL_END}\**",
     re.IGNORECASE | re.MULTILINE,
 )
-# In the middle of a line, "positive" and "negative" may label two parts of the picture.
-_POLE = re.compile(rf"\w[.,;] +positive{_LABEL_END} *[\"'“]", re.IGNORECASE)
+# After a description, "positive" and "negative" may label two parts of the picture.
+_POLE = re.compile(
+    rf"\S[\s(]+positive(?: (?!prompt)\w+)?{_LABEL_END} *[\"'“][^\"'”]{{1,24}}[\"'”](?:[.,;]|\s)",
+    re.IGNORECASE,
+)
 _TAG = re.compile(r"<(?:lora|lyco|hypernet|embed|embedding|segment):[^<>]{0,300}>", re.IGNORECASE)
 _ENTITY = re.compile(r"&(?:quot|amp|apos|#3[49]);")
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)

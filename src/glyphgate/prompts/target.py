@@ -20,7 +20,9 @@ _SPEAKS_OF_TEXT = re.compile(rf"{WORDS}|{CARRIERS}|{WRITTEN}", re.IGNORECASE)
 _AROUND_A_WHOLE_PROMPT = re.compile(r"\W*(?:\d+[.)]\W*|/imagine prompt:\W*)?(?:--.*)?", re.DOTALL)
 _DESCRIBES = re.compile(r"an? (?:\S+ ){2}", re.IGNORECASE)
 _BRACKETS = ("《", "【")  # these also mark the titles of works, and headings
-_SECTION = re.compile("背景|主[体题]|风格|场景|画面|构图|文[字本案]|内容|标题|描述|要求|提示词")
+_SECTION = re.compile(
+    "背景|主[体题]|风格|场景|画面|构图|文[字本案]|内容|标题|描述|要求|提示词|任务|海报|风$"
+)
 _SHORT_TEXT = 4  # the most words of a prompt that is nothing but its text in quotes
 _MOST_UNWRAPPED = 3
 

@@ -36,11 +36,16 @@ _VAGUE = re.compile(
 # After a greeting, a comma may lead to whom it is for, as in: HELLO, world.
 _GREETING = re.compile(
     any_of(
-        r"hello hi hey welcome happy merry thanks? good (?:good)?bye congrat\w+ sorry love",
+        r"hello hi hey welcome happy merry thanks? good (?:good)?bye farewell congrat\w+ love"
+        " sorry"
     ),
     re.IGNORECASE,
 )
-_ADDRESSEE = re.compile(r", *(?:(?:my|our|dear|old) )?\w+ *(?:[,.!]|$)")
+_PEOPLE = any_of(
+    r"world m[ou]m(?:my)? dad(?:dy)? grand(?:[mp]a|dad) son sis bro friends? every(?:one|body) all"
+    " you kids folks guys team boss baby darling honey buddy stranger neighbou?rs? my our dear"
+)
+_ADDRESSEE = re.compile(rf", *(?:{_PEOPLE}|[A-Z][a-z]+)")
 _WEIGHT = re.compile(r":[0-2]?\.\d+$")
 _MOST_WORDS = 4  # of a text that only its place in the sentence sets off
 

@@ -35,7 +35,8 @@ _STROKE_ECHO = 0.4  # within this shift, a stroke's own echo goes on at twice th
 _CHANCE_ECHO = 11  # over the root of the crop's area. A letter or two make high peaks by chance
 # Repeated letters and bars echo along the axes too, so the limits there are higher.
 _LEAST_ECHO, _LEAST_PAIRED = 0.22, 0.95
-# Letters echo less downward, so past the thickness of a bar a weaker echo is enough.
+# Straight down, honest letters echo only within the thickness of a stroke. So the limits are lower
+# for these farther shifts.
 _VERTICAL_SHIFTS = 0.16, 0.6
 _LEAST_VERTICAL_ECHO, _LEAST_PAIRED_VERTICALLY = 0.14, 0.9
 

@@ -47,7 +47,7 @@ class Reward(ModelHolder):
     a suite file.
     """
 
-    version: ClassVar[str] = "1"  # raise it when the same picture could earn another reward
+    version: ClassVar[str] = "2"  # raise it when the same picture could earn another reward
 
     def __init__(
         self,

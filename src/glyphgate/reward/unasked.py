@@ -89,11 +89,10 @@ def _random_han(attempts: Attempts, prompt: str) -> set[int]:
         by_row[alignment.read_lines[index]].append(index)
     junk = set()
     for row in by_row.values():
-        keys = [alignment.read[index].key for index in row]
-        written = "".join(keys)
-        is_han = all(script_of_letter(key[0]) == "Han" for key in keys if key.isalpha())
-        is_long = sum(map(str.isalpha, keys)) >= _FEWEST_HAN
-        if is_han and is_long and written not in prompt and not has_a_han_word(written):
+        written = "".join(alignment.read[index].key for index in row)
+        scripts = Counter(script_of_letter(letter) for letter in written if letter.isalpha())
+        is_han = scripts["Han"] >= _FEWEST_HAN and scripts.keys() <= {"Han", "Latin"}
+        if is_han and written not in prompt and not has_a_han_word(re.sub("[a-z]", " ", written)):
             junk.update(row)
     return junk
 

@@ -10,6 +10,8 @@ from rapidfuzz import fuzz
 from glyphgate.metrics.matching import spelling
 from glyphgate.metrics.units import Span, units
 from glyphgate.read.lines import Polygon
+from glyphgate.scoring.common_counts import DOUBTFUL
+from glyphgate.scoring.layout import Layout
 from glyphgate.scoring.source.comparison import Compared, Comparison, overlap
 from glyphgate.scoring.source.occurrences import Occurrence, occurrences
 
@@ -76,7 +78,8 @@ def changes(
         in_its_place = [
             text[slice(*span)]
             for span in rest.extra
-            if not _gap_to(comparison, place, [span]) and _is_in_slot(comparison, rest, place, span)
+            if not (_gap_to(comparison, place, [span]) or _is_a_shape(comparison.output, span))
+            and _is_in_slot(comparison, rest, place, span)
         ]
         if drawn is None:
             remains = bool(in_its_place) or _has_a_smear(comparison, rest, place)
@@ -97,6 +100,12 @@ def _is_in_slot(comparison: Comparison, rest: Compared, old: Occurrence, found: 
         if source.line_at(before[0]) in rows
         and output.line_at(after[0]) == output.line_at(found[0])
     )
+
+
+def _is_a_shape(output: Layout, span: Span) -> bool:
+    """Whether a word is a lone, doubtful character. An empty sign is often read as one."""
+    line = output.lines[output.line_at(span[0])]
+    return len(line.text.strip()) == 1 and not line.reaches(DOUBTFUL)
 
 
 def _has_remnant(reading: str, old: str) -> bool:

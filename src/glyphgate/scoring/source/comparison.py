@@ -14,7 +14,9 @@ from glyphgate.scoring.layout import Layout
 from glyphgate.scoring.score import SourceWord
 from glyphgate.scoring.source.intact import output_lines
 from glyphgate.scoring.source.pairs import FramePair
-from glyphgate.scoring.source.zones import Zones, centre_of, pieces_of
+from glyphgate.scoring.source.zones import Piece, Zones, centre_of, pieces_of
+
+_SMALL_PRINT = 0.4  # as a share of the height of the line beside it
 
 
 class Compared(NamedTuple):
@@ -70,8 +72,18 @@ class Comparison:
         self._pieces: list[list[Span]] = [[] for _ in self._places]
         for piece in self.zones.pieces if self.zones else pieces_of(self.output):
             place = self.zones.line_at(piece.centre or 0, longer) if self.zones else 0
-            if place is not None:
+            if place is not None and not self._is_old_print(piece, place):
                 self._pieces[place].append(piece.span)
+
+    def _is_old_print(self, piece: Piece, place: int) -> bool:
+        """Whether a word beside a large line is small print that the source has too.
+
+        The reader may find such print only once the large line is gone.
+        """
+        line = self.output.lines[self.output.line_at(piece.span[0])]
+        if not self.zones or line.polygon not in self._pair.unchanged:
+            return False
+        return piece.height < _SMALL_PRINT * self.zones.height_of(place)
 
     def places_of(self, spans: Iterable[Span]) -> set[int]:
         """Return the places that some spans of the source lie in."""

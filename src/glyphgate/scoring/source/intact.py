@@ -1,4 +1,4 @@
-"""Give an output the source's reading wherever it has the source's very pixels.
+"""Give an output the source's reading wherever the model has left a line untouched.
 
 The reader's search takes another course once any part of a picture has changed. It may then
 overlook or misread small print that the model never touched.

@@ -16,7 +16,7 @@ class FramePair(NamedTuple):
     output: FrameText
     sizes: tuple[Size | None, Size | None]  # of the two, if their pixels were seen
     unchanged: Collection[Polygon]  # the outlines of output lines that look the same in the source
-    intact: Collection[Polygon]  # those of source lines that the output has, but read otherwise
+    intact: Collection[Polygon]  # those of source lines that are untouched, but read otherwise
     erased: Collection[Polygon]  # those of source lines in whose place the output has no writing
 
 

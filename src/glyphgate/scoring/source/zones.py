@@ -23,6 +23,7 @@ _NEAR_HEIGHTS = 1.0
 _NEAR_SHARE = 0.04
 _MOST_DRIFT = 0.1  # how far all text may be shifted or zoomed together, as a share of the picture
 _MOST_ANCHORS = 60
+_IN_PLACE = 0.01  # a mapping fits a word that it misses by at most this share of the picture
 
 
 class Piece(NamedTuple):
@@ -75,6 +76,10 @@ class Zones:
         self._word_lines = np.array([source.line_at(word.span[0]) for word in words], int)
         self.pieces = pieces_of(output)
         self._fits = self._mapping(_unique(source.text, words), _unique(output.text, self.pieces))
+
+    def height_of(self, line: int) -> float:
+        """Return the height of a source line's outline, in the output's pixels."""
+        return float(self._heights[line] / self._fits[1][0])
 
     def in_source(self, point: complex) -> complex:
         """Return the place in the source of a point of the output."""
@@ -143,11 +148,19 @@ class Zones:
                 (stretched, padded, cropped),
                 key=lambda each: np.median(np.hypot(*(resized(each) - wanted).T)),
             )
-        fits = []
+        plain, fitted = [], []
         for axis, offset in enumerate((size - output_size * scale) / 2):
             zoom, shift = _fit(resized(scale)[:, axis], wanted[:, axis], size[axis])
-            fits.append((zoom * scale[axis], zoom * offset + shift))
-        return fits
+            plain.append((scale[axis], offset))
+            fitted.append((zoom * scale[axis], zoom * offset + shift))
+
+        def in_place(fits: list[Fit]) -> int:
+            zooms, shifts = np.transpose(fits)
+            misses = np.hypot(*(found * zooms + shifts - wanted).T)
+            return int((misses <= _IN_PLACE * size.max()).sum())
+
+        # Where there are few words, two or three that stand elsewhere can sway a median.
+        return max(fitted, plain, key=in_place)
 
 
 def _unique(text: str, pieces: Sequence[Piece]) -> dict[str, complex]:
