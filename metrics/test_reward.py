@@ -39,6 +39,10 @@ def test_each_right_letter_adds_to_the_credit(words, chance):
     assert (credits[0], credits[-1]) == (0, 1)
 
 
+def test_a_right_letter_that_another_word_has_too_adds_to_the_credit():
+    assert letters("xxrxxx xxadxx", "garden meadow") > letters("xxrxxx xxxdxx", "garden meadow")
+
+
 @given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=2, unique=True))
 def test_a_longer_start_earns_more_even_without_its_space(words):
     joined = "".join(words)

@@ -189,7 +189,7 @@ def test_threads_and_batch_neighbours_change_nothing(reward):
 def test_the_signature_says_what_was_trained_on_and_survives_a_pickle(reward):
     other = Reward(frames=4)
     assert json.loads(json.dumps(reward.signature)) == reward.signature != other.signature
-    assert (reward.signature["reward"], reward.signature["text"]["engine"]) == ("1", "rapidocr")
+    assert (reward.signature["reward"], reward.signature["text"]["engine"]) == ("2", "rapidocr")
     assert pickle.loads(pickle.dumps(other)).signature == other.signature
 
 

@@ -195,6 +195,7 @@ def test_an_evaluator_takes_sources():
         Evaluator().score([poster()], ["OPEN"], sources=[poster()])
 
 
+@pytest.mark.full
 def test_most_labels_of_real_edits_are_matched(real_data):
     manifest = real_data / "data/edits/labelled.jsonl"
     found = scores(manifest, protocol="edit")
@@ -205,4 +206,15 @@ def test_most_labels_of_real_edits_are_matched(real_data):
         if "edit_done" in row:
             matches.append((metrics["edit_done"] == 100) == row["edit_done"])
     assert sum(matches) / len(matches) >= 0.85
-    assert found["te-nestle-bagel"].text_kept < found["te-nestle-internvlu"].text_kept == 100
+
+
+def test_a_real_edit_that_erases_the_small_print_is_told_from_one_that_keeps_it(real_data):
+    stems = [real_data / f"data/edits/te-nestle-{model}" for model in ("internvlu", "bagel")]
+    with Evaluator(protocol="edit") as evaluator:
+        kept, erased = evaluator.score(
+            [f"{stem}.webp" for stem in stems],
+            sources=[f"{stem}-source.webp" for stem in stems],
+            old=["Nestle"] * 2,
+            new=["Aquafina"] * 2,
+        ).scores
+    assert erased.text_kept < kept.text_kept == kept.edit_done == erased.edit_done == 100

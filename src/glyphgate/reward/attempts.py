@@ -102,13 +102,19 @@ def _likeness_of_the_rest(written: str, first: str, second: str) -> float:
 
 
 def _poor_attempts(alignment: Alignment) -> dict[int, int]:
-    """Pair absent and extra units that share any letter, the likest first."""
+    """Pair absent and extra units that share any letter.
+
+    If there are as many of each, they are paired in their order, so that a new right letter cannot
+    draw a word to the wrong partner. Otherwise the likest are paired first.
+    """
     absent = [index for index in alignment.missed() if index not in alignment.misspelt]
     extra = alignment.extra()
     if not (absent and extra):
         return {}
     asked = [alignment.asked[index].key for index in absent]
     ratios = process.cdist(asked, [alignment.read[index].key for index in extra], scorer=fuzz.ratio)
+    if len(absent) == len(extra):
+        return {absent[n]: extra[n] for n in np.flatnonzero(ratios.diagonal())}
     pairs = {}
     for row in np.argsort(-ratios.max(axis=1), kind="stable").tolist():
         column = int(ratios[row].argmax())
