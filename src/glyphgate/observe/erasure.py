@@ -5,9 +5,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphgate.outputs.images import Pixels
-from glyphgate.read.geometry import Quad, box_quad, cut, sides
+from glyphgate.read.geometry import Quad, box_quad, cut, middle_band, sides
 
-_CORE = 0.5  # the share of an outline's height that holds little but the line's own letters
+_MARGIN = 0.25  # of an outline, in its heights. What is left holds little but the line's letters
 _MOST_LEFT = 0.25  # the strength of the strokes in an erased place, as a share of the line's own
 _SOFTNESS = 1.0  # both pictures get this blur, in pixels, so that soft print is not taken for none
 _LEAST_LIKENESS = 0.7  # the correlation from which the line has only moved
@@ -19,8 +19,7 @@ def seems_erased(outline: Quad, source: Pixels, after: Pixels, corner: tuple[int
     `after` is the output's version of a box around the line, at the source's scale. `corner` is
     the top left of that box in the source.
     """
-    inset = (1 - _CORE) / 2 * (outline[3] - outline[0])
-    core = (outline + np.array([inset, inset, -inset, -inset])).astype(np.float32)
+    core = middle_band(outline, _MARGIN)
     wanted = _strokes(cut(source, core))
     left = _strokes(cut(after, core - np.array(corner, np.float32)))
     if np.abs(left).mean() >= _MOST_LEFT * np.abs(wanted).mean():

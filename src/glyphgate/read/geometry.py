@@ -55,6 +55,12 @@ def sides(quad: Quad) -> tuple[float, float]:
     return float(np.hypot(*(quad[1] - quad[0]))), float(np.hypot(*(quad[3] - quad[0])))
 
 
+def middle_band(quad: Quad, margin: float) -> Quad:
+    """Take a share of the height off both the top and the bottom."""
+    inset = margin * (quad[3] - quad[0])
+    return np.asarray(quad + np.array([inset, inset, -inset, -inset]), np.float32)
+
+
 def cut(image: Pixels, quad: Quad) -> Pixels:
     """Cut out what lies within four corners, and set it upright."""
     width, height = (max(1, round(side)) for side in sides(quad))

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
@@ -71,25 +72,30 @@ def _repeats(attempts: Attempts) -> set[int]:
     return {index for index in again if 2 * others[rows[index]] < lengths[rows[index]]}
 
 
+def _unasked_rows(attempts: Attempts) -> Iterable[dict[int, str]]:
+    """Return the unasked units of each row, by their indices."""
+    alignment = attempts.alignment
+    rows = defaultdict[int, dict[int, str]](dict)
+    for index in attempts.unasked:
+        rows[alignment.read_lines[index]][index] = alignment.read[index].key
+    return rows.values()
+
+
 def _scraps(attempts: Attempts) -> set[int]:
     """Return the units of rows such as "qx zj kv", which are each too short to be judged alone."""
-    alignment = attempts.alignment
-    by_row = defaultdict(list)
-    for index in attempts.unasked:
-        if _CONSONANTS.fullmatch(alignment.read[index].key):
-            by_row[alignment.read_lines[index]].append(index)
-    return {index for row in by_row.values() if len(row) >= _FEWEST_SCRAPS for index in row}
+    junk = set()
+    for row in _unasked_rows(attempts):
+        scraps = [index for index, key in row.items() if _CONSONANTS.fullmatch(key)]
+        if len(scraps) >= _FEWEST_SCRAPS:
+            junk.update(scraps)
+    return junk
 
 
 def _random_han(attempts: Attempts, prompt: str) -> set[int]:
     """Return the units of rows of Han characters in which no neighbours make a word."""
-    alignment = attempts.alignment
-    by_row = defaultdict(list)
-    for index in attempts.unasked:
-        by_row[alignment.read_lines[index]].append(index)
-    junk = set()
-    for row in by_row.values():
-        written = "".join(alignment.read[index].key for index in row)
+    junk: set[int] = set()
+    for row in _unasked_rows(attempts):
+        written = "".join(row.values())
         scripts = Counter(script_of_letter(letter) for letter in written if letter.isalpha())
         is_han = scripts["Han"] >= _FEWEST_HAN and scripts.keys() <= {"Han", "Latin"}
         if is_han and written not in prompt and not has_a_han_word(re.sub("[a-z]", " ", written)):

@@ -7,7 +7,7 @@ overlook or misread small print that the model never touched.
 import cv2
 import numpy as np
 
-from glyphgate.read.geometry import Quad
+from glyphgate.read.geometry import Quad, middle_band
 from glyphgate.read.lines import TextLine
 from glyphgate.scoring.layout import Layout
 from glyphgate.scoring.source.pairs import FramePair
@@ -21,8 +21,7 @@ def output_lines(pair: FramePair) -> list[TextLine]:
     lines = pair.output.read
     for intact in (line for line in pair.source.read if line.polygon in pair.intact):
         outline = np.array(intact.polygon, np.float32)
-        inset = _MARGIN * (outline[3] - outline[0])
-        band = outline + np.array([inset, inset, -inset, -inset], np.float32)
+        band = middle_band(outline, _MARGIN)
         nearby = (n for n, line in enumerate(lines) if _overlaps(band, line))
         there = [n for n in nearby if any(_letters_within(band, lines[n]))]
         is_longer = sum(len(lines[n].text) for n in there) > len(intact.text)
